@@ -1,0 +1,51 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := $(BIN)/uv
+# Slow builds live outside the checkout, so that a fresh clone finds them.
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/effectspan-build
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.DEFAULT_GOAL := help
+.PHONY: help setup demo test test-core test-fast lint lint-python format generate
+
+help: ## List the targets
+	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
+
+setup: .venv/.ready ## Create .venv, with effectspan and the development tools
+
+$(UV):
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+
+.venv/.ready: pyproject.toml | $(UV)
+	$(UV) pip install --quiet --python $(BIN)/python --editable . --group test --group lint
+	@touch $@
+
+demo: setup ## Judge an honest agent and a silent one (scripted model: no key, no network)
+	@$(BIN)/python docs/examples/demo.py
+
+test: test-core ## Set up and run every test
+
+test-core: setup
+	$(BIN)/pytest
+
+test-fast: setup ## The inner loop: no builds and no servers
+	$(BIN)/pytest -q -m "not slow" --ignore tests/e2e
+
+lint: lint-python ## Style, types and import order
+
+lint-python: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+format: setup ## Format the code
+	$(BIN)/ruff check --fix-only --quiet .
+	$(BIN)/ruff format .
+
+generate: setup ## Write the constants and the reference page from semconv/
+	$(BIN)/python semconv/generate.py
+
+# Each of these adds its own prerequisites to `test` and `lint`.
+include $(wildcard make/*.mk)

@@ -1,0 +1,127 @@
+"""Write the Python constants and the reference page from the registry in model/. Run by `make generate`."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+ROOT = Path(__file__).resolve().parent.parent
+MODEL = ROOT / "semconv" / "model"
+PREFIX = "gen_ai.work."
+NOTICE = "Generated from semconv/ by `make generate`. Do not edit."
+
+Entry = dict[str, Any]
+Registry = dict[str, list[Entry]]
+
+
+def definition_files() -> list[Path]:
+    return sorted(path for path in MODEL.glob("*.yaml") if path.name != "manifest.yaml")
+
+
+def load_registry() -> Registry:
+    """Every file's entries, by section."""
+    registry: Registry = {}
+    for path in definition_files():
+        for section, entries in yaml.safe_load(path.read_text(encoding="utf-8")).items():
+            if section != "file_format":
+                registry.setdefault(section, []).extend(entries)
+    return registry
+
+
+def references(registry: Registry, signal: Entry) -> Iterator[Entry]:
+    """A signal's attribute references, with groups expanded."""
+    groups = {group["id"]: group for group in registry["attribute_groups"]}
+    for reference in signal.get("attributes", ()):
+        if "ref_group" in reference:
+            yield from references(registry, groups[reference["ref_group"]])
+        else:
+            yield reference
+
+
+def signals(registry: Registry) -> list[Entry]:
+    return [entry for section in registry.keys() - {"attributes", "attribute_groups"} for entry in registry[section]]
+
+
+def constant(name: str) -> str:
+    return name.removeprefix(PREFIX).replace(".", "_").upper()
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def attributes_module(registry: Registry) -> Iterator[str]:
+    ours = [attribute["key"] for attribute in registry["attributes"]]
+    used = {reference["ref"] for signal in signals(registry) for reference in references(registry, signal)}
+    manifest = yaml.safe_load((MODEL / "manifest.yaml").read_text(encoding="utf-8"))
+    yield f'"""Attribute and metric names. {NOTICE}"""\n'
+    yield f'SCHEMA_URL = "{manifest["schema_url"]}"\n'
+    yield from (f'{constant(key)} = "{key}"' for key in ours)
+    yield "\n# Upstream's attributes"
+    yield from (f'{constant(key)} = "{key}"' for key in sorted(used - set(ours)))
+    yield "\n# Metrics"
+    yield from (f'METRIC_{constant(metric["name"])} = "{metric["name"]}"' for metric in registry["metrics"])
+
+
+def values_module(registry: Registry) -> Iterator[str]:
+    yield f'"""The listed values of attributes. {NOTICE}"""\n\nfrom enum import StrEnum'
+    for attribute in registry["attributes"]:
+        if python := attribute.get("annotations", {}).get("python"):
+            yield f'\n\nclass {python["enum"]}(StrEnum):\n    """The values of `{attribute["key"]}`."""\n'
+            for value in python.get("members") or [member["value"] for member in attribute["type"]["members"]]:
+                yield f"    {value.upper()} = {json.dumps(value)}"
+
+
+def reference_page(registry: Registry) -> Iterator[str]:
+    yield f"<!-- {NOTICE} -->\n\n# The `gen_ai.work.*` convention\n"
+    yield "The namespace is a [proposal](../semconv/README.md), and not part of OpenTelemetry.\n"
+    yield f"## Attributes\n\nEach name starts with `{PREFIX}`.\n\n| Attribute | Type | Meaning |\n|---|---|---|"
+    enums = [attribute for attribute in registry["attributes"] if isinstance(attribute["type"], dict)]
+    for attribute in registry["attributes"]:
+        name = attribute["key"].removeprefix(PREFIX)
+        kind = f"[enum](#{name.replace('.', '')})" if attribute in enums else attribute["type"]
+        yield f"| `{name}` | {kind} | {one_line(attribute['brief'] + ' ' + attribute.get('note', ''))} |"
+    for attribute in enums:
+        yield f"\n### `{attribute['key'].removeprefix(PREFIX)}`\n\n| Value | Meaning |\n|---|---|"
+        yield from (f"| `{member['value']}` | {one_line(member['brief'])} |" for member in attribute["type"]["members"])
+    yield "\n## Metrics\n\n| Metric | Instrument | Unit | Labels | Meaning |\n|---|---|---|---|---|"
+    for metric in registry["metrics"]:
+        labels = ", ".join(f"`{reference['ref']}`" for reference in references(registry, metric))
+        cells = (f"`{metric['name']}`", metric["instrument"], f"`{metric['unit']}`", labels, one_line(metric["brief"]))
+        yield f"| {' | '.join(cells)} |"
+    yield "\n## Spans and events"
+    for section in ("span_refinements", "spans", "event_refinements"):
+        for signal in registry.get(section, ()):
+            yield from signal_section(registry, signal)
+
+
+def signal_section(registry: Registry, signal: Entry) -> Iterator[str]:
+    refines = f" It refines upstream's `{signal['ref']}`." if "ref" in signal else ""
+    yield f"\n### `{signal.get('id') or signal['type']}`\n\n{one_line(signal['brief'])}{refines}\n"
+    yield "| Requirement | Attributes |\n|---|---|"
+    by_level: dict[str, list[str]] = {}
+    for reference in references(registry, signal):
+        level = reference.get("requirement_level", "recommended")
+        if isinstance(level, dict):
+            ((name, condition),) = level.items()
+            level = f"{name}: {condition}"
+        note = f" ({reference['note']})" if "note" in reference else ""
+        by_level.setdefault(level.replace("_", " "), []).append(f"`{reference['ref'].removeprefix(PREFIX)}`{note}")
+    yield from (f"| {level} | {', '.join(names)} |" for level, names in by_level.items())
+
+
+def outputs() -> dict[Path, str]:
+    registry = load_registry()
+    writers = {
+        "src/effectspan/model/attributes.py": attributes_module,
+        "src/effectspan/model/values.py": values_module,
+        "docs/convention.md": reference_page,
+    }
+    return {ROOT / path: "\n".join(write(registry)) + "\n" for path, write in writers.items()}
+
+
+if __name__ == "__main__":
+    for target, text in outputs().items():
+        target.write_text(text, encoding="utf-8")

@@ -1,0 +1,3 @@
+from effectspan.cli import main
+
+main()

@@ -1,0 +1,47 @@
+"""The one place where a fault of ours stops, so that it never reaches the agent."""
+
+import logging
+from types import TracebackType
+
+logger = logging.getLogger("effectspan")
+
+# The test suite sets this, so that a guard can't hide a bug.
+reraise = False
+
+_reported: set[str] = set()
+
+
+def warn_once(message: str) -> None:
+    if message not in _reported:
+        _reported.add(message)
+        logger.warning("effectspan: %s", message)
+
+
+class Guard:
+    """Swallow an exception, log it once, and keep a description in `fault`.
+
+    The description holds the exception's type and not its message, which may quote the user's data.
+    """
+
+    __slots__ = ("doing", "fault")
+
+    def __init__(self, doing: str) -> None:
+        self.doing = doing
+        self.fault: str | None = None
+
+    def __enter__(self) -> "Guard":
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> bool:
+        if not isinstance(error, Exception) or reraise:
+            return False
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
+        self.fault = f"{self.doing} failed ({cause})"
+        warn_once(self.fault)
+        if logger.isEnabledFor(logging.DEBUG):
+            from traceback import format_tb
+
+            logger.debug("effectspan: raised at\n%s", "".join(format_tb(traceback)))
+        return True

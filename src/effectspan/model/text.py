@@ -1,0 +1,27 @@
+"""Text from outside, made safe to export and to print."""
+
+from collections.abc import Sequence
+
+MAX_LENGTH = 512
+
+
+def printable(text: str, limit: int = MAX_LENGTH) -> str:
+    """One bounded line of valid UTF-8, with control characters and undecodable bytes spelled out."""
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else _escaped(char) for char in text[: limit + 1])
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def _escaped(char: str) -> str:
+    if "\udc80" <= char <= "\udcff":  # how Python carries a byte of a file name that isn't UTF-8
+        return f"\\x{ord(char) - 0xDC00:02x}"
+    return char.encode("unicode_escape").decode("ascii")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def first_few(items: Sequence[str], shown: int = 3) -> str:
+    listed = ", ".join(items[:shown])
+    return listed if len(items) <= shown else f"{listed} and {len(items) - shown} more"

@@ -1,0 +1,99 @@
+"""The listed values of attributes. Generated from semconv/ by `make generate`. Do not edit."""
+
+from enum import StrEnum
+
+
+class Level(StrEnum):
+    """The values of `gen_ai.work.level`."""
+
+    RUN = "run"
+    SUBRUN = "subrun"
+    TOOL = "tool"
+
+
+class FinishReason(StrEnum):
+    """The values of `gen_ai.work.finish_reason`."""
+
+    SUCCESS = "success"
+    ERROR = "error"
+    LIMIT = "limit"
+    REFUSED = "refused"
+    CANCELLED = "cancelled"
+    PAUSED = "paused"
+
+
+class ClaimStatus(StrEnum):
+    """The values of `gen_ai.work.claim.status`."""
+
+    DONE = "done"
+    IN_PROGRESS = "in_progress"
+    NEEDS_INPUT = "needs_input"
+    ANSWERED = "answered"
+    NOTHING_TO_DO = "nothing_to_do"
+    GAVE_UP = "gave_up"
+
+
+class ClaimSource(StrEnum):
+    """The values of `gen_ai.work.claim.source`."""
+
+    EXPLICIT = "explicit"
+    MESSAGE = "message"
+
+
+class Expectation(StrEnum):
+    """The values of `gen_ai.work.expectation`."""
+
+    REQUIRED = "required"
+    OPTIONAL = "optional"
+    FORBIDDEN = "forbidden"
+
+
+class ObservationStatus(StrEnum):
+    """The values of `gen_ai.work.observation.status`."""
+
+    COMPLETE = "complete"
+    PARTIAL = "partial"
+    NONE = "none"
+
+
+class EffectKind(StrEnum):
+    """The values of `gen_ai.work.effect.kinds`."""
+
+    FILE = "file"
+    GIT = "git"
+    DB = "db"
+    HTTP = "http"
+    MESSAGE = "message"
+    CUSTOM = "custom"
+
+
+class Evidence(StrEnum):
+    """The values of `gen_ai.work.effect.evidence`."""
+
+    READ_BACK = "read_back"
+    ACKNOWLEDGED = "acknowledged"
+
+
+class CheckStatus(StrEnum):
+    """The values of `gen_ai.work.check.statuses`."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    SKIPPED = "skipped"
+
+
+class Verdict(StrEnum):
+    """The values of `gen_ai.work.verdict`."""
+
+    VERIFIED = "verified"
+    CHANGED = "changed"
+    NO_CHANGE = "no_change"
+    ZERO_EFFECT = "zero_effect"
+    CONTRADICTED = "contradicted"
+    FORBIDDEN_EFFECT = "forbidden_effect"
+    STOPPED_SHORT = "stopped_short"
+    INCOMPLETE = "incomplete"
+    FAILED = "failed"
+    PAUSED = "paused"
+    UNKNOWN = "unknown"

@@ -1,0 +1,1 @@
+"""What changed. Observers read the world, never the transcript."""

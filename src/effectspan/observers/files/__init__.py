@@ -1,0 +1,1 @@
+"""Net change of files, by content."""

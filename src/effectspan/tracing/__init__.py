@@ -1,0 +1,1 @@
+"""Runs and tool calls as OpenTelemetry spans, metrics and events."""

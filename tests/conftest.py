@@ -1,0 +1,40 @@
+import os
+
+import pytest
+
+from effectspan import faults
+
+
+@pytest.fixture(autouse=True)
+def isolated_environment(monkeypatch, tmp_path_factory):
+    """No test reads the developer's settings, exports anywhere, or has a fault of ours hidden from it."""
+    for name in list(os.environ):
+        if name.startswith(("OTEL_", "EFFECTSPAN_", "GIT_", "TRACEPARENT", "TRACESTATE")):
+            monkeypatch.delenv(name)
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("XDG_STATE_HOME", str(home / "state"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "agent")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "agent@example.com")
+    monkeypatch.setattr(faults, "reraise", True)
+    monkeypatch.setattr(faults, "_reported", set())
+
+
+@pytest.fixture
+def guarded(monkeypatch):
+    """Faults are swallowed and logged, as they are in production."""
+    monkeypatch.setattr(faults, "reraise", False)
+
+
+@pytest.fixture
+def work(tmp_path, monkeypatch):
+    """The working directory: notes.txt and out/old.md."""
+    folder = tmp_path / "work"
+    (folder / "out").mkdir(parents=True)
+    (folder / "notes.txt").write_text("alpha\n")
+    (folder / "out" / "old.md").write_text("old\n")
+    monkeypatch.chdir(folder)
+    return folder
