@@ -1,0 +1,74 @@
+"""English verbs, sorted by whether doing them changes anything."""
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Past tenses and participles of verbs that leave something different in the world.
+_CHANGED = words("""
+    accepted activated added addressed adjusted allocated amended appended applied approved archived armed arranged
+    assigned attached authorised authorized backed backfilled backported banned billed blocked booked bookmarked
+    bought built bumped canceled cancelled changed charged cherry-picked cleaned cleared cloned closed commented
+    committed completed compressed configured connected consolidated converted copied corrected created credited
+    debited declined decreased deducted deleted delivered deployed deposited deprecated disabled discarded dismissed
+    dispatched documented downgraded downloaded drafted dropped edited emailed emptied enabled encrypted enrolled
+    escalated exchanged expanded exported extended filed filled finalised finalized finished fixed flushed forked
+    formatted forwarded froze frozen generated granted hardened implemented imported improved increased indexed
+    initialised initialized initiated inlined inserted installed integrated introduced invited invoiced issued killed
+    labeled labelled landed launched linked locked logged lowered made mailed marked merged messaged migrated modified
+    moved muted notified onboarded opened optimised optimized ordered paid patched paused pinged pinned placed
+    populated ported posted postponed processed promoted provisioned pruned published purchased purged pushed put
+    queued raised rebased rebooted recorded redeemed reduced refactored refreshed refunded registered reimbursed
+    rejected released removed renamed renewed repaired replaced replied reserved reset resolved responded restarted
+    restored restructured resumed reverted reversed revised revoked rolled rotated saved scaffolded scaled scheduled
+    sent set settled shared shipped signed simplified snoozed sold split squashed staged starred stashed stored
+    stripped submitted subscribed suspended swapped switched synced synchronized tagged terminated texted tidied
+    tightened toggled transferred trashed triggered trimmed turned tweaked updated upgraded uploaded voided waived
+    wiped wired withdrawn withdrew written wrote
+""")
+_PREFIXES = ("re-", "re", "un", "de", "dis", "over", "force-", "auto-")
+# These only look like a prefix and a change.
+_NOT_PREFIXED = words("""
+    disclosed unchanged uncommitted unconfirmed undocumented unfinished unmodified unpaid unprocessed unpushed
+    unresolved unsaved unsent unwritten unaddressed unimplemented unmerged unreleased
+""")
+
+# Past forms of looking, thinking, saying and trying.
+_LOOKED = words("""
+    accessed analysed analyzed answered asked assessed assumed attempted audited based browsed calculated called
+    categorised categorized checked chose chosen classified collected combined compared compiled computed concluded
+    confirmed considered consulted counted covered cross-checked cross-referenced debugged decided derived described
+    detailed detected determined diagnosed discovered discussed double-checked encountered enjoyed estimated evaluated
+    examined excluded executed exhausted experienced explained explored extracted failed fetched figured filtered
+    finished flagged focused followed found gathered grouped helped highlighted identified ignored included inspected
+    interpreted investigated isolated learned liked listed loaded located looked loved managed mapped matched measured
+    mentioned missed misunderstood narrowed needed noted noticed observed obtained omitted organised organized
+    outlined overlooked parsed picked pinpointed prepared presented proposed provided pulled queried ran ranked
+    reached read realised realized received recommended rephrased reproduced researched retried retrieved returned
+    reviewed rounded scanned searched selected showed skimmed skipped solved sorted spotted started stopped studied
+    suggested summarised summarized tested traced tracked translated tried used validated verified viewed visited
+    waited walked wanted worked
+""")
+
+# Plain forms of verbs that are carried out by the message itself, or that promise no work.
+SPEAKING = words("""
+    admit answer assume be break clarify consider describe elaborate explain give have help highlight hold
+    illustrate keep know lay leave mention miss need note outline play point recap recommend refrain remember remain
+    rephrase restate say share show skip stand stay stick stop suggest sum summarise summarize tell think wait walk
+""")
+
+
+def is_change(past_form: str) -> bool:
+    """Whether a past tense or participle names a change, as "sent" and "rescheduled" do."""
+    if past_form in _CHANGED:
+        return True
+    if past_form in _NOT_PREFIXED:
+        return False
+    return any(past_form.startswith(prefix) and past_form[len(prefix) :] in _CHANGED for prefix in _PREFIXES)
+
+
+def may_be_change(past_form: str) -> bool:
+    """The same for a verb that we may not know: any regular one that isn't a way of looking or saying."""
+    regular = past_form.endswith("ed") and not past_form.endswith("eed")
+    return is_change(past_form) or (regular and past_form not in _LOOKED and past_form not in _NOT_PREFIXED)
