@@ -1,9 +1,6 @@
 """English verbs, sorted by whether doing them changes anything."""
 
-
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from effectspan.claims.phrases import words
 
 # Past tenses and participles of verbs that leave something different in the world.
 _CHANGED = words("""

@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from effectspan.claims.verbs import words
+from effectspan.claims.phrases import words
 from effectspan.model.values import ClaimStatus
 
 _MAX_PYTHON_LITERAL = 8192

@@ -1,0 +1,13 @@
+"""What an agent's output says about how it ended."""
+
+from dataclasses import dataclass
+
+from effectspan.model.values import FinishReason
+
+
+@dataclass(frozen=True)
+class Ending:
+    """Each is None when the output doesn't tell."""
+
+    message: str | None = None
+    finish_reason: FinishReason | None = None
