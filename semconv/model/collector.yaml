@@ -1,17 +1,60 @@
 file_format: definition/2
+attributes:
+  - key: gen_ai.work.trace_id
+    type: string
+    brief: The trace of a flagged run, in hex. A label that the Collector makes, and not on spans.
+    examples: [4bf92f3577b34da6a3ce929d0e0e4736]
+    stability: development
+
+  - key: gen_ai.work.expected
+    type: string
+    brief: What a flagged run had to do, for the page. A label that the Collector makes, and not on spans.
+    examples: [out/report.md, an effect]
+    stability: development
+
+  - key: gen_ai.work.collector_id
+    type: string
+    brief: The Collector process that made the metric. A label on all of its metrics but `flagged_run`, and not on spans.
+    examples: [627cc493-f310-47de-96bd-71410b7dec09]
+    stability: development
+
 metrics:
-  - name: gen_ai.work.flagged_run
-    instrument: gauge
+  - name: gen_ai.work.subruns
+    instrument: counter
     unit: "{run}"
-    brief: One short-lived series for each flagged run or subrun. Made by the Collector.
+    brief: Subruns that were judged. Made by the Collector.
     stability: development
     attributes:
       - ref_group: attributes.gen_ai.work.metric
+      - { ref: gen_ai.work.collector_id, requirement_level: required }
+
+  - name: gen_ai.work.flagged_run
+    instrument: gauge
+    unit: s
+    brief: >
+      One short-lived series for each flagged run or subrun. Its value is when that ended, in seconds since the epoch.
+      Made by the Collector.
+    stability: development
+    attributes:
+      - ref_group: attributes.gen_ai.work.metric
+      - { ref: gen_ai.work.trace_id, requirement_level: required }
+      - { ref: gen_ai.work.expected, requirement_level: required }
+      - { ref: gen_ai.work.explanation, requirement_level: recommended }
 
   - name: gen_ai.work.last_run.time
     instrument: gauge
     unit: s
-    brief: When the job's last run ended, in seconds since the epoch. Made by the Collector.
+    brief: When the job's last run or subrun with this verdict ended, in seconds since the epoch. Made by the Collector.
     stability: development
     attributes:
       - ref_group: attributes.gen_ai.work.metric
+      - { ref: gen_ai.work.collector_id, requirement_level: required }
+
+  - name: gen_ai.work.last_effect.time
+    instrument: gauge
+    unit: s
+    brief: When the job's last run or subrun with an effect ended, in seconds since the epoch. Made by the Collector.
+    stability: development
+    attributes:
+      - { ref: gen_ai.work.name, requirement_level: required }
+      - { ref: gen_ai.work.collector_id, requirement_level: required }

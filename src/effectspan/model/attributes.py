@@ -32,6 +32,9 @@ VERDICT = "gen_ai.work.verdict"
 FLAGGED = "gen_ai.work.flagged"
 VERDICT_SOURCE = "gen_ai.work.verdict_source"
 EXPLANATION = "gen_ai.work.explanation"
+TRACE_ID = "gen_ai.work.trace_id"
+EXPECTED = "gen_ai.work.expected"
+COLLECTOR_ID = "gen_ai.work.collector_id"
 
 # Upstream's attributes
 ERROR_TYPE = "error.type"
@@ -45,8 +48,10 @@ PROCESS_EXECUTABLE_NAME = "process.executable.name"
 PROCESS_EXIT_CODE = "process.exit.code"
 
 # Metrics
+METRIC_SUBRUNS = "gen_ai.work.subruns"
 METRIC_FLAGGED_RUN = "gen_ai.work.flagged_run"
 METRIC_LAST_RUN_TIME = "gen_ai.work.last_run.time"
+METRIC_LAST_EFFECT_TIME = "gen_ai.work.last_effect.time"
 METRIC_RUNS = "gen_ai.work.runs"
 METRIC_TOOL_CALLS = "gen_ai.work.tool_calls"
 METRIC_EFFECTS = "gen_ai.work.effects"
