@@ -1,5 +1,6 @@
 """A finished span as plain data, and its form in OTLP/JSON."""
 
+import base64
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +12,7 @@ SCOPE_NAME = "effectspan"
 
 _KIND_INTERNAL = 1
 _STATUS_ERROR = 2
+_ERROR_CODES = (_STATUS_ERROR, "STATUS_CODE_ERROR", "ERROR", "2")
 
 
 @dataclass(slots=True)
@@ -58,34 +60,67 @@ def to_otlp(span: SpanRecord) -> dict[str, Any]:
 
 
 def from_otlp(request: Mapping[str, Any]) -> Iterator[SpanRecord]:
-    for resource_spans in request["resourceSpans"]:
-        resource = decode_attributes(resource_spans.get("resource", {}).get("attributes", ()))
-        for scope_spans in resource_spans.get("scopeSpans", ()):
-            for span in scope_spans.get("spans", ()):
-                yield SpanRecord(
-                    trace_id=span["traceId"],
-                    span_id=span["spanId"],
-                    parent_span_id=span.get("parentSpanId", ""),
-                    name=span.get("name", ""),
-                    start_time=int(span.get("startTimeUnixNano", 0)),
-                    end_time=int(span.get("endTimeUnixNano", 0)),
-                    attributes=decode_attributes(span.get("attributes", ())),
-                    resource=resource,
-                    error=span.get("status", {}).get("code") == _STATUS_ERROR,
-                )
+    for encoded_resource, _, spans in scope_groups(request["resourceSpans"]):
+        resource = decode_attributes(encoded_resource)
+        for span in spans:
+            yield decode_span(span, resource)
+
+
+def scope_groups(resource_spans: Iterable[Mapping[str, Any]]) -> Iterator[tuple[list[Any], str, list[Any]]]:
+    """The resource's attributes, the scope's name and the spans of each group, all still in OTLP's form."""
+    for batch in resource_spans:
+        resource = (batch.get("resource") or {}).get("attributes") or []
+        # Tempo still uses the names from before OTLP 0.15.
+        for group in batch.get("scopeSpans") or batch.get("instrumentationLibrarySpans") or ():
+            scope = group.get("scope") or group.get("instrumentationLibrary") or {}
+            yield resource, str(scope.get("name") or ""), list(group.get("spans") or ())
+
+
+def decode_span(span: Mapping[str, Any], resource: Mapping[str, Any]) -> SpanRecord:
+    parent = parse_id(span.get("parentSpanId") or "0")
+    return SpanRecord(
+        trace_id=f"{parse_id(span['traceId']):032x}",
+        span_id=f"{parse_id(span['spanId']):016x}",
+        parent_span_id=f"{parent:016x}" if parent else "",
+        name=span.get("name") or "",
+        start_time=int(span.get("startTimeUnixNano") or 0),
+        end_time=int(span.get("endTimeUnixNano") or 0),
+        attributes=decode_attributes(span.get("attributes") or ()),
+        resource=resource,
+        error=error_message(span) is not None,
+    )
+
+
+def parse_id(text: str) -> int:
+    """A trace's or a span's id, from OTLP's hex or from the base64 of protobuf's own JSON."""
+    try:
+        return int(text, 16)
+    except ValueError:
+        raw = base64.b64decode(text.rstrip("=") + "=" * (-len(text.rstrip("=")) % 4), altchars=b"-_", validate=True)
+        if len(raw) not in (8, 16):
+            raise
+        return int.from_bytes(raw)
+
+
+def error_message(span: Mapping[str, Any]) -> str | None:
+    """The message of an error status, which may be empty, or None for any other status."""
+    status = span.get("status") or {}
+    return str(status.get("message") or "") if status.get("code") in _ERROR_CODES else None
 
 
 def decode_attributes(pairs: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
-    return {pair["key"]: _decode(pair.get("value", {})) for pair in pairs}
+    return {pair["key"]: decode_value(pair.get("value") or {}) for pair in pairs}
 
 
-def _decode(value: Mapping[str, Any]) -> Any:
+def decode_value(value: Mapping[str, Any]) -> Any:
+    if "stringValue" in value:
+        return value["stringValue"]
+    if "arrayValue" in value:
+        return [decode_value(item) for item in value["arrayValue"].get("values") or ()]
     if "intValue" in value:
         return int(value["intValue"])
-    if "arrayValue" in value:
-        return [_decode(item) for item in value["arrayValue"].get("values", ())]
     if "kvlistValue" in value:
-        return decode_attributes(value["kvlistValue"].get("values", ()))
+        return decode_attributes(value["kvlistValue"].get("values") or ())
     return next(iter(value.values()), None)
 
 

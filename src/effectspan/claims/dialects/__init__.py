@@ -1,0 +1,1 @@
+"""What the spans of upstream's conventions, OpenInference, OpenLLMetry and the frameworks themselves mean."""

@@ -1,0 +1,138 @@
+"""Everything that is particular to one instrumentation. Where there are several names, the first one present counts."""
+
+from enum import Enum, auto
+
+from effectspan.model import attributes as attr
+from effectspan.model.values import FinishReason
+
+
+class Role(Enum):
+    AGENT = auto()
+    CHAIN = auto()
+    """A step or a wrapper. It is a run only when it is outermost and holds an agent, a model call or a tool call."""
+    MODEL = auto()
+    TOOL = auto()
+    HANDOFF = auto()
+    """Recorded as a tool call, but only the framework's own bookkeeping."""
+    ANSWER = auto()
+    """Recorded as a tool call, but the way that the agent gives its final message."""
+    OTHER = auto()
+
+    __hash__ = object.__hash__  # Enum's own is written in Python, and every span is hashed
+
+
+ROLES: dict[str, dict[str, Role]] = {
+    attr.GEN_AI_OPERATION_NAME: {
+        "invoke_agent": Role.AGENT,
+        "invoke_workflow": Role.CHAIN,
+        "chat": Role.MODEL,
+        "generate_content": Role.MODEL,
+        "text_completion": Role.MODEL,
+        "execute_tool": Role.TOOL,
+    },
+    "openinference.span.kind": {"AGENT": Role.AGENT, "CHAIN": Role.CHAIN, "LLM": Role.MODEL, "TOOL": Role.TOOL},
+    "traceloop.span.kind": {"agent": Role.AGENT, "workflow": Role.CHAIN, "task": Role.CHAIN, "tool": Role.TOOL},
+    "llm.request.type": {"chat": Role.MODEL, "completion": Role.MODEL},
+    "mcp.method.name": {"tools/call": Role.TOOL},
+    "span.type": {"tool.execution": Role.TOOL, "tool.blocked_on_user": Role.TOOL},
+}
+NOT_REALLY_TOOLS = {
+    "final_answer": Role.ANSWER,
+    "(merged tools)": Role.HANDOFF,
+    "transfer_to_agent": Role.HANDOFF,
+}
+HANDOFF_SPAN_PREFIX = "handoff to "
+
+AGENT_NAMES = (attr.GEN_AI_AGENT_NAME, "agent.name")
+TOOL_NAMES = (attr.GEN_AI_TOOL_NAME, "tool.name", "tool_name", "traceloop.entity.name")
+FINISH_REASONS = (
+    "gen_ai.response.finish_reasons",
+    "llm.finish_reason",
+    "gen_ai.completion.0.finish_reason",
+    "finish_reason",
+)
+OUTPUTS = (
+    "final_result",
+    "gen_ai.output.messages",
+    "gen_ai.tool.call.result",
+    "output.value",
+    "traceloop.entity.output",
+    "gcp.vertex.agent.tool_response",
+    "gcp.vertex.agent.llm_response",
+    "crewai.crew.result",
+    "message",
+)
+NOT_CAPTURED = frozenset({"", "{}", "[]", "null", "None", "__REDACTED__", "<not specified>"})
+MODEL_TEXTS = (
+    "llm.output_messages.1.message.content",  # after a reasoning item
+    "llm.output_messages.0.message.content",
+    "llm.output_messages.0.message.contents.1.message_content.text",  # after a thinking block
+    "llm.output_messages.0.message.contents.0.message_content.text",
+    "gen_ai.completion.0.content",
+)
+TOOL_REQUESTS = frozenset(
+    {
+        "llm.output_messages.0.message.tool_calls.0.tool_call.function.name",
+        "llm.output_messages.1.message.tool_calls.0.tool_call.function.name",
+        "gen_ai.completion.0.tool_calls.0.name",
+    }
+)
+TOOL_FAILURES = {"gen_ai.tool.status": "error", "success": False, "decision": "reject"}
+
+# The attributes of these events count as the span's own.
+EVENTS = frozenset({"exception", "gen_ai.choice", "gen_ai.client.inference.operation.details"})
+
+ERROR_TYPES = (attr.ERROR_TYPE, "exception.type")
+_EXCEPTIONS = {
+    FinishReason.PAUSED: "GraphInterrupt NodeInterrupt ApprovalRequired CallDeferred InterruptException",
+    FinishReason.LIMIT: "MaxTurnsExceeded GraphRecursionError ModelCallLimitExceededError ToolCallLimitExceededError "
+    "LlmCallsLimitExceededError MaxTokensReachedException UsageLimitExceeded AgentMaxStepsError "
+    "LengthFinishReasonError",
+    FinishReason.REFUSED: "ModelRefusalError ContentFilterError ContentFilterFinishReasonError",
+    FinishReason.CANCELLED: "CancelledError KeyboardInterrupt GeneratorExit",
+    FinishReason.SUCCESS: "ParentCommand",  # LangGraph's way to jump to another graph
+}
+EXCEPTIONS = {name: reason for reason, names in _EXCEPTIONS.items() for name in names.split()}
+ERROR_MESSAGES = {
+    "GraphInterrupt(": FinishReason.PAUSED,
+    "Max turns exceeded": FinishReason.LIMIT,
+    "reason='max_output_tokens'": FinishReason.LIMIT,
+    "error_max_turns": FinishReason.LIMIT,
+    "error_max_budget_usd": FinishReason.LIMIT,
+    "Model refused to produce output": FinishReason.REFUSED,
+    "reason='content_filter'": FinishReason.REFUSED,
+}
+# Endings that show only in a span's captured output.
+OUTPUT_MARKS: dict[Role, dict[str, FinishReason]] = {
+    Role.AGENT: {
+        '"function_approval_request"': FinishReason.PAUSED,
+        '],"approvals":[': FinishReason.PAUSED,
+        "state='max_steps_error'": FinishReason.LIMIT,
+    },
+    Role.MODEL: {'"normalized_finish_reason": "refusal"': FinishReason.REFUSED},
+    Role.TOOL: {"This tool call requires confirmation": FinishReason.PAUSED},
+}
+LIMIT_STEP_NAME, LIMIT_STEP_OUTPUT = "LimitMiddleware.", '"jump_to": "end"'
+
+# The rest are prefixes of an instrumentation scope's name.
+SCOPES_WITHOUT_TOOL_SPANS = ("opentelemetry.instrumentation.crewai", "opentelemetry.instrumentation.genai.smolagents")
+SCOPES_WITH_SPANS_FOR_PAUSED_TOOLS = (
+    "gcp.vertex.agent",
+    "openinference.instrumentation.google_adk",
+    "openinference.instrumentation.openai_agents",
+    "opentelemetry.instrumentation.genai.openai_agents",
+    "opentelemetry.instrumentation.openai_agents",
+)
+SCOPES_WITH_TOOL_SPANS = (
+    *SCOPES_WITH_SPANS_FOR_PAUSED_TOOLS,
+    "agent_framework",
+    "com.anthropic.claude_code",
+    "openinference.instrumentation.claude_agent_sdk",
+    "openinference.instrumentation.crewai",
+    "openinference.instrumentation.langchain",
+    "openinference.instrumentation.smolagents",
+    "opentelemetry.instrumentation.genai.langchain",
+    "opentelemetry.instrumentation.langchain",
+    "pydantic-ai",
+    "strands.telemetry",
+)
