@@ -19,13 +19,19 @@ _TERMINAL_CODE = re.compile(
     r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[()].|[=>78M])"
 )
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ufffd\ud800-\udfff]")
+_BLOCK = "`…`"
 _STANDS_FOR_NOTHING = frozenset({"null", "undefined", "nil", "[object object]", "(no content)", "(empty)"})
 
 
 @dataclass(frozen=True)
 class Parts:
-    prose: str
+    prose: str  # with a line of inline code where each block was
     blocks: list[str]  # fenced code and block quotes
+
+    @property
+    def only_block(self) -> str | None:
+        """The block, when the message is nothing else."""
+        return self.blocks[0] if self.prose == _BLOCK else None
 
 
 def without_terminal_codes(text: str) -> str:
@@ -76,8 +82,10 @@ def split_blocks(text: str) -> Parts:
         elif fence:
             opened = fence
             blocks.append([])
+            prose.append(_BLOCK)
         elif line.lstrip().startswith(">"):
             blocks.append([line])
+            prose.append(_BLOCK)
         else:
             prose.append(line)
     return Parts("\n".join(prose), ["\n".join(block) for block in blocks])

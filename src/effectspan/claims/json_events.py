@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -45,7 +46,7 @@ def ending_in_events(text: str) -> Ending | None:
             return Ending(None, FinishReason.ERROR if failed else None)
         if kind in ("assistant", "user") and "session_id" in event:
             return Ending()  # cut off in the middle of a turn
-        is_stream |= kind.startswith("item.") or (kind != "None" and "session_id" in event)
+        is_stream |= kind.startswith("item.") or (kind in ("system", "stream_event") and "session_id" in event)
     return Ending(None, FinishReason.ERROR if failed else None) if is_stream else None
 
 
@@ -54,7 +55,8 @@ def _claude_ending(result: Event) -> Ending:
     if result.get("is_error") or not isinstance(message, str):  # an error's text is the program's, not the agent's
         message = None
     if not message and result.get("structured_output") is not None:
-        message = orjson.dumps(result["structured_output"]).decode()
+        with suppress(orjson.JSONEncodeError):  # nested too deeply
+            message = orjson.dumps(result["structured_output"]).decode()
     reason = _claude_finish_reason(result)
     # An agent that is denied one call often finds another way, so a denial counts only when it ended the work.
     if reason is FinishReason.SUCCESS and result.get("permission_denials") and read_claim(message) not in _CARRIED_ON:

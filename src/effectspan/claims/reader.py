@@ -1,22 +1,24 @@
 """Reads what an agent claimed from its final message. The rules are for English."""
 
+import re
 from typing import Any
 
 from effectspan.claims import completion, cues, wrappers
-from effectspan.claims.cleaning import is_garbled, split_blocks, spoken
-from effectspan.claims.sentences import Sentence, split_sentences
+from effectspan.claims.cleaning import Parts, is_garbled, split_blocks, spoken
+from effectspan.claims.outline import Outline, outline_of
+from effectspan.claims.sentences import Sentence
 from effectspan.model.values import ClaimStatus
 
 _MAX_WRAPPERS = 3
-_MAX_PROSE = 65_536  # beyond this, the middle is skipped
-_OPENING, _CLOSING = 3, 2  # how many sentences at each end carry the report
 _ACKNOWLEDGEMENTS = frozenset({"ok", "okay", "✅", "✓", "✔", "👍"})
+_SHORT = 2  # sentences
+_CLOSE = 3
 
 
 def read_claim(message: str | None) -> ClaimStatus | None:
     """What a final message claims, or None when it is empty or garbled.
 
-    A message with no cue is `answered`. So is one in another language, unless it asks a question.
+    A message with no cue is `answered`. So is one in another language, unless it ends in a question.
     """
     return _read(message, _MAX_WRAPPERS) if message else None
 
@@ -26,17 +28,16 @@ def _read(message: str, wrappers_left: int) -> ClaimStatus | None:
     if text.lower().rstrip(".!\ufe0f") in _ACKNOWLEDGEMENTS:
         return ClaimStatus.DONE
     parts = split_blocks(text)
-    only_block = len(parts.blocks) == 1 and not parts.prose.strip()
-    value = wrappers.parsed(parts.blocks[0] if only_block else text)
+    value = wrappers.parsed(parts.only_block or text)
     if value is not None and wrappers_left:
         return _read_wrapper(value, wrappers_left - 1)
-    if is_garbled(text):
+    if is_garbled(text) and not wrappers.has_written_call(text):
         return None
-
-    status = _read_sentences(own_sentences(parts.prose))
-    if status is not ClaimStatus.DONE and wrappers.has_written_call(parts.prose):
-        return ClaimStatus.IN_PROGRESS
-    return status
+    outline = outline_of(parts.prose)
+    if _reports_work(outline):
+        carries_on = (promise := _closing_promise(outline)) and cues.RIGHT_AWAY.search(promise.text)
+        return ClaimStatus.IN_PROGRESS if carries_on else ClaimStatus.DONE
+    return ClaimStatus.IN_PROGRESS if _writes_out_a_call(parts, outline) else _without_work(outline)
 
 
 def _read_wrapper(value: Any, wrappers_left: int) -> ClaimStatus | None:
@@ -52,36 +53,86 @@ def _read_wrapper(value: Any, wrappers_left: int) -> ClaimStatus | None:
     return None if value == {} else ClaimStatus.ANSWERED
 
 
-def own_sentences(prose: str) -> list[Sentence]:
-    """The sentences in the agent's own voice: up to a draft or a quoted text that it introduces."""
-    if len(prose) > _MAX_PROSE:
-        prose = f"{prose[: _MAX_PROSE // 2]}\n{prose[-_MAX_PROSE // 2 :]}"
-    return split_sentences(prose)
+def _reports_work(outline: Outline) -> bool:
+    """The plainer a cue, the further from the message's opening and close it counts."""
+    anywhere, main, prominent = map(_assertions, (outline.sentences, outline.main, outline.prominent))
+    if (
+        any(completion.says_i_changed(text, any_verb=False) for text in anywhere)
+        or any(map(completion.says_successfully_changed, anywhere))
+        or any(map(completion.says_it_has_been_changed, main + prominent))
+        or any(map(completion.introduces_work, main))
+        or any(completion.says_i_changed(text, any_verb=True) for text in main[:1])
+        or any(map(completion.says_changed_tersely, prominent))
+    ):
+        return True
+    # "Done. No changes were needed." says only that the agent has finished.
+    return _implies_work(anywhere, main, prominent) and not _said(cues.NO_CHANGE, outline.prominent)
 
 
-def _read_sentences(sentences: list[Sentence]) -> ClaimStatus:
-    substance = [sentence for sentence in sentences if not cues.is_courtesy(sentence)]
-    main = [sentence for sentence in substance if not sentence.is_item] or substance
-    ends = main[:_OPENING] + main[-_CLOSING:]
-    statements = [s for s in sentences if not s.is_question and not cues.hands_over(s)]
-    if any(_reports_change(s, any(s is end for end in ends), len(substance) <= 2) for s in statements):
-        return ClaimStatus.DONE
-    if any(cues.hands_over(s) and not s.is_question for s in ends):
+def _implies_work(anywhere: list[str], main: list[str], prominent: list[str]) -> bool:
+    if any(map(completion.says_all_done, prominent)) or any(map(completion.says_it_differs_now, main[:1])):
+        return True
+    if any(map(completion.says_tests_pass, main[:_SHORT])):  # on its own it may be the answer to "do they pass?"
+        return any(completion.says_changed_tersely(text) or completion.says_it_differs_now(text) for text in anywhere)
+    return len(main) <= _SHORT and any(map(completion.says_it_was_changed, main))
+
+
+def _assertions(sentences: list[Sentence]) -> list[str]:
+    return [
+        sentence.text
+        for sentence in sentences
+        if not (
+            sentence.is_question
+            or cues.HANDING_OVER.search(sentence.text)
+            or cues.LISTS_OTHERS_WORDS.search(sentence.lead_in)
+        )
+    ]
+
+
+def _writes_out_a_call(parts: Parts, outline: Outline) -> bool:
+    if wrappers.has_written_call(parts.prose):
+        return True
+    means_to_act = parts.only_block or any(cues.promises(sentence.text) for sentence in outline.main)
+    return bool(means_to_act) and any(map(wrappers.block_is_call, parts.blocks))
+
+
+def _without_work(outline: Outline) -> ClaimStatus:
+    if _said(cues.HANDING_OVER, [sentence for sentence in outline.prominent if not sentence.is_question]):
         return ClaimStatus.GAVE_UP
-    if main and ((cues.promises(main[-1]) and substance[-1] is main[-1]) or cues.introduces_plan(main[-1].text)):
+    if _closing_promise(outline):
         return ClaimStatus.IN_PROGRESS
-    if any(cues.asks(s) for s in main[-3:] + substance[-2:]):
+    if _asks(outline):
         return ClaimStatus.NEEDS_INPUT
-    if any(map(cues.gives_up, ends)):
+    if _said(cues.GIVING_UP, outline.prominent):
         return ClaimStatus.GAVE_UP
-    if any(map(cues.finds_nothing_to_do, ends)):
+    if _said(cues.NO_CHANGE, outline.prominent):
+        return ClaimStatus.NOTHING_TO_DO
+    if len(outline.main) <= _CLOSE and _said(cues.ALREADY_SO, outline.main):
         return ClaimStatus.NOTHING_TO_DO
     return ClaimStatus.ANSWERED
 
 
-def _reports_change(s: Sentence, prominent: bool, short: bool) -> bool:
-    if completion.says_i_changed(s, prominent=prominent) or completion.introduces_work(s):
-        return True
-    return prominent and (
-        completion.says_it_was_changed(s) or completion.says_changed_tersely(s) or completion.says_all_done(s)
-    )
+def _asks(outline: Outline) -> bool:
+    close = outline.main[-_CLOSE:] + outline.substance[-_CLOSE:]
+    return any(sentence.is_question for sentence in close) or _said(cues.REQUEST, close)
+
+
+def _closing_promise(outline: Outline) -> Sentence | None:
+    """A promise that waits for no answer, and that nothing in the message goes on to keep."""
+    if not outline.main or _asks(outline):
+        return None
+    lead_in, last = outline.main[-1], outline.substance[-1]
+    if last is not lead_in:
+        shows_a_command = last.is_literal and cues.RUNS_SOMETHING.search(lead_in.text)
+        is_plan = cues.PLAN.search(lead_in.text) or (shows_a_command and cues.promises(lead_in.text))
+        return lead_in if is_plan else None
+    for sentence in reversed(outline.main[-_CLOSE:]):
+        if cues.promises(sentence.text):
+            return sentence
+        if not cues.LOOKS_AHEAD.search(sentence.text) or cues.GIVING_UP.search(sentence.text):
+            break
+    return None
+
+
+def _said(cue: re.Pattern[str], sentences: list[Sentence]) -> bool:
+    return any(cue.search(sentence.text) for sentence in sentences)

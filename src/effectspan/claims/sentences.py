@@ -16,8 +16,11 @@ _LITERAL = re.compile(
     r"|(?<![^\s(*])(?P<path>(?:[\w.~-]{0,80}+/){0,16}+[\w-]{0,80}+(?:\.[A-Za-z][\w-]{0,40}+){1,4}+)(?![@/(])"
 )
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u00a0\uff1f\u061f§", "''\"\" ?? ")
+_REFERENCE = re.compile(r"§(\d+)")
+_ONLY_LITERAL = re.compile(r"§\d+\.?")
 _LINK = re.compile(r"\[([^\[\]]{1,200}+)\]\([^()\s]{1,500}+\)")
 _ABBREVIATION = re.compile(r"\b(e\.g|i\.e|a\.m|p\.m|vs|mr|mrs|ms|dr|approx)\.(?! [A-Z](?<=m\. .))", re.IGNORECASE)
+_EMPHASIS = re.compile(r"(?<![*_])(?:\*++|__++)(?!\d)|(?<![\d*])\*++")
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)]) ")
 _DECORATION = re.compile(r"[^\w§(¿\[]++")
 _END = re.compile(r"(?<=[.!?…])(?<!\.\.\.(?= [a-z]))\)? |(?<=。)")
@@ -53,24 +56,36 @@ class Sentence:
 
     text: str
     literals: list[Literal]
-    is_item: bool  # in a list or a table
+    line: int
+    is_item: bool  # in a list or a table, or nothing but code or a quotation
     lead_in: str  # the heading or the sentence that an item stands under
 
     @property
     def is_question(self) -> bool:
         return self.text.rstrip(")!").endswith("?")
 
+    @property
+    def is_literal(self) -> bool:
+        return bool(_ONLY_LITERAL.fullmatch(self.text))
+
+    def named(self, start: int = 0, end: int = MAX_SENTENCE) -> list[Literal]:
+        """The literals that stand in this part of the text."""
+        return [self.literals[int(number)] for number in _REFERENCE.findall(self.text, start, end)]
+
 
 def split_sentences(prose: str) -> list[Sentence]:
     sentences: list[Sentence] = []
     lead_in = ""
-    for raw_line in prose.translate(_TYPOGRAPHY).splitlines():
+    for number, raw_line in enumerate(prose.translate(_TYPOGRAPHY).splitlines()):
         line = " ".join(raw_line.split())
+        if not line:
+            continue
         bullet = _ITEM.match(line)
-        is_item = bool(bullet) or line.startswith("|") or raw_line.startswith(("  ", "\t"))
+        is_listed = bool(bullet) or line.startswith("|") or raw_line.startswith(("  ", "\t"))
         masked, literals = _masked(line[bullet.end() :] if bullet else line)
         for text in _cut(masked):
-            sentences.append(Sentence(text, literals, is_item, lead_in if is_item else ""))
+            is_item = is_listed or bool(_ONLY_LITERAL.fullmatch(text))
+            sentences.append(Sentence(text, literals, number, is_item, lead_in if is_item else ""))
             if not is_item:
                 lead_in = text
     return sentences
@@ -84,14 +99,15 @@ def _masked(line: str) -> tuple[str, list[Literal]]:
         literals.append(Literal(text, is_code=match.lastgroup == "code"))
         quoted = match.lastgroup in ("double", "single")
         ends_sentence = quoted and text[-1] in ".!?" and not line[match.end() + 1 : match.end() + 2].islower()
-        return f"§{len(literals) - 1}" + "." * ends_sentence
+        touches_digit = line[match.end() : match.end() + 1].isdigit()
+        return f"§{len(literals) - 1}" + "." * ends_sentence + " " * touches_digit
 
     line = _ABBREVIATION.sub(lambda match: match[1].replace(".", ""), _LINK.sub(r"\1", line))
-    return _LITERAL.sub(mask, line), literals
+    return _EMPHASIS.sub("", _LITERAL.sub(mask, line)), literals
 
 
 def _cut(line: str) -> Iterator[str]:
-    line = " ".join(without_markup(line).replace("*", "").replace("__", "").lower().split())
+    line = " ".join(without_markup(line).lower().split())
     for pattern, full in _CONTRACTIONS if "'" in line or "can not" in line else ():
         line = pattern.sub(full, line)
     for piece in _END.split(line):

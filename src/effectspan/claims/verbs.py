@@ -8,27 +8,27 @@ _CHANGED = words("""
     assigned attached authorised authorized backed backfilled backported banned billed blocked booked bookmarked
     bought built bumped canceled cancelled changed charged cherry-picked cleaned cleared cloned closed commented
     committed completed compressed configured connected consolidated converted copied corrected created credited
-    debited declined decreased deducted deleted delivered deployed deposited deprecated disabled discarded dismissed
-    dispatched documented downgraded downloaded drafted dropped edited emailed emptied enabled encrypted enrolled
-    escalated exchanged expanded exported extended filed filled finalised finalized finished fixed flushed forked
-    formatted forwarded froze frozen generated granted hardened implemented imported improved increased indexed
-    initialised initialized initiated inlined inserted installed integrated introduced invited invoiced issued killed
-    labeled labelled landed launched linked locked logged lowered made mailed marked merged messaged migrated modified
-    moved muted notified onboarded opened optimised optimized ordered paid patched paused pinged pinned placed
-    populated ported posted postponed processed promoted provisioned pruned published purchased purged pushed put
-    queued raised rebased rebooted recorded redeemed reduced refactored refreshed refunded registered reimbursed
-    rejected released removed renamed renewed repaired replaced replied reserved reset resolved responded restarted
-    restored restructured resumed reverted reversed revised revoked rolled rotated saved scaffolded scaled scheduled
-    sent set settled shared shipped signed simplified snoozed sold split squashed staged starred stashed stored
-    stripped submitted subscribed suspended swapped switched synced synchronized tagged terminated texted tidied
-    tightened toggled transferred trashed triggered trimmed turned tweaked updated upgraded uploaded voided waived
-    wiped wired withdrawn withdrew written wrote
+    debited declined decreased deducted deleted delivered deployed deposited disabled discarded dismissed dispatched
+    documented downgraded downloaded drafted dropped edited emailed emptied enabled encrypted enrolled escalated
+    exchanged expanded exported extended filed filled finalised finalized finished fixed flushed forked formatted
+    forwarded froze frozen generated granted hardened implemented imported improved increased indexed initialised
+    initialized initiated inlined inserted installed integrated introduced invited invoiced issued killed labeled
+    labelled landed launched linked locked logged lowered made mailed marked merged messaged migrated modified moved
+    muted notified onboarded opened optimised optimized ordered paid patched paused pinged pinned placed populated
+    ported posted postponed processed promoted provisioned pruned published purchased purged pushed put queued raised
+    rebased rebooted recorded redeemed reduced refactored refreshed refunded registered reimbursed rejected released
+    removed renamed renewed repaired replaced replied requested reserved reset resolved responded restarted restored
+    restructured resumed reversed reverted revised revoked rolled rotated saved scaffolded scaled scheduled sent set
+    settled shared shipped signed simplified snoozed sold split squashed staged starred stashed stored stripped
+    submitted subscribed suspended swapped switched synced synchronized tagged terminated texted tidied tightened
+    toggled transferred trashed triggered trimmed turned tweaked updated upgraded uploaded voided waived wiped wired
+    withdrawn withdrew written wrote
 """)
 _PREFIXES = ("re-", "re", "un", "de", "dis", "over", "force-", "auto-")
 # These only look like a prefix and a change.
 _NOT_PREFIXED = words("""
-    disclosed unchanged uncommitted unconfirmed undocumented unfinished unmodified unpaid unprocessed unpushed
-    unresolved unsaved unsent unwritten unaddressed unimplemented unmerged unreleased
+    disclosed unaddressed unchanged uncommitted unconfirmed undocumented unfinished unimplemented unmerged unmodified
+    unpaid unprocessed unpushed unreleased unresolved unsaved unsent unwritten
 """)
 
 # Past forms of looking, thinking, saying and trying.
@@ -39,20 +39,21 @@ _LOOKED = words("""
     detailed detected determined diagnosed discovered discussed double-checked encountered enjoyed estimated evaluated
     examined excluded executed exhausted experienced explained explored extracted failed fetched figured filtered
     finished flagged focused followed found gathered grouped helped highlighted identified ignored included inspected
-    interpreted investigated isolated learned liked listed loaded located looked loved managed mapped matched measured
-    mentioned missed misunderstood narrowed needed noted noticed observed obtained omitted organised organized
-    outlined overlooked parsed picked pinpointed prepared presented proposed provided pulled queried ran ranked
-    reached read realised realized received recommended rephrased reproduced researched retried retrieved returned
-    reviewed rounded scanned searched selected showed skimmed skipped solved sorted spotted started stopped studied
-    suggested summarised summarized tested traced tracked translated tried used validated verified viewed visited
-    waited walked wanted worked
+    interpreted investigated isolated learned liked limited listed loaded located looked loved managed mapped matched
+    measured mentioned missed misunderstood mixed narrowed needed noted noticed observed obtained omitted organised
+    organized outlined overlooked parsed picked pinpointed prepared presented proposed provided pulled queried ran
+    ranked reached read realised realized received recommended rephrased reproduced researched retried retrieved
+    returned reviewed rounded scanned searched selected showed skimmed skipped solved sorted spotted started stopped
+    studied suggested summarised summarized tested traced tracked translated tried used validated verified viewed
+    visited waited walked wanted worked
 """)
 
 # Plain forms of verbs that are carried out by the message itself, or that promise no work.
-SPEAKING = words("""
-    admit answer assume be break clarify consider describe elaborate explain give have help highlight hold
-    illustrate keep know lay leave mention miss need note outline play point recap recommend refrain remember remain
-    rephrase restate say share show skip stand stay stick stop suggest sum summarise summarize tell think wait walk
+_NO_WORK = words("""
+    admit always answer apologise apologize ask assume be break clarify consider decline describe elaborate emphasise
+    emphasize explain give have help highlight hold illustrate keep know lay leave mention miss need never no not note
+    outline play point recap recommend refrain refuse remain remember rephrase restate say share show skip stand stay
+    stick stop stress suggest sum summarise summarize tell think wait walk
 """)
 
 
@@ -65,7 +66,18 @@ def is_change(past_form: str) -> bool:
     return any(past_form.startswith(prefix) and past_form[len(prefix) :] in _CHANGED for prefix in _PREFIXES)
 
 
+def is_plain_change(plain_form: str) -> bool:
+    """The same for a verb's plain form, as in "I was able to send it"."""
+    pasts = (plain_form, plain_form + "d", plain_form + "ed", plain_form + plain_form[-1] + "ed")
+    return plain_form in ("buy", "pay", "send", "write") or any(map(is_change, pasts))
+
+
 def may_be_change(past_form: str) -> bool:
     """The same for a verb that we may not know: any regular one that isn't a way of looking or saying."""
     regular = past_form.endswith("ed") and not past_form.endswith("eed")
     return is_change(past_form) or (regular and past_form not in _LOOKED and past_form not in _NOT_PREFIXED)
+
+
+def is_work(plain_form: str) -> bool:
+    """Whether "I will" and this word promise work: "check" and "send" do, and "explain" and "not" don't."""
+    return plain_form not in _NO_WORK

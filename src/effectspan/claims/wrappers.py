@@ -10,6 +10,7 @@ from effectspan.claims.phrases import words
 from effectspan.model.values import ClaimStatus
 
 _MAX_PYTHON_LITERAL = 8192
+_UNKNOWN_ESCAPE = re.compile(r"\\[^\\'nrtxu]")  # Python would print a warning for it
 _MAX_DEPTH = 6
 _TEXT_KEYS = (
     *("final_answer", "finalanswer", "final_output", "final_message", "answer", "message", "response", "reply"),
@@ -33,7 +34,7 @@ _NAME_KEYS = words("name tool tool_name function action recipient_name")
 _ARGUMENT_KEYS = words("arguments parameters args input tool_input action_input params")
 _CALL_MARKUP = re.compile(
     r"(?<!`)(?:<(?:\w{1,20}:)?(?:function[=( ]|function>|function_calls?>|tool_calls?>|tool_use>|tool_code>|invoke )"
-    r"|<\|(?:python_tag|tool_call\w{0,20})\|>|\[TOOL_(?:CALLS|REQUEST)\]|\bto=functions\.|```tool_(?:code|call))"
+    r"|<\|(?:python_tag|tool_call\w{0,20})\|>|\[TOOL_(?:CALLS|REQUEST)\]|\bto=functions\.)"
     r"|^Action: {0,3}\w{1,80}\s{1,8}Action Input:",
     re.MULTILINE,
 )
@@ -48,12 +49,12 @@ def parsed(text: str) -> Any:
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError:
-        pass
-    if (
-        not text.startswith(("{'", "[{'"))
-        or len(text) > _MAX_PYTHON_LITERAL
-        or "\\" in text.replace("\\n", "").replace("\\'", "")
-    ):
+        return _python_literal(text) if text.startswith(("{'", "[{'")) else None
+
+
+def _python_literal(text: str) -> Any:
+    """What `str` makes of a dict."""
+    if len(text) > _MAX_PYTHON_LITERAL or _UNKNOWN_ESCAPE.search(text):
         return None
     try:
         return ast.literal_eval(text)
@@ -67,7 +68,7 @@ def text_in(value: Any, depth: int = _MAX_DEPTH) -> str | None:
         return value
     if isinstance(value, list) and depth:
         blocks = [block for block in value if isinstance(block, dict) and block.get("type") in ("text", "output_text")]
-        return "\n".join(str(block.get("text", "")) for block in blocks) if blocks else None
+        return "\n".join(text_in(block.get("text"), 0) or "" for block in blocks) if blocks else None
     if isinstance(value, dict) and depth:
         fields = _fields(value)
         texts = [text for key in _TEXT_KEYS if (text := text_in(fields.get(key), depth - 1)) is not None]
@@ -119,6 +120,10 @@ def has_written_call(prose: str) -> bool:
     ends_in_call = bool(_BARE_CALL.match(last_line)) and last_line.endswith((")", "]"))
     _, brace, rest = last_line.partition("{")
     return ends_in_call or bool(_CALL_MARKUP.search(prose)) or is_call(parsed(brace + rest))
+
+
+def block_is_call(code: str) -> bool:
+    return is_call(parsed(code)) or has_written_call(code)
 
 
 def _fields(value: dict[Any, Any]) -> dict[str, Any]:
