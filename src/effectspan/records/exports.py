@@ -7,6 +7,9 @@ import orjson
 
 Json = dict[str, Any]
 
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
+"""What taking a value of the wrong shape apart can raise."""
+
 _OTHER_SIGNALS = frozenset({"resourceLogs", "resourceMetrics", "resourceProfiles", "resource_logs", "resource_metrics"})
 _JAEGER_TYPES = {"bool": "boolValue", "int64": "intValue", "float64": "doubleValue"}
 _UNDERSCORE = re.compile("_([a-z])")
@@ -25,7 +28,7 @@ def resource_spans(document: Any) -> list[Json] | None:
     if "resource_spans" in document:
         return resource_spans(_camel_case(document))
     if "spans" in document and ("processes" in document or "traceID" in document):
-        return [_from_jaeger(span, document.get("processes") or {}) for span in document["spans"]]
+        return [_jaeger_or_malformed(span, document.get("processes") or {}) for span in document["spans"]]
     for envelope in ("trace", "result", "data"):  # Tempo's API, and Jaeger's two
         if envelope in document:
             return resource_spans(document[envelope])
@@ -39,19 +42,27 @@ def _camel_case(value: Any) -> Any:
     return [_camel_case(item) for item in value] if isinstance(value, list) else value
 
 
+def _jaeger_or_malformed(span: Json, processes: Json) -> Json:
+    """A span that can't be converted goes on without its id, so that it alone is reported and skipped."""
+    try:
+        return _from_jaeger(span, processes)
+    except MALFORMED:
+        return {"scopeSpans": [{"spans": [{"traceId": span.get("traceID")}]}]}
+
+
 def _from_jaeger(span: Json, processes: Json) -> Json:
     tags = {tag["key"]: tag.get("value") for tag in span.get("tags") or ()}
     references = [link for link in span.get("references") or () if link["traceID"] == span["traceID"]]
     references.sort(key=lambda link: link.get("refType") != "CHILD_OF")
     failed = tags.get("otel.status_code") == "ERROR" or tags.get("error") in (True, "true")
-    start = int(span.get("startTime", 0))
+    start = int(span.get("startTime") or 0)
     converted = {
         "traceId": span["traceID"],
         "spanId": span["spanID"],
         "parentSpanId": references[0]["spanID"] if references else span.get("parentSpanID", ""),
         "name": span.get("operationName", ""),
         "startTimeUnixNano": start * 1000,
-        "endTimeUnixNano": (start + int(span.get("duration", 0))) * 1000,
+        "endTimeUnixNano": (start + int(span.get("duration") or 0)) * 1000,
         "attributes": _jaeger_attributes(span.get("tags")),
         "events": [_jaeger_event(log.get("fields") or []) for log in span.get("logs") or ()],
         "status": {"code": 2, "message": tags.get("otel.status_description", "")} if failed else {},

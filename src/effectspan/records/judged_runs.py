@@ -126,7 +126,7 @@ class _Reader:
 
     def _record(self, trace: str, node: Node, attributes: dict[str, Any]) -> SpanRecord:
         parent = f"{node.parent_id:016x}" if node.parent_id else ""
-        name, failed = str(node.meaning.span_name), attributes.get(attr.FINISH_REASON) == FinishReason.ERROR
+        name, failed = node.meaning.span_name, attributes.get(attr.FINISH_REASON) == FinishReason.ERROR
         resource = self._index.resource(node)
         return SpanRecord(
             trace, f"{node.span_id:016x}", parent, name, node.start, node.end, attributes, resource, failed

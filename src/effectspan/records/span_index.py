@@ -12,9 +12,9 @@ from effectspan.claims.dialects.spans import ATTRIBUTES_READ, Meaning, read_span
 from effectspan.claims.dialects.tables import EVENTS
 from effectspan.claims.dialects.trees import Node
 from effectspan.model import attributes as attr
-from effectspan.records.exports import Json
+from effectspan.records.exports import MALFORMED, Json
 from effectspan.records.spans import decode_attributes, decode_value, error_message, parse_id
-from effectspan.records.trace_files import MALFORMED, Batch, OnDamage
+from effectspan.records.trace_files import Batch, OnDamage
 
 _ROW = struct.Struct("6Q")  # start, end, id, parent, meaning, origin
 _SPOOL_BYTES = 64 * 2**20
@@ -53,7 +53,7 @@ class SpanIndex:
                 if resource is None:
                     resource = self._resource_origin(orjson.dumps(batch.resource))
                 error = error_message(span) if span.get("status") else None
-                meaning = read_span(span.get("name") or "", scope, _attributes_read(span), error)
+                meaning = read_span(str(span.get("name") or ""), scope, _attributes_read(span), error)
                 parent = span.get("parentSpanId")
                 row = pack(
                     int(span.get("startTimeUnixNano") or 0),
@@ -120,8 +120,13 @@ def _attributes_read(span: Json) -> dict[str, Any]:
         ] + pairs
     for pair in pairs:
         if pair["key"] in ATTRIBUTES_READ and (value := pair.get("value")):
-            found[pair["key"]] = value.get("stringValue") or decode_value(value)
+            found[pair["key"]] = value.get("stringValue") or _scalar(value)
     return found
+
+
+def _scalar(value: Json) -> object:
+    decoded = decode_value(value)
+    return orjson.dumps(decoded).decode() if isinstance(decoded, (list, dict)) else decoded
 
 
 def _earliest(rows: bytearray) -> int:

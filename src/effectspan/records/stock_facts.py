@@ -49,6 +49,8 @@ class StockJudge:
         shows_calls = run.shows_tool_calls()
         if ending is _SUCCESS:
             gap = self._doubt(run, shows_calls, missing, input_is_damaged)
+        elif missing and ending in (None, FinishReason.PAUSED) and not run.was_ever_paused():
+            ending, gap = None, missing  # what looks like a pause may be a lost span
         else:
             gap = _NOT_OBSERVED if ending else _NO_ANSWER
         calls = len(run.calls) if shows_calls and not missing else None
@@ -70,8 +72,8 @@ class StockJudge:
             return _NOT_OBSERVED
         for call in run.calls:
             said = call.span.meaning
-            if self._writes(said.name) and call.ending is _SUCCESS and said.effects != 0:
-                return f"{said.name} ran without error, which is no proof of a change"
+            if (self._writes(said.name) or not said.name) and call.ending is _SUCCESS and said.effects != 0:
+                return f"{said.name or 'a tool with no name'} ran without error, which is no proof of a change"
         if not shows_calls:
             return _NO_TOOL_SPANS
         if run.was_ever_paused():

@@ -11,15 +11,13 @@ from pathlib import Path
 from typing import Any, cast
 
 from effectspan.model.errors import InputError
-from effectspan.records.exports import Json, resource_spans
+from effectspan.records.exports import MALFORMED, Json, resource_spans
 from effectspan.records.json_documents import Torn, read_documents
 from effectspan.records.spans import SpanRecord, decode_attributes, decode_span, parse_id, scope_groups
 
 Paths = Iterable[str | os.PathLike[str]]
 
 STDIN = "-"
-MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
-"""What taking a value of the wrong shape apart can raise."""
 
 _TRACE_FILE = re.compile(r"\.(json|jsonl|ndjson)(\.\d+)?(\.gz)?$", re.IGNORECASE)
 _ID = re.compile(rb'"(trace|span)_?id"\s*:\s*"([\w+/=-]{1,32})"', re.IGNORECASE)

@@ -69,7 +69,7 @@ class Run:
 
     def shows_tool_calls(self) -> bool:
         """Whether a tool that has no span here did not run."""
-        emitting = {call.span.meaning.scope for call in self.calls}
+        emitting = {call.span.meaning.scope for call in self.calls} | {turn.meaning.scope for turn in self._turns}
         if any(scope.startswith(tables.SCOPES_WITHOUT_TOOL_SPANS) for scope in self._scopes - emitting):
             return False
         if emitting or any(scope.startswith(tables.SCOPES_WITH_TOOL_SPANS) for scope in self._scopes):

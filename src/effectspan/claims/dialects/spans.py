@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import orjson
-
 from effectspan.claims.dialects import tables
 from effectspan.claims.dialects.messages import final_text
 from effectspan.claims.dialects.tables import Role
@@ -32,6 +30,9 @@ ATTRIBUTES_READ = frozenset().union(
     _RECORDED,
     _RECORDED_COUNTS,
 )
+_HOLDS_NO_CONTENT = frozenset(tables.OUTPUTS + tables.MODEL_TEXTS).isdisjoint
+_NAMES_NO_ERROR = frozenset(tables.ERROR_TYPES).isdisjoint
+_LONGEST_PLACEHOLDER = max(map(len, tables.NOT_CAPTURED))  # spares hashing a long text
 _LEVELS: dict[str, Level] = {str(level): level for level in Level}
 
 
@@ -59,8 +60,23 @@ _claim_of = lru_cache(maxsize=32)(read_claim)
 
 
 def read_span(name: str, scope: str, attributes: Attributes, error: str | None) -> Meaning:
-    """`attributes` holds those of `ATTRIBUTES_READ`, and `error` is the message of an error status."""
-    ending = _raised(attributes, error) if error is not None or not _NO_ERROR(attributes) else None
+    """`attributes` holds those of `ATTRIBUTES_READ`, with an array or a map as JSON text.
+
+    `error` is the message of an error status.
+    """
+    if error is None and _HOLDS_NO_CONTENT(attributes):
+        return _read_familiar(name, scope, tuple(attributes), *attributes.values())
+    return _read(name, scope, attributes, error)
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _read_familiar(name: str, scope: str, keys: tuple[str, ...], *values: object) -> Meaning:
+    """Without their content, an agent's spans are the same few over and over."""
+    return _read(name, scope, dict(zip(keys, values, strict=True)), None)
+
+
+def _read(name: str, scope: str, attributes: Attributes, error: str | None) -> Meaning:
+    ending = _raised(attributes, error) if error is not None or not _NAMES_NO_ERROR(attributes) else None
     if attr.LEVEL in attributes and (level := _LEVELS.get(str(attributes[attr.LEVEL]))):
         return _recorded(level, name, scope, attributes)
     for key, roles in tables.ROLES.items():
@@ -101,8 +117,9 @@ def _model(name: str, scope: str, attributes: Attributes, raised: FinishReason |
 def _tool(name: str, scope: str, attributes: Attributes, raised: FinishReason | None) -> Meaning:
     tool = _first(attributes, tables.TOOL_NAMES)
     if not tool and name.startswith(tables.HANDOFF_SPAN_PREFIX):
-        return Meaning(Role.HANDOFF)
-    if not tool and "span.type" not in attributes:  # a step inside a call has no name of its own
+        return Meaning(Role.HANDOFF, scope=scope)
+    is_step = "span.type" in attributes  # of the call around it
+    if not (tool or is_step or name.endswith(tables.UNNAMED_TOOL_SPANS)):
         tool = name.rpartition(" ")[2]
     role = tables.NOT_REALLY_TOOLS.get(tool, Role.TOOL)
     output = _output(attributes)
@@ -128,7 +145,6 @@ def _recorded(level: Level, name: str, scope: str, attributes: Attributes) -> Me
 
 
 _READERS = {Role.AGENT: _agent, Role.CHAIN: _chain, Role.MODEL: _model, Role.TOOL: _tool}
-_NO_ERROR = frozenset(tables.ERROR_TYPES).isdisjoint
 
 
 def _raised(attributes: Attributes, error: str | None) -> FinishReason | None:
@@ -151,7 +167,7 @@ def _ending(raised: FinishReason | None, stated: FinishReason | None) -> FinishR
 def _finish_reason(attributes: Attributes) -> tuple[FinishReason | None, bool]:
     for key in tables.FINISH_REASONS:
         if value := attributes.get(key):
-            return _read_word(str(value[-1] if isinstance(value, list) else value))
+            return _read_word(str(value))
     return None, False
 
 
@@ -172,12 +188,15 @@ def _claim(message: str) -> ClaimStatus | None:
 
 
 def _output(attributes: Attributes) -> str:
-    output = _first(attributes, tables.OUTPUTS)
-    return "" if len(output) < 20 and output in tables.NOT_CAPTURED else output
+    for key in tables.OUTPUTS:
+        if key in attributes:
+            output = str(attributes[key])
+            return "" if len(output) <= _LONGEST_PLACEHOLDER and output in tables.NOT_CAPTURED else output
+    return ""
 
 
 def _first(attributes: Attributes, keys: tuple[str, ...]) -> str:
     for key in keys:
         if key in attributes and (value := attributes[key]):
-            return value if isinstance(value, str) else orjson.dumps(value).decode()
+            return str(value)
     return ""

@@ -41,6 +41,7 @@ NOT_REALLY_TOOLS = {
     "(merged tools)": Role.HANDOFF,
     "transfer_to_agent": Role.HANDOFF,
 }
+UNNAMED_TOOL_SPANS = ("execute_tool", "tools/call")
 HANDOFF_SPAN_PREFIX = "handoff to "
 
 AGENT_NAMES = (attr.GEN_AI_AGENT_NAME, "agent.name")
@@ -82,7 +83,7 @@ TOOL_FAILURES = {"gen_ai.tool.status": "error", "success": False, "decision": "r
 # The attributes of these events count as the span's own.
 EVENTS = frozenset({"exception", "gen_ai.choice", "gen_ai.client.inference.operation.details"})
 
-ERROR_TYPES = (attr.ERROR_TYPE, "exception.type")
+ERROR_TYPES = (attr.ERROR_TYPE, "exception.type", "pydantic_ai.tool.deferral.name")
 _EXCEPTIONS = {
     FinishReason.PAUSED: "GraphInterrupt NodeInterrupt ApprovalRequired CallDeferred InterruptException",
     FinishReason.LIMIT: "MaxTurnsExceeded GraphRecursionError ModelCallLimitExceededError ToolCallLimitExceededError "
@@ -115,7 +116,11 @@ OUTPUT_MARKS: dict[Role, dict[str, FinishReason]] = {
 LIMIT_STEP_NAME, LIMIT_STEP_OUTPUT = "LimitMiddleware.", '"jump_to": "end"'
 
 # The rest are prefixes of an instrumentation scope's name.
-SCOPES_WITHOUT_TOOL_SPANS = ("opentelemetry.instrumentation.crewai", "opentelemetry.instrumentation.genai.smolagents")
+SCOPES_WITHOUT_TOOL_SPANS = (
+    "opentelemetry.instrumentation.crewai",
+    "opentelemetry.instrumentation.genai.smolagents",
+    "openinference.instrumentation.smolagents",  # has them, but a CodeAgent's can land in another trace
+)
 SCOPES_WITH_SPANS_FOR_PAUSED_TOOLS = (
     "gcp.vertex.agent",
     "openinference.instrumentation.google_adk",
@@ -130,7 +135,6 @@ SCOPES_WITH_TOOL_SPANS = (
     "openinference.instrumentation.claude_agent_sdk",
     "openinference.instrumentation.crewai",
     "openinference.instrumentation.langchain",
-    "openinference.instrumentation.smolagents",
     "opentelemetry.instrumentation.genai.langchain",
     "opentelemetry.instrumentation.langchain",
     "pydantic-ai",

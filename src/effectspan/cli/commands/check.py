@@ -1,6 +1,11 @@
+import gc
+
 import click
 
 from effectspan.model.values import Expectation
+
+# Parsed JSON has no cycles, and looking for them in each line costs as much as parsing it.
+_OBJECTS_PER_COLLECTION = 1_000_000
 
 
 @click.command("check")
@@ -29,6 +34,7 @@ def command(files: tuple[str, ...], write_tools: tuple[str, ...], effects: str |
     from effectspan.cli import check_output as output
     from effectspan.records.judged_runs import read_runs
 
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     expectation = Expectation(effects) if effects else None
     runs = read_runs(
         files, write_tools=write_tools, expectation=expectation, on_damage=output.warn, with_tool_calls=False
