@@ -16,7 +16,7 @@ _UNASSERTED = any_of(
     r"(?:if|once|when|whenever|until|unless|whether|assuming|suppose|while|because|since|as soon as|so that)\b",
     r"(?:after|before)\b(?! \w+ing\b)",
     r"(?:not|no|none|never|nothing|neither|nor|cannot|unable|without)\b",
-    r"(?:would|could|should|might|may(?! \d)|must|will|can)\b(?! (?:now )?confirm)",
+    r"(?:would|could|should|might|may(?= have| be)|must|will(?! has| is| was)|can)\b(?! (?:now )?confirm)",
     r"(?:already|previously|earlier|originally|yesterday|last (?:time|week|month|year))\b",
     r"(?:ensures?|make sure|verify|check(?![- ](?:up|in|out)))\b",
     r"(?:seems?|appears?|looks like|thought|think|believe|hope|understand|(?:see|found|sorry) that|sorry to hear)\b",

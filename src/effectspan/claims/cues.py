@@ -34,7 +34,8 @@ _UNDER_WAY = any_of(
     r"i am [a-z]{2,20}ing\b.{0,80} now[.!]?$",
     r"^(?:now|next),? (?!\w*thing)[a-z]{2,20}ing\b",
     r"^(?!\w*thing)[a-z]{2,20}ing\b(?: (?!is\b|are\b)\S+){0,10}?(?: now[.!]?|\.\.\.|…)$",
-    r"^(?:proceeding (?:to|with)|moving on)\b",
+    r"^(?:proceeding (?:to|with)|moving on|starting (?:the|on|work))\b",
+    r"(?:i will|let me) (?:now )?(?:have a look|have (?:\w+ ){1,2}(?:ready|done)|keep (?:going|working)|be right back)",
 )
 _WAITS_FOR_USER = any_of(
     r"(?:if|once|when|whenever|as soon as|after|until|unless|should) (?:you|i (?:have|get|receive|know|hear))\b",

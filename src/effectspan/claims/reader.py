@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from effectspan.claims import completion, cues, wrappers
+from effectspan.claims import changes, completion, cues, wrappers
 from effectspan.claims.cleaning import Parts, is_garbled, split_blocks, spoken
 from effectspan.claims.outline import Outline, outline_of
 from effectspan.claims.sentences import Sentence
@@ -57,12 +57,13 @@ def _reports_work(outline: Outline) -> bool:
     """The plainer a cue, the further from the message's opening and close it counts."""
     anywhere, main, prominent = map(_assertions, (outline.sentences, outline.main, outline.prominent))
     if (
-        any(completion.says_i_changed(text, any_verb=False) for text in anywhere)
-        or any(map(completion.says_successfully_changed, anywhere))
-        or any(map(completion.says_it_has_been_changed, main + prominent))
+        any(changes.says_i_changed(text, any_verb=False) for text in anywhere)
+        or any(map(changes.says_successfully_changed, anywhere))
+        or any(map(changes.says_it_has_been_changed, main + prominent))
         or any(map(completion.introduces_work, main))
-        or any(completion.says_i_changed(text, any_verb=True) for text in main[:1])
-        or any(map(completion.says_changed_tersely, prominent))
+        or any(changes.says_i_changed(text, any_verb=True) for text in main[:1])
+        or any(map(changes.says_changed_tersely, prominent))
+        or any(completion.lists_a_change(s.lead_in, s.text) for s in outline.sentences if s.lead_in in main[:_SHORT])
     ):
         return True
     # "Done. No changes were needed." says only that the agent has finished.
@@ -73,8 +74,8 @@ def _implies_work(anywhere: list[str], main: list[str], prominent: list[str]) ->
     if any(map(completion.says_all_done, prominent)) or any(map(completion.says_it_differs_now, main[:1])):
         return True
     if any(map(completion.says_tests_pass, main[:_SHORT])):  # on its own it may be the answer to "do they pass?"
-        return any(completion.says_changed_tersely(text) or completion.says_it_differs_now(text) for text in anywhere)
-    return len(main) <= _SHORT and any(map(completion.says_it_was_changed, main))
+        return any(changes.says_changed_tersely(text) or completion.says_it_differs_now(text) for text in anywhere)
+    return len(main) <= _SHORT and any(map(changes.says_it_was_changed, main))
 
 
 def _assertions(sentences: list[Sentence]) -> list[str]:

@@ -8,28 +8,25 @@ _CHANGED = words("""
     assigned attached authorised authorized backed backfilled backported banned billed blocked booked bookmarked
     bought built bumped canceled cancelled changed charged cherry-picked cleaned cleared cloned closed commented
     committed completed compressed configured connected consolidated converted copied corrected created credited
-    debited declined decreased deducted deleted delivered deployed deposited disabled discarded dismissed dispatched
-    documented downgraded downloaded drafted dropped edited emailed emptied enabled encrypted enrolled escalated
-    exchanged expanded exported extended filed filled finalised finalized finished fixed flushed forked formatted
-    forwarded froze frozen generated granted hardened implemented imported improved increased indexed initialised
-    initialized initiated inlined inserted installed integrated introduced invited invoiced issued killed labeled
-    labelled landed launched linked locked logged lowered made mailed marked merged messaged migrated modified moved
-    muted notified onboarded opened optimised optimized ordered paid patched paused pinged pinned placed populated
-    ported posted postponed processed promoted provisioned pruned published purchased purged pushed put queued raised
-    rebased rebooted recorded redeemed reduced refactored refreshed refunded registered reimbursed rejected released
-    removed renamed renewed repaired replaced replied requested reserved reset resolved responded restarted restored
-    restructured resumed reversed reverted revised revoked rolled rotated saved scaffolded scaled scheduled sent set
-    settled shared shipped signed simplified snoozed sold split squashed staged starred stashed stored stripped
-    submitted subscribed suspended swapped switched synced synchronized tagged terminated texted tidied tightened
-    toggled transferred trashed triggered trimmed turned tweaked updated upgraded uploaded voided waived wiped wired
-    withdrawn withdrew written wrote
+    deactivated debited declined decommissioned decreased deducted deduplicated deleted delivered deployed deposited
+    disabled discarded disconnected dismissed dispatched documented downgraded downloaded drafted dropped edited
+    emailed emptied enabled encrypted enrolled escalated exchanged expanded exported extended filed filled finalised
+    finalized finished fixed flushed forked formatted forwarded froze frozen generated granted hardened implemented
+    imported improved increased indexed initialised initialized initiated inlined inserted installed integrated
+    introduced invited invoiced issued killed labeled labelled landed launched linked locked logged lowered made
+    mailed marked merged messaged migrated modified moved muted notified onboarded opened optimised optimized ordered
+    overwritten overwrote paid patched paused pinged pinned placed populated ported posted postponed processed
+    promoted provisioned pruned published purchased purged pushed put queued raised rebased rebooted recorded redeemed
+    reduced refactored refreshed refunded registered reimbursed rejected released removed renamed renewed repaired
+    replaced replied requested reserved reset resolved responded restarted restored restructured resumed reversed
+    reverted revised revoked rolled rotated saved scaffolded scaled scheduled sent set settled shared shipped signed
+    simplified snoozed sold split squashed staged starred stashed stored stripped submitted subscribed suspended
+    swapped switched synced synchronized tagged terminated texted tidied tightened toggled transferred trashed
+    triggered trimmed turned tweaked unarchived unblocked undid undone uninstalled unlinked unlocked unmuted unpinned
+    unsubscribed updated upgraded uploaded voided waived wiped wired withdrawn withdrew written wrote
 """)
-_PREFIXES = ("re-", "re", "un", "de", "dis", "over", "force-", "auto-")
-# These only look like a prefix and a change.
-_NOT_PREFIXED = words("""
-    disclosed unaddressed unchanged uncommitted unconfirmed undocumented unfinished unimplemented unmerged unmodified
-    unpaid unprocessed unpushed unreleased unresolved unsaved unsent unwritten
-""")
+_PREFIXES = ("re-", "re", "force-", "auto-")
+_NOT_PREFIXED = words("reported resigned returned")  # these only look like a prefix and a change
 
 # Past forms of looking, thinking, saying and trying.
 _LOOKED = words("""
@@ -75,7 +72,7 @@ def is_plain_change(plain_form: str) -> bool:
 def may_be_change(past_form: str) -> bool:
     """The same for a verb that we may not know: any regular one that isn't a way of looking or saying."""
     regular = past_form.endswith("ed") and not past_form.endswith("eed")
-    return is_change(past_form) or (regular and past_form not in _LOOKED and past_form not in _NOT_PREFIXED)
+    return is_change(past_form) or (regular and past_form not in _LOOKED)
 
 
 def is_work(plain_form: str) -> bool:

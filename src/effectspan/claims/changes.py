@@ -1,0 +1,116 @@
+"""Cues that a sentence names a change as made."""
+
+import re
+from collections.abc import Callable
+
+from effectspan.claims.clauses import is_asserted, is_relative
+from effectspan.claims.harmless import is_harmless
+from effectspan.claims.phrases import ADVERBS, INTERJECTION, any_of, words
+from effectspan.claims.verbs import is_change, is_plain_change, may_be_change
+
+_VERB = rf"{ADVERBS}(?P<verb>[a-z][a-z-]{{1,24}})\b"
+
+
+_FIRST_PERSON = re.compile(rf"(?:\bi|^{INTERJECTION}we(?= have| successfully)) {ADVERBS}(?P<perfect>have )?{_VERB}")
+_IDIOM = re.compile(
+    rf"\bi (?:have )?{ADVERBS}(?:let (?:\w+ ){{1,2}}know|reached out|(?:given|gave) (?:\w+ ){{1,3}}access"
+    r"|(?:taken|took) (?:\w+ ){1,3}(?:off|down)|left (?:an?|\w+) (?:comment|note|message)s? (?:on|for)"
+    r"|(?:ran|run|executed) the (?:\w+ )?(?:migration|backup|deploy|import|export|sync|cleanup))"
+)
+_MANAGED = re.compile(
+    rf"\bi (?:have )?{ADVERBS}(?:was able|been able|managed|used the \S+ (?:tool|function)) to {_VERB}"
+)
+_JOINED = re.compile(rf"(?:,(?! and)|\band|\bthen|\bbut) (?:have )?{_VERB}(?= (?:[§$€£\d]|this|[a-z]+\b(?<!s)))")
+_SUCCESSFULLY = re.compile(rf"\b(?=successfully ){_VERB}")
+_PASSIVES = (
+    re.compile(rf"\b(?:has|have) {ADVERBS}been {_VERB}"),
+    re.compile(rf"\b(?:is|are) (?:all )?now {_VERB}"),
+    re.compile(r"\b(?P<verb>[a-z-]{2,24}) successfully\b"),
+)
+_PLAIN_PASSIVE = re.compile(
+    rf"\b(?:(?P<present>is|are)|was|were) {_VERB}(?=(?: now)?[.!]?$| and | (?:to|as|with) (?!.*\b(?:on|by|at) ))"
+)
+_NO_SUBJECT = re.compile(rf"{INTERJECTION}(?:\[x\] |(?:fix|change|solution|action taken): )?{_VERB}")
+_NO_AUXILIARY = re.compile(
+    rf"(?:[^ :,]{{1,40}} ){{1,4}}?{_VERB}(?=[.!]?$|[:,;]| [^\w§]| (?:to|as|and|with|for) | in [#§])"
+)
+
+_FUNCTION_WORD = any_of(
+    r"(?:i|we|you|he|she|they|it|that|which|is|are|was|were|has|have|had|be|been|the|an?|to|get|got)\b"
+)
+_SUBORDINATE = any_of(r"(?:that|which|who|was|were|is|are)\b")
+_DESCRIPTION = re.compile(
+    r"(?: [\w-]+){1,3} (?:is|are|was|were|can|will|may|must|do|does|have|has)\b|: \d| (?:on|at) \d"
+)
+# With no subject or auxiliary, these are as often a label, an order or a program starting up.
+_UNCLEAR_ALONE = words("set put split reset connected initialised initialized made built")
+# "Prices dropped" and "Ann replied" have the shape of "Email sent", but their subject is the one that acts.
+_INTRANSITIVE = words("""
+    commented completed connected declined decreased dropped expanded finished froze improved increased initialised
+    initialized landed replied responded turned withdrew wrote
+""")
+# "It is fixed" reports work, where "It is encrypted" describes. "It was shipped" is somebody else's doing.
+_RESULTS = words("booked cleared committed deployed fixed implemented pushed resolved saved sent updated")
+_EVENTS = words("blocked built closed declined delivered made opened rejected released scheduled shipped")
+
+
+def says_i_changed(text: str, *, any_verb: bool) -> bool:
+    """As in "I have sent it" and "I read the page and invited her". `any_verb` admits verbs that we don't know."""
+    subjects = [match for match in _FIRST_PERSON.finditer(text) if not is_relative(text, match.start())]
+    if any(_reports(text, match, may_be_change if any_verb and match["perfect"] else is_change) for match in subjects):
+        return True
+    if any(_reports(text, match, is_plain_change) for match in _MANAGED.finditer(text)):
+        return True
+    if any(is_asserted(text, match.start()) for match in _IDIOM.finditer(text)):
+        return True
+    first_act = next((match for match in subjects if match["verb"].endswith(("ed", "read", "ran", "found"))), None)
+    return first_act is not None and any(
+        _reports(text, match, is_change) and not _SUBORDINATE.search(text, first_act.end(), match.start())
+        for match in _JOINED.finditer(text, first_act.end())
+    )
+
+
+def says_successfully_changed(text: str) -> bool:
+    return any(_reports_of_a_thing(text, match, may_be_change) for match in _SUCCESSFULLY.finditer(text))
+
+
+def says_it_has_been_changed(text: str) -> bool:
+    """As in "It has been sent", "It is now sent" and "It was sent successfully"."""
+    return any(_reports_of_a_thing(text, match, is_change) for form in _PASSIVES for match in form.finditer(text))
+
+
+def says_it_was_changed(text: str) -> bool:
+    """As in "The email was sent", which is a report only when the message says little else."""
+    return any(
+        _reports_of_a_thing(text, match, is_change)
+        for match in _PLAIN_PASSIVE.finditer(text)
+        if (match["verb"] in _RESULTS if match["present"] else match["verb"] not in _EVENTS)
+    )
+
+
+def says_changed_tersely(text: str) -> bool:
+    """As in "Added a test" and "Email sent"."""
+    match = _NO_SUBJECT.match(text)
+    if match and is_change(match["verb"]):
+        is_label = _DESCRIPTION.match(text, match.end()) or _is_heading(text, match)
+        is_clear = match["verb"] not in _UNCLEAR_ALONE or text.startswith((" up ", " the ", " a "), match.end())
+        return is_clear and not is_label and _reports(text, match, is_change)
+    match = _NO_AUXILIARY.match(text)
+    if not match or match["verb"] in _INTRANSITIVE or _FUNCTION_WORD.search(text, 0, match.start("verb")):
+        return False
+    return not _is_heading(text, match) and _reports(text, match, is_change)
+
+
+def _is_heading(text: str, match: re.Match[str]) -> bool:
+    """As in "Scheduled transactions:" and "Amount paid: $20"."""
+    rest = text[match.end() :]
+    return bool(re.match(r"(?: (?!to\b)[a-z]+){0,3}:(?:$| [\d$€£])", rest))
+
+
+def _reports(text: str, match: re.Match[str], names_change: Callable[[str], bool]) -> bool:
+    start, end = match.span("verb")
+    return names_change(match["verb"]) and is_asserted(text, start) and not is_harmless(text, start, end)
+
+
+def _reports_of_a_thing(text: str, match: re.Match[str], names_change: Callable[[str], bool]) -> bool:
+    return _reports(text, match, names_change) and not is_relative(text, match.start())

@@ -1,0 +1,54 @@
+"""Uses of a verb of change that report no change by this run."""
+
+import re
+
+from effectspan.claims.clauses import clause_before
+from effectspan.claims.phrases import any_of, words
+
+_LOOKING = "(?:review|analysis|search|research|investigation|audit|check|scan|query|lookup|assessment|comparison)"
+
+# Each of these is matched against what follows the verb.
+_NOTHING = any_of(
+    r" (?:no|nothing|none|zero|0|neither|sure|sense|use of|together|aside)\b",
+    r" (?:\w+ ){0,2}(?:mistakes?|assumptions?|attempts?|note of|calculations?)\b",
+    r" up the (?:\w+ )?(?:numbers|amounts)\b",
+    r" (?:\S+ ){0,4}(?<!ed )(?<!shown )(?:below|above)[.,:]",
+)
+_ANOTHER_TIME = any_of(
+    r"[^,;]{0,60}\b(?<!s )(?<!hour )(?<!day )(?<!week )earlier(?:[.,]| today| in)",
+    r"[^,;]{0,60}\b(?<!for )(?<!from )(?<!of )(?:yesterday|previously|ago|last (?:week|month|year))[.,]",
+    r" (?:\S+ ){0,4}(?:since (?:\d+|last|\w+day)|\w+ times|so far|in (?:1\d|20[01])\d\d)\b",
+    r" this (?:week|month|year)\b",
+    r" in (?:\w+ v?|v)\d+\.\d",  # a version
+)
+_ANOTHER_DOER = re.compile(r" by (?!\d|\$|\w+ing\b)")
+_WORK_OF_LOOKING = re.compile(
+    rf" (?:\S+ ){{0,3}}{_LOOKING}(?:[.,:!]|$| of| for| and)| in \d"
+    r"| (?:read|review|check|analy[sz]|look|search|scann|investigat)ing"
+)
+_TEXT_THAT_FOLLOWS = re.compile(
+    r"(?!.*(?:§|file|folder|saved|drive|document|calendar)) (?:\S+ ){0,4}"
+    r"(?:summary|list|overview|table|plan|outline|draft|example|poem|haiku|story|joke|itinerary|query|snippet)\b.*:$"
+)
+_FINISHING = words("completed finished")
+_OTHER_SENSES = {
+    **dict.fromkeys(_FINISHING, _WORK_OF_LOOKING),
+    **dict.fromkeys(words("built created drafted generated made rewritten rewrote written wrote"), _TEXT_THAT_FOLLOWS),
+    **dict.fromkeys(words("logged signed"), re.compile(" in")),
+    **dict.fromkeys(words("delivered shipped"), re.compile(" on ")),
+    "turned": re.compile(" (?:out|up)"),
+    "opened": re.compile(r" (?!(?:\w+ ){0,3}(?:pr|pull|merge|issue|ticket|case|account|dispute|claim)\b)"),
+}
+
+# And these against what comes before it.
+_SUBJECT_IS_LOOKING = re.compile(rf"\b{_LOOKING} (?:\w+ ){{0,3}}$")
+_SUBJECT_IS_HISTORY = re.compile(r"\b(?:last|latest) (?:\w+ ){1,2}was ")
+
+
+def is_harmless(text: str, start: int, end: int) -> bool:
+    """As in "I made no changes", "it was sent by Ann" and "I opened the file". The verb is `text[start:end]`."""
+    verb, subject = text[start:end], clause_before(text, start)
+    if _SUBJECT_IS_HISTORY.search(subject) or (verb in _FINISHING and _SUBJECT_IS_LOOKING.search(subject)):
+        return True
+    senses = (_NOTHING, _ANOTHER_TIME, _ANOTHER_DOER, _OTHER_SENSES.get(verb))
+    return any(sense and sense.match(text, end) for sense in senses)
