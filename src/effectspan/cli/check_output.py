@@ -4,6 +4,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import click
 import orjson
@@ -18,6 +19,7 @@ from effectspan.records.spans import SpanRecord
 from effectspan.records.trace_files import Damage
 
 _WIDTH = max(map(len, Verdict))
+_ENTRIES_PER_WRITE = 256
 _NO_RUN = "No run was found: no span is an agent's, or has gen_ai.work.level."
 _WRITE_TOOL_HINT = "Name the tools that write with --write-tool, to find the runs that never called one."
 
@@ -55,8 +57,8 @@ def print_json(runs: Iterable[JudgedRun]) -> None:
 
 
 def print_text(runs: Iterable[JudgedRun]) -> None:
-    for run in runs:
-        entries = [_entry(run.span, ""), *(_entry(subrun, "  ") for subrun in run.subruns)]
+    pending = (_entry(span, "" if span is run.span else "  ") for run in runs for span in (run.span, *run.subruns))
+    while entries := list(islice(pending, _ENTRIES_PER_WRITE)):
         # A name that the terminal's encoding lacks is spelled out.
         click.echo("\n".join(entries).encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
 
