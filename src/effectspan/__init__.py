@@ -3,13 +3,31 @@
 # Names load on first use, so that short-lived commands don't pay for OpenTelemetry, or even for `typing`.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from effectspan.checks.file import File as File
+    from effectspan.claims.reader import read_claim as read_claim
     from effectspan.model.values import Verdict as Verdict
     from effectspan.model.verdict import judge as judge
+    from effectspan.tracing.processor import WorkSpanProcessor as WorkSpanProcessor
+    from effectspan.tracing.run import Run as Run
+    from effectspan.tracing.run import WorkNotDone as WorkNotDone
+    from effectspan.tracing.run import current_run as current_run
+    from effectspan.tracing.run import run as run
+    from effectspan.tracing.sampler import KeepRunsSampler as KeepRunsSampler
+    from effectspan.tracing.tool import tool as tool
     from effectspan.version import __version__ as __version__
 
 _HOMES = {
+    "File": "checks.file",
+    "KeepRunsSampler": "tracing.sampler",
+    "Run": "tracing.run",
     "Verdict": "model.values",
+    "WorkNotDone": "tracing.run",
+    "WorkSpanProcessor": "tracing.processor",
+    "current_run": "tracing.run",
     "judge": "model.verdict",
+    "read_claim": "claims.reader",
+    "run": "tracing.run",
+    "tool": "tracing.tool",
     "__version__": "version",
 }
 __all__ = [name for name in _HOMES if not name.startswith("_")]

@@ -1,0 +1,62 @@
+"""The seam for checks."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from effectspan.model.effects import CheckResult, Effect, Observation
+from effectspan.model.globs import Glob
+from effectspan.model.values import CheckStatus
+from effectspan.observers.files.watch import FileChanges
+
+
+@dataclass(frozen=True, slots=True)
+class Aftermath:
+    """What a check may consult once the run has ended."""
+
+    cwd: str
+    observation: Observation
+    file_changes: Callable[[], FileChanges]
+    """The run's net changes to watched files. Every call but the first looks again."""
+
+
+class Check(ABC):
+    """Something that must hold after a run. One instance serves many runs at once, so it keeps no state.
+
+    If a method raises or runs out of time, the result is unknown.
+    """
+
+    name: str
+    """What is expected, in a few words. It is exported, so it holds no content and no secret."""
+    demands_change: bool = True
+    """Such a check makes an effect `required`, and what it reads is part of the run's scope."""
+    within: float = 0
+    """Seconds to keep asking while it doesn't pass."""
+    timeout: float | None = 30
+    """Seconds for one answer."""
+    globs: tuple[Glob, ...] = ()
+    """Files that the file observer must watch for it."""
+
+    def before(self, cwd: str) -> Any:
+        """Read whatever `after` needs to tell this run's work from what was already there."""
+        return None
+
+    @abstractmethod
+    def after(self, before: Any, aftermath: Aftermath) -> CheckResult: ...
+
+    def covers(self, effect: Effect) -> bool:
+        """Whether an effect that a tool call was seen to have is on the system that this check reads."""
+        return False
+
+    def passed(self, detail: str = "", *, effects: Iterable[Effect] = ()) -> CheckResult:
+        return CheckResult(self.name, CheckStatus.PASSED, detail, effects=tuple(effects))
+
+    def failed(self, detail: str, *, values: str = "", effects: Iterable[Effect] = ()) -> CheckResult:
+        return CheckResult(self.name, CheckStatus.FAILED, detail, values, tuple(effects))
+
+    def unknown(self, detail: str) -> CheckResult:
+        return CheckResult(self.name, CheckStatus.UNKNOWN, detail)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}>"

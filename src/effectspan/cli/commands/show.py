@@ -1,0 +1,43 @@
+import json
+import time
+
+import click
+
+from effectspan.cli import summary
+from effectspan.model import attributes as attr
+from effectspan.model.text import printable
+from effectspan.records.history import descendants, find_run
+from effectspan.records.spans import SpanRecord
+from effectspan.records.store import Store
+
+
+@click.command("show")
+@click.argument("wanted", metavar="[RUN]", required=False)
+@click.option("--format", "output", type=click.Choice(["text", "json"]), default="text", show_default=True)
+def command(wanted: str | None, output: str) -> int:
+    """Show one stored run, with its tool calls and subruns.
+
+    RUN is the start of a run's id or trace id, or a job's name for its latest run. By default, the latest of all.
+    """
+    store = Store.default()
+    run = find_run(store, wanted)
+    inner = descendants(store.spans(), run)
+    if output == "json":
+        click.echo(json.dumps(run.result() | {"descendants": [span.result() for _, span in inner]}, indent=2))
+        return 0
+    started = time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(run.start_time / 1e9))
+    body = [
+        ("started", [f"{started}, and took {summary.duration(run.end_time - run.start_time)}"]),
+        *summary.sections(run.attributes),
+        ("inside", [_inner_line(depth, span) for depth, span in inner]),
+        ("trace", [printable(run.trace_id)]),
+    ]
+    click.echo(summary.render(printable(f"{run.attributes.get(attr.NAME)} (run {run.span_id})"), body))
+    return 0
+
+
+def _inner_line(depth: int, span: SpanRecord) -> str:
+    facts = span.attributes
+    label = printable(f"{facts.get(attr.LEVEL, 'agent')} {facts.get(attr.NAME, span.name)}")
+    verdict = f"  {summary.styled_verdict(facts[attr.VERDICT])}" if attr.VERDICT in facts else ""
+    return f"{'  ' * (depth - 1)}{label}{verdict}  {summary.duration(span.end_time - span.start_time)}"

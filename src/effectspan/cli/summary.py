@@ -1,0 +1,93 @@
+"""A run in a few lines for a terminal: claimed, expected, observed, verdict."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import click
+
+from effectspan.model import attributes as attr
+from effectspan.model.explanation import checks, location, strings
+from effectspan.model.text import counted, printable
+from effectspan.model.verdict import FLAGGED, GOOD
+
+Attributes = Mapping[str, Any]
+Section = tuple[str, list[str]]
+
+_LABEL_WIDTH = 10
+_EXPECTATIONS = {"required": "a change", "optional": "a change if it says done", "forbidden": "no change"}
+
+
+def styled_verdict(verdict: object) -> str:
+    text = printable(str(verdict))
+    return click.style(text, fg="red" if text in FLAGGED else "green" if text in GOOD else "yellow", bold=True)
+
+
+def sections(facts: Attributes, most_artifacts: int | None = None) -> list[Section]:
+    flag = " (flagged)" if facts.get(attr.FLAGGED) else ""
+    explanation = printable(str(facts.get(attr.EXPLANATION, "")))
+    return [
+        ("claimed", [_claimed(facts)]),
+        ("expected", [_expected(facts)]),
+        ("observed", list(_observed(facts, most_artifacts))),
+        (
+            "checks",
+            [printable(f"{status}  {name}: {detail}".removesuffix(": ")) for name, status, detail in checks(facts)],
+        ),
+        ("not seen", [printable(gap) for gap in strings(facts, attr.OBSERVATION_GAPS)]),
+        ("verdict", [styled_verdict(facts.get(attr.VERDICT)) + flag, explanation]),
+    ]
+
+
+def render(heading: str, body: list[Section]) -> str:
+    lines = [click.style(heading, bold=True)]
+    for label, texts in body:
+        for number, text in enumerate(texts):
+            lines.append(f"  {click.style(('' if number else label).ljust(_LABEL_WIDTH), dim=True)}{text}")
+    return "\n".join(lines)
+
+
+def duration(nanoseconds: int) -> str:
+    seconds = nanoseconds / 1e9
+    if seconds < 60:
+        return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def _claimed(facts: Attributes) -> str:
+    text = str(facts.get(attr.FINISH_REASON, "nothing: its end was not seen"))
+    if attr.PROCESS_EXIT_CODE in facts:
+        text += f" (exit status {facts[attr.PROCESS_EXIT_CODE]})"
+    if attr.CLAIM_STATUS in facts:
+        text += f", and said {facts[attr.CLAIM_STATUS]}"
+    if attr.CLAIM_REASON in facts:
+        text += f": {facts[attr.CLAIM_REASON]}"
+    return printable(text)
+
+
+def _expected(facts: Attributes) -> str:
+    text = _EXPECTATIONS.get(str(facts.get(attr.EXPECTATION)), "a change, by default,")
+    scopes = ", ".join(map(location, strings(facts, attr.OBSERVATION_SCOPES)))
+    return f"{text} in {scopes}" if scopes else text.rstrip(",")
+
+
+def _observed(facts: Attributes, most_artifacts: int | None) -> Iterator[str]:
+    count = facts.get(attr.EFFECT_COUNT)
+    if not isinstance(count, int):
+        yield "nothing was observing"
+        return
+    calls = facts.get(attr.TOOL_CALL_COUNT)
+    yield counted(count, "effect") + (f" from {counted(calls, 'tool call')}" if isinstance(calls, int) else "")
+    columns = (strings(facts, name) for name in (attr.ARTIFACT_CHANGES, attr.ARTIFACT_URIS, attr.ARTIFACT_DIGESTS))
+    artifacts = list(zip(*columns, strict=False))[:most_artifacts]
+    for change, uri, digest in artifacts:
+        yield printable(f"{change}  {_nearby(uri)}  {'sha256:' + digest if digest else ''}".rstrip(), limit=5000)
+    if artifacts and count > len(artifacts):
+        yield f"and {count - len(artifacts)} more"
+
+
+def _nearby(uri: str) -> str:
+    try:
+        return location(uri).removeprefix(os.getcwd() + "/")
+    except FileNotFoundError:
+        return location(uri)

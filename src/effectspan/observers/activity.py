@@ -1,0 +1,138 @@
+"""Which run or tool call the current code is working for.
+
+This is the seam for in-process observers. One asks for `current_call()`, and reports to it with `add_effect` or
+`add_gap`. It wraps I/O that it has accounted for in `muted()`, so that observers further down don't report it again.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from contextvars import ContextVar, Token
+from types import FrameType
+from typing import TYPE_CHECKING, Any
+
+from effectspan.model.effects import Effect
+
+if TYPE_CHECKING:
+    from effectspan.observers.files.writes import Writes
+
+_MAX_GAPS = 64
+
+active: ContextVar["Activity | None"] = ContextVar("effectspan.activity", default=None)
+_muted: ContextVar[bool] = ContextVar("effectspan.muted", default=False)
+
+open_activities: set["Activity"] = set()
+"""Copy it before iterating: other threads change it."""
+
+
+class Activity:
+    """A run or a tool call, and what in-process observers have reported of it and its descendants."""
+
+    def __init__(self, name: str, parent: "Activity | None", *, is_tool: bool, owner: Any = None) -> None:
+        self.name = name
+        self.is_tool = is_tool
+        self.lineage: tuple[Activity, ...] = (parent, *parent.lineage) if parent else ()
+        """The ancestors, nearest first."""
+        self.owner = owner
+        """Whatever opened this activity. Observers don't look into it."""
+        self.reads: bool | None = None
+        """True for a read tool, False for a write tool, and None for an undeclared one."""
+        self.effects: list[Effect] = []
+        self.gaps: list[str] = []
+        self.did_io = False
+        """Whether a run's own code, outside any tool call, wrote a file, started a process or used the network."""
+        self.writes: Writes | None = None
+        self.started = time.time_ns()
+        self.is_open = True
+        open_activities.add(self)
+
+    def close(self) -> None:
+        """Stop collecting. A task that outlives its tool call goes on reporting to the ancestors."""
+        self.is_open = False
+        open_activities.discard(self)
+
+    def beneficiaries(self) -> list["Activity"]:
+        """This activity and its ancestors, as far as they are still open."""
+        return [activity for activity in (self, *self.lineage) if activity.is_open]
+
+    def is_related_to(self, other: "Activity") -> bool:
+        return self is other or other in self.lineage or self in other.lineage
+
+    def add_effect(self, effect: Effect) -> None:
+        for activity in self.beneficiaries():
+            activity.effects.append(effect)
+
+    def add_gap(self, what_it_did: str) -> None:
+        """Note something that we can't account for, such as "started a subprocess". A read tool leaves no gap."""
+        for activity in self.beneficiaries():
+            if activity.reads:
+                return
+            activity.note_gap(f"{self.name} {what_it_did}")
+
+    def note_gap(self, gap: str) -> None:
+        if len(self.gaps) < _MAX_GAPS and gap not in self.gaps:
+            self.gaps.append(gap)
+
+
+def current() -> Activity | None:
+    """The innermost activity of this context that is still open."""
+    activity = active.get()
+    if activity is None or activity.is_open:
+        return activity
+    return next(iter(activity.beneficiaries()), None)
+
+
+def current_call() -> Activity | None:
+    """The tool call that this code works for. None outside tool calls, and in logging, telemetry and our own I/O."""
+    activity = active.get()
+    if activity is None or _muted.get():
+        return None
+    if not activity.is_tool:
+        activity.did_io = activity.did_io or not is_bookkeeping()
+        return None
+    return activity if activity.beneficiaries() and not is_bookkeeping() else None
+
+
+def is_bookkeeping() -> bool:
+    """Whether this code is muted, or is a log handler or an exporter."""
+    if _muted.get():
+        return True
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        module = frame.f_globals.get("__name__")
+        if isinstance(module, str) and (module == "logging" or module.startswith("opentelemetry.exporter.")):
+            return True
+        frame = frame.f_back
+    return False
+
+
+def is_muted() -> bool:
+    return _muted.get()
+
+
+class muted:  # noqa: N801 (used like a function, as contextlib's classes are)
+    """Hide a block's I/O from in-process observers."""
+
+    __slots__ = ("_token",)
+    _token: Token[bool]
+
+    def __enter__(self) -> None:
+        self._token = _muted.set(True)
+
+    def __exit__(self, *_: object) -> None:
+        _muted.reset(self._token)
+
+
+def after_fork_in_child(callback: Callable[[], object]) -> None:
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=callback)
+
+
+def _disown() -> None:
+    """The parent's runs are the parent's to judge."""
+    for activity in list(open_activities):
+        activity.close()
+
+
+after_fork_in_child(_disown)

@@ -1,0 +1,67 @@
+"""Files whose changes are not work."""
+
+import os
+import stat
+
+from effectspan.observers.files.paths import is_within, resolve
+
+_CACHES = frozenset(
+    {
+        *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".dmypy.json", ".pytype", ".pyre"),
+        *(".hypothesis", ".tox", ".nox", ".coverage", ".ipynb_checkpoints", ".import_linter_cache"),
+        *(".cache", ".eslintcache", ".stylelintcache", ".parcel-cache", ".sass-cache", ".turbo", ".vite", ".gradle"),
+        ".DS_Store",
+    }
+)
+_DATABASE_SCRATCH = (f".{kind}-{role}" for kind in ("db", "sqlite", "sqlite3") for role in ("shm", "journal"))
+_CACHE_SUFFIXES = (".pyc", ".pyo", ".tsbuildinfo", *_DATABASE_SCRATCH)
+_CACHE_PREFIXES = (".coverage.", ".aider.tags.cache")
+
+_BOOKKEEPING = frozenset(
+    {".git", ".claude.json", ".aider.chat.history.md", ".aider.input.history", ".aider.llm.history", ".specstory"}
+)
+_AGENT_FOLDERS = frozenset({".claude", ".codex", ".gemini", ".cursor", ".aider", ".opencode", ".continue", ".crush"})
+# What people, and agents on their behalf, write in those folders on purpose.
+_AUTHORED = frozenset(
+    {"agents", "commands", "hooks", "prompts", "rules", "skills", "AGENTS.md", "CLAUDE.md", "settings.json"}
+)
+
+own_paths: set[str] = set()
+"""Our own files and folders, and others that only record the run."""
+
+
+def is_cache(name: str) -> bool:
+    return name in _CACHES or name.endswith(_CACHE_SUFFIXES) or name.startswith(_CACHE_PREFIXES)
+
+
+def is_noise(parent: str, name: str, *, is_folder: bool = False) -> bool:
+    """Whether an entry of the folder named `parent` is noise by its name alone."""
+    if name in _BOOKKEEPING or is_cache(name) or (parent in _AGENT_FOLDERS and name not in _AUTHORED):
+        return True
+    return not is_folder and name.endswith(".log")
+
+
+def is_noisy_path(names: list[str]) -> bool:
+    """The same, for any part of a file's relative path."""
+    steps = enumerate(zip(["", *names], names, strict=False), start=1)
+    return any(is_noise(parent, name, is_folder=depth < len(names)) for depth, (parent, name) in steps)
+
+
+def declare_own(path: str | os.PathLike[str]) -> None:
+    own_paths.add(resolve(path))
+
+
+def is_own(path: str) -> bool:
+    return any(is_within(path, own) for own in tuple(own_paths))
+
+
+def is_redirected_output(path: str) -> bool:
+    """Whether this process's standard output or error goes to the file."""
+    for descriptor in (1, 2):
+        try:
+            output = os.fstat(descriptor)
+            if stat.S_ISREG(output.st_mode) and os.path.samestat(output, os.lstat(path)):
+                return True
+        except OSError:
+            continue
+    return False

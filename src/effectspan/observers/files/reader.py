@@ -1,0 +1,119 @@
+"""Reads files without opening them in the host.
+
+Closing any descriptor of a file drops all of the process's POSIX locks on it, which would let another process write
+in the middle of the host's SQLite transaction. So a small separate process does the reading.
+"""
+
+import marshal
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from typing import Any
+
+from effectspan.faults import warn_once
+from effectspan.observers.activity import after_fork_in_child, muted
+from effectspan.observers.files import reading
+
+in_process = os.name != "posix"
+"""The command line sets this, since its process holds no locks of the agent's."""
+
+_BATCH = 512
+_TIMEOUT = 120.0
+_NO_READER = 0
+
+
+def digests(requests: list[tuple[str, str, int]]) -> list[reading.Digests | int]:
+    """See `reading.digests`. With no reader every answer is an errno, and files are compared by their stat."""
+    answers: list[reading.Digests | int] = []
+    for start in range(0, len(requests), _BATCH):
+        batch = [(os.fsencode(path), algorithm, limit) for path, algorithm, limit in requests[start : start + _BATCH]]
+        answers += reading.digests(batch) if in_process else _process.ask("digests", batch) or [_NO_READER] * len(batch)
+    return answers
+
+
+def content(path: str, limit: int) -> bytes:
+    """The file's first `limit` bytes. Raises OSError."""
+    encoded = os.fsencode(path)
+    answer = reading.content(encoded, limit) if in_process else _process.ask("content", encoded, limit)
+    if not isinstance(answer, bytes):
+        raise OSError(answer, os.strerror(answer) if answer else "it could not be read")
+    return answer
+
+
+class _ReaderProcess:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._socket: socket.socket | None = None
+        self._user = -1
+
+    def ask(self, function: str, *arguments: Any) -> Any:
+        request = marshal.dumps((function, arguments))
+        with muted(), self._lock:
+            for _ in range(2):  # The second try is with a new process, in case something ended the first.
+                try:
+                    return marshal.loads(self._exchange(request))
+                except BaseException as error:
+                    self._close()  # Half an answer may be left in the socket.
+                    if not isinstance(error, OSError | subprocess.SubprocessError):
+                        raise
+                    cause = error
+            warn_once(f"the file reader process is not working ({cause}), so files are compared by size and time")
+        return None
+
+    def forget(self) -> None:
+        self._lock = threading.Lock()
+        self._close()
+
+    def _exchange(self, request: bytes) -> bytearray:
+        if self._user != os.geteuid():
+            self._close()  # A host that has dropped its privileges must not keep them through us.
+        if self._socket is None:
+            self._socket, self._user = _start(), os.geteuid()
+        self._socket.sendall(len(request).to_bytes(8) + request, getattr(socket, "MSG_NOSIGNAL", 0))
+        return _receive(self._socket, int.from_bytes(_receive(self._socket, 8)))
+
+    def _close(self) -> None:
+        if self._socket is not None:
+            self._socket.close()
+            self._socket = None
+
+
+def _receive(connection: socket.socket, size: int) -> bytearray:
+    received = bytearray()
+    while len(received) < size:
+        chunk = connection.recv(min(size - len(received), 1 << 20))
+        if not chunk:
+            raise ConnectionError("it has exited")
+        received += chunk
+    return received
+
+
+def _start() -> socket.socket:
+    ours, theirs = socket.socketpair()
+    with theirs:
+        theirs.setblocking(True)
+        ours.settimeout(_TIMEOUT)
+        command = [_python(), "-I", "-S", reading.__file__]
+        quiet = subprocess.DEVNULL
+        try:
+            subprocess.run(
+                command, stdin=theirs.fileno(), stdout=quiet, stderr=quiet, cwd="/", start_new_session=True, timeout=30
+            )
+        except BaseException:
+            ours.close()
+            raise
+    return ours
+
+
+def _python() -> str:
+    # In a frozen program, or under a server such as uWSGI, sys.executable would start the host again.
+    if os.path.basename(sys.executable or "").lower().startswith(("python", "pypy")):
+        return sys.executable
+    return shutil.which("python3") or "python3"
+
+
+_process = _ReaderProcess()
+after_fork_in_child(_process.forget)

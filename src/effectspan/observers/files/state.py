@@ -1,0 +1,125 @@
+"""What a file is at one moment, and whether two such moments differ."""
+
+import errno
+import hashlib
+import os
+import stat
+import time
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from effectspan.model.effects import Effect
+from effectspan.model.values import EffectKind
+from effectspan.observers.files import reader
+from effectspan.observers.files.paths import file_uri
+
+MAX_HASHED_FILE = 256 << 20
+MAX_HASHED_AT_ONCE = 2 << 30
+_COARSEST_CLOCK_NS = 2 * 10**9  # FAT's
+_EMPTY_SHA256 = hashlib.sha256().hexdigest()
+GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
+
+# Tests replace this to give every file a coarse clock.
+lstat = os.lstat
+
+
+class Change(StrEnum):
+    CREATED = "created"
+    MODIFIED = "modified"
+    DELETED = "deleted"
+    UNDECIDED = "undecided"
+    """It was written, but without its contents we can't tell whether they differ."""
+
+
+class FileState(NamedTuple):
+    is_link: bool
+    executable: bool
+    size: int
+    stamp: int
+    """A hash of the stat fields that any write changes, if the clock has moved."""
+    settled: bool
+    """The last write was so long ago that another must change the stamp."""
+    sha256: str = ""
+    blob_ids: tuple[str, ...] = ()
+
+
+def stamp_of(status: os.stat_result) -> int:
+    return hash((status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino, status.st_dev))
+
+
+def from_stat(status: os.stat_result, blob_id: str | None = None) -> FileState | None:
+    """A state whose contents are not read yet. Only regular files and links have one."""
+    is_link = stat.S_ISLNK(status.st_mode)
+    if not (is_link or stat.S_ISREG(status.st_mode)):
+        return None
+    executable = not is_link and bool(status.st_mode & 0o111)
+    settled = time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns) > _COARSEST_CLOCK_NS
+    return FileState(is_link, executable, status.st_size, stamp_of(status), settled, "", (blob_id,) if blob_id else ())
+
+
+def with_contents(unread: dict[str, FileState], git_algorithms: dict[str, str]) -> dict[str, FileState | None]:
+    """Add digests, smallest file first, as far as the limits allow. A file that has vanished becomes None."""
+    states: dict[str, FileState | None] = dict(unread)
+    requests, budget = [], MAX_HASHED_AT_ONCE
+    for path, state in sorted(unread.items(), key=lambda item: item[1].size):
+        if state.is_link:
+            states[path] = _with_target(path, state)
+        elif state.size == 0:
+            states[path] = state._replace(sha256=_EMPTY_SHA256)
+        elif state.size <= min(MAX_HASHED_FILE, budget):
+            budget -= state.size
+            requests.append((path, git_algorithms.get(path, ""), min(2 * state.size + 4096, MAX_HASHED_FILE)))
+    for (path, _, _), answer in zip(requests, reader.digests(requests), strict=True):
+        if not isinstance(answer, int):
+            states[path] = unread[path]._replace(sha256=answer[0], blob_ids=answer[1])
+        elif answer in GONE:
+            states[path] = None
+    return states
+
+
+def _with_target(path: str, state: FileState) -> FileState | None:
+    try:
+        return state._replace(sha256=hashlib.sha256(os.readlink(os.fsencode(path))).hexdigest())
+    except OSError:
+        return None
+
+
+def read_states(paths: Iterable[str]) -> dict[str, FileState | None]:
+    absent: dict[str, FileState | None] = {}
+    unread: dict[str, FileState] = {}
+    for path in paths:
+        try:
+            state = from_stat(lstat(path))
+        except OSError:
+            state = None
+        if state is None:
+            absent[path] = None
+        else:
+            unread[path] = state
+    return absent | with_contents(unread, {})
+
+
+def compare(before: FileState | None, after: FileState | None) -> Change | None:
+    if before is None or after is None:
+        return None if before is after else Change.CREATED if before is None else Change.DELETED
+    if (before.is_link, before.executable, before.size) != (after.is_link, after.executable, after.size):
+        return Change.MODIFIED
+    if before.sha256 and after.sha256:
+        return None if before.sha256 == after.sha256 else Change.MODIFIED
+    if before.blob_ids and after.blob_ids:
+        return Change.MODIFIED if set(before.blob_ids).isdisjoint(after.blob_ids) else None
+    return None if before.stamp == after.stamp else Change.UNDECIDED
+
+
+class FileChange(NamedTuple):
+    path: str
+    change: Change
+    after: FileState | None
+
+    def effect(self) -> Effect:
+        digest = self.after.sha256 if self.after else ""
+        return Effect(EffectKind.FILE, file_uri(self.path), str(self.change), digest=digest)
+
+
+UNDECIDED_REASON = "was written, but is too large or unreadable to compare"

@@ -1,0 +1,197 @@
+"""The files of a scope, kept current. Inotify or a scan nominates paths, and their contents decide."""
+
+import errno
+import os
+import stat
+
+from effectspan.observers.files import state
+from effectspan.observers.files.inotify import ExhaustedError, Inotify, open_inotify
+from effectspan.observers.files.paths import is_within
+from effectspan.observers.files.scope import FileScope, Region
+from effectspan.observers.files.state import FileState
+from effectspan.observers.git.ignore import IgnoreRules
+
+MAX_FILES = 2_000_000
+
+Transitions = dict[str, tuple[FileState | None, FileState | None]]
+"""By path: the state at the last poll, and the state now."""
+
+
+class _Folder:
+    __slots__ = ("files", "folders", "identity", "is_live", "region")
+
+    def __init__(self, region: Region) -> None:
+        self.region = region
+        self.identity = (0, 0)
+        self.is_live = True
+        self.files: dict[str, FileState] = {}
+        self.folders: dict[str, _Folder] = {}
+
+
+class Tree:
+    def __init__(self, scope: FileScope, *, inotify: bool = True) -> None:
+        self.scope = scope
+        self.blind: dict[str, str] = {}
+        """Paths that could not be read at some point, and why. Nothing under them can be compared."""
+        self._inotify: Inotify[_Folder] | None = open_inotify() if inotify else None
+        self._first_scan = True
+        self._file_count = 0
+        self._unlisted: list[_Folder] = []
+        self._unread: dict[str, tuple[_Folder, str, FileState]] = {}
+        self._transitions: Transitions = {}
+        self._git_algorithms: dict[str, str] = {}
+        self._saw_hard_link = False
+        try:
+            self._scan_first()
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def has_events(self) -> bool:
+        return self._inotify is not None
+
+    def poll(self, *, thorough: bool = False) -> Transitions:
+        """Inotify misses writes through a memory map or another hard link. A `thorough` poll doesn't."""
+        nominated = self._inotify.drain() if self._inotify else None
+        self._saw_hard_link = False
+        for folder, name in nominated or ():
+            if folder.is_live and name:
+                self._refresh(folder, name, nominated=True)
+            elif folder.is_live:
+                self._unlisted.append(folder)
+        everything = thorough or nominated is None or self._saw_hard_link
+        for holder, name in self._roots:
+            self._refresh(holder, name, descend=everything)
+        if self._unlisted or self._unread:
+            self._finish_scan()
+        transitions, self._transitions = self._transitions, {}
+        return transitions
+
+    def close(self) -> None:
+        if self._inotify:
+            self._inotify.close()
+            self._inotify = None
+
+    def _scan_first(self) -> None:
+        rules: dict[str, IgnoreRules | None] = {root: IgnoreRules.for_root(root) for root in self.scope.watch}
+        # A root may not exist yet, or be replaced, so each is an entry of a holder that is never listed.
+        self._roots = [
+            (_Folder(Region(self.scope, os.path.dirname(root), rules)), os.path.basename(root))
+            for root in self.scope.roots()
+        ]
+        self.poll(thorough=True)
+        self._first_scan = False
+        for each in rules.values():
+            if each and each.repository:
+                each.repository.index.forget_ids()
+
+    def _finish_scan(self) -> None:
+        while self._unlisted:
+            if (folder := self._unlisted.pop()).is_live:
+                self._list(folder)
+        unread, self._unread = self._unread, {}
+        for path, (folder, name, _) in unread.items():
+            self._note_git_algorithm(path, folder, folder.files.get(name))
+        read = state.with_contents({path: entry[2] for path, entry in unread.items()}, self._git_algorithms)
+        for path, (folder, name, _) in unread.items():
+            if folder.is_live:
+                self._set(folder, name, read[path])
+
+    def _list(self, folder: _Folder) -> None:
+        prefix = folder.region.prefix
+        if self._inotify:
+            try:
+                self._inotify.watch(prefix, folder)  # before listing, so that nothing falls between the two
+            except ExhaustedError:
+                self.close()
+        try:
+            names = os.listdir(prefix)
+        except OSError as error:
+            if error.errno not in state.GONE:
+                self._go_blind(prefix.rstrip("/"), error)
+                return
+            names = []
+        for name in (folder.files.keys() | folder.folders.keys()).union(names):
+            self._refresh(folder, name)
+
+    def _refresh(self, folder: _Folder, name: str, *, nominated: bool = False, descend: bool = True) -> None:
+        path = folder.region.prefix + name
+        try:
+            status = state.lstat(path)
+        except OSError as error:
+            if error.errno not in state.GONE:
+                self._go_blind(path, error)
+                return
+            status = None
+        if status is not None and stat.S_ISDIR(status.st_mode):
+            self._set(folder, name, None)
+            self._refresh_folder(folder, name, status, descend)
+            return
+        if name in folder.folders:
+            self._drop(folder.folders.pop(name))
+        if status is None:
+            self._set(folder, name, None)
+            return
+        known = folder.files.get(name)
+        if known and known.settled and not nominated and known.stamp == state.stamp_of(status):
+            return
+        self._saw_hard_link |= status.st_nlink > 1 and nominated
+        if known or folder.region.includes(name):
+            self._refresh_file(folder, name, status)
+
+    def _refresh_file(self, folder: _Folder, name: str, status: os.stat_result) -> None:
+        path, rules = folder.region.prefix + name, folder.region.rules
+        blob_id = None
+        if self._first_scan and rules and rules.repository and stat.S_ISREG(status.st_mode):
+            blob_id = rules.repository.blob_id(path, status)
+        found = state.from_stat(status, blob_id)
+        if found is None or blob_id:
+            self._set(folder, name, found)
+        else:
+            self._unread[path] = folder, name, found
+        if self._file_count + len(self._unread) > MAX_FILES:
+            raise OSError(errno.E2BIG, f"more than {MAX_FILES:,} files are in scope")
+
+    def _refresh_folder(self, parent: _Folder, name: str, status: os.stat_result, descend: bool) -> None:
+        folder = parent.folders.get(name)
+        if folder is None:
+            region = parent.region.enter(name, first_scan=self._first_scan)
+            if region is None:
+                return
+            folder = parent.folders[name] = _Folder(region)
+        identity = status.st_dev, status.st_ino
+        if descend or identity != folder.identity:
+            folder.identity = identity
+            self._unlisted.append(folder)
+
+    def _drop(self, top: _Folder) -> None:
+        pending = [top]
+        while pending:
+            folder = pending.pop()
+            folder.is_live = False
+            if self._inotify:
+                self._inotify.unwatch(folder)
+            for name in list(folder.files):
+                self._set(folder, name, None)
+            pending += folder.folders.values()
+
+    def _set(self, folder: _Folder, name: str, new: FileState | None) -> None:
+        old = folder.files.pop(name, None)
+        if new is not None:
+            folder.files[name] = new
+        self._file_count += (new is not None) - (old is not None)
+        if old != new and not self._first_scan:
+            path = folder.region.prefix + name
+            self._note_git_algorithm(path, folder, old)
+            self._transitions[path] = self._transitions.get(path, (old,))[0], new
+
+    def _note_git_algorithm(self, path: str, folder: _Folder, known: FileState | None) -> None:
+        """A file that we know only by its blob id has to be hashed git's way from now on."""
+        rules = folder.region.rules
+        if known and known.blob_ids and rules and rules.repository:
+            self._git_algorithms[path] = rules.repository.index.algorithm
+
+    def _go_blind(self, path: str, error: OSError) -> None:
+        if not any(is_within(path, known) for known in self.blind):
+            self.blind[path] = f"can't be read ({error.strerror})"

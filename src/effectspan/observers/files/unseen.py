@@ -1,0 +1,74 @@
+"""A last look before a zero is trusted with no scope: did a C extension, or a file opened earlier, write unseen?"""
+
+import logging
+import os
+import sys
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import NamedTuple
+
+from effectspan.observers.files import noise, writes
+from effectspan.observers.files.paths import resolve
+from effectspan.observers.files.scope import FileScope
+
+_MAX_ENTRIES = 10_000
+_CLOCK_TICK_NS = 10**7  # File times come from a clock that may be this far behind.
+
+if sys.platform == "linux":
+    import resource
+
+    def blocks_written() -> int:
+        """Moves when this process dirties a page of a file, and not for pipes, terminals or sockets."""
+        return resource.getrusage(resource.RUSAGE_SELF).ru_oublock
+else:
+
+    def blocks_written() -> int:
+        return 0
+
+
+class DiskActivity(NamedTuple):
+    """A tool call during which the process wrote to some file."""
+
+    start_ns: int
+    end_ns: int
+    named_paths: tuple[str, ...]
+
+    @classmethod
+    def since(cls, start_ns: int, arguments: Iterable[object]) -> "DiskActivity":
+        texts = (str(each) for each in arguments if isinstance(each, str | os.PathLike))
+        # A file from just before the call is suspected only when no known write explains the disk's activity.
+        if writes.last_opened_ns < start_ns:
+            start_ns -= _CLOCK_TICK_NS
+        return cls(start_ns, time.time_ns(), tuple(text for text in texts if 0 < len(text) < 1024))
+
+
+def unaccounted_file(periods: list[DiskActivity], since_ns: int, scope: FileScope) -> str | None:
+    """A file that changed in one of the periods, and that nobody was seen to open. It is a doubt, not an effect."""
+    named = (path for period in periods for path in period.named_paths)
+    for candidate in chain(named, islice(_files_under(scope.cwd), _MAX_ENTRIES)):
+        with suppress(OSError, ValueError):
+            changed_ns = os.stat(candidate).st_ctime_ns
+            if any(period.start_ns <= changed_ns <= period.end_ns for period in periods) and os.path.isfile(candidate):
+                path = resolve(candidate)
+                if writes.recent.get(path, 0) < since_ns and not (writes.is_noise(path, scope) or _is_log(path)):
+                    return path
+    return None
+
+
+def _is_log(path: str) -> bool:
+    handlers = (reference() for reference in tuple(getattr(logging, "_handlerList", ())))
+    return any(isinstance(each, logging.FileHandler) and resolve(each.baseFilename) == path for each in handlers)
+
+
+def _files_under(top: str) -> Iterator[str]:
+    """Nearest first, since the search is cut short."""
+    folders = deque([top])
+    while folders:
+        with suppress(OSError), os.scandir(folders.popleft()) as entries:
+            for entry in entries:
+                yield entry.path
+                if entry.is_dir(follow_symlinks=False) and not noise.is_noise("", entry.name, is_folder=True):
+                    folders.append(entry.path)

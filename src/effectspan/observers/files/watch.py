@@ -1,0 +1,108 @@
+"""The net change of a scope's files during one run or tool call."""
+
+import threading
+from dataclasses import dataclass, field
+
+from effectspan.observers.activity import Activity, after_fork_in_child
+from effectspan.observers.files.paths import is_within
+from effectspan.observers.files.scope import FileScope
+from effectspan.observers.files.state import UNDECIDED_REASON, Change, FileChange, FileState, compare
+from effectspan.observers.files.tree import Tree
+from effectspan.observers.files.writes import writes_of
+
+_MAX_RIVALS = 256
+_EVERYWHERE = FileScope("/", watch=("/",))
+
+_open_watches: set["FileWatch"] = set()
+after_fork_in_child(_open_watches.clear)
+
+
+@dataclass(slots=True)
+class FileChanges:
+    changes: list[FileChange] = field(default_factory=list)
+    unseen: dict[str, str] = field(default_factory=dict)
+    """Paths where a change can be neither shown nor ruled out, and why."""
+
+
+class SharedTree:
+    """A run's tree. Its tool calls share it, and each poll is told to all of them."""
+
+    def __init__(self, scope: FileScope, *, inotify: bool = True) -> None:
+        self.tree = Tree(scope, inotify=inotify)
+        self.lock = threading.RLock()
+        self.watches: set[FileWatch] = set()
+        self.is_broken = False
+
+    def poll(self, *, thorough: bool = False) -> None:
+        if self.is_broken:
+            raise OSError(0, "an earlier scan did not finish")
+        self.is_broken = True  # until the poll is through, since one that stops halfway has lost its events
+        transitions = self.tree.poll(thorough=thorough)
+        for watch in self.watches:
+            watch.record(transitions)
+        self.is_broken = False
+
+
+class FileWatch:
+    def __init__(self, shared: SharedTree, owner: Activity) -> None:
+        self._shared = shared
+        self._owner = owner
+        self._scope = shared.tree.scope
+        self._writes = writes_of(owner)
+        self._writes.scope = self._scope
+        self._states: dict[str, tuple[FileState | None, FileState | None]] = {}
+        self._rivals: set[FileScope] = set()
+        """The scopes of unrelated work that has been open since the last poll."""
+        self._contested: set[str] = set()
+        with shared.lock:
+            if shared.watches:
+                shared.poll()
+            shared.watches.add(self)
+            _open_watches.add(self)
+            for rival in self._open_rivals():
+                self._meet(rival)
+                rival._meet(self)
+
+    def changes(self, *, thorough: bool = False) -> FileChanges:
+        """What has changed from the start until now. It can be asked again."""
+        found, blind = FileChanges(), self._shared.tree.blind
+        with self._shared.lock:
+            self._shared.poll(thorough=thorough)
+            found.unseen.update(blind)
+            states = sorted(self._states.items())
+        for path, (before, after) in states:
+            change, made = compare(before, after), self._writes.made(path)
+            if not change or made is False or self._scope.excuses(path):
+                continue
+            if change is Change.UNDECIDED:
+                found.unseen[path] = UNDECIDED_REASON
+            elif made is None and path in self._contested:
+                found.unseen[path] = "changed while other work overlapped, and can't be attributed"
+            elif not any(is_within(path, unreadable) for unreadable in blind):
+                found.changes.append(FileChange(path, change, after))
+        return found
+
+    def record(self, transitions: dict[str, tuple[FileState | None, FileState | None]]) -> None:
+        rivals = tuple(self._rivals)
+        for path, (before, after) in transitions.items():
+            self._states[path] = self._states.get(path, (before,))[0], after
+            if any(scope.reaches(path) for scope in rivals) and compare(before, after):
+                self._contested.add(path)
+        if rivals:
+            self._rivals.difference_update(rivals)
+            for rival in self._open_rivals():
+                self._meet(rival)
+
+    def close(self) -> None:
+        with self._shared.lock:
+            _open_watches.discard(self)
+            self._shared.watches.discard(self)
+            if not self._shared.watches:
+                self._shared.tree.close()
+
+    def _open_rivals(self) -> list["FileWatch"]:
+        return [other for other in tuple(_open_watches) if not other._owner.is_related_to(self._owner)]
+
+    def _meet(self, rival: "FileWatch") -> None:
+        if not rival._owner.reads:
+            self._rivals.add(rival._scope if len(self._rivals) < _MAX_RIVALS else _EVERYWHERE)

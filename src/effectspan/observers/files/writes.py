@@ -1,0 +1,168 @@
+"""The files that this process's own code writes: the evidence when no scope is declared, and who wrote what."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from effectspan.model.effects import Observation
+from effectspan.observers import activity
+from effectspan.observers.activity import Activity
+from effectspan.observers.files import noise
+from effectspan.observers.files.paths import file_uri, is_within, names_below
+from effectspan.observers.files.scope import FileScope
+from effectspan.observers.files.state import UNDECIDED_REASON, Change, FileChange, FileState, compare, read_states
+from effectspan.observers.git.ignore import IgnoreRules
+from effectspan.observers.git.repository import Repository
+
+_NOT_FILES = ("/dev/null", "/dev/pts/", "/dev/tty", "/proc/", "/sys/")
+_MAX_RECENT = 4096
+
+recent: dict[str, int] = {}
+"""When each of the last few paths was opened for writing, by anyone in this process."""
+last_opened_ns = 0
+
+
+@dataclass(slots=True)
+class Writes:
+    """One activity's part in the process's writes."""
+
+    scope: FileScope | None = None
+    before: dict[str, FileState | None] = field(default_factory=dict)
+    """What its tool calls opened, as it was just before."""
+    own: set[str] = field(default_factory=set)
+    """What it is known to have altered."""
+    foreign: set[str] = field(default_factory=set)
+    """What an unrelated run or tool call opened in the meantime."""
+    stray: dict[str, FileState | None] = field(default_factory=dict)
+    """What a thread with no context opened in the meantime, perhaps on its behalf."""
+
+    def made(self, path: str) -> bool | None:
+        """Whether this activity made a change to the path. None if it can't be told from the writes."""
+        if path in self.own:
+            return True
+        return False if path in self.foreign else True if path in self.before else None
+
+
+def writes_of(owner: Activity) -> Writes:
+    if owner.writes is None:
+        owner.writes = Writes()
+    return owner.writes
+
+
+def announce(paths: list[str]) -> Callable[[], None] | None:
+    """Take the before-images of files that are about to be written. Call the result if the write succeeds."""
+    paths = [path for path in paths if not path.startswith(_NOT_FILES)]
+    for path in paths:
+        _remember(path)
+    if not paths or activity.is_bookkeeping():
+        return None
+    context = activity.active.get()
+    writer = context if context and context.beneficiaries() else None
+    wanted = writer.is_tool if writer else any(each.is_tool for each in tuple(activity.open_activities))
+    with activity.muted():
+        images = read_states(paths) if wanted else dict.fromkeys(paths)
+
+    def succeeded() -> None:
+        for path, image in images.items():
+            if writer:
+                _attribute(path, image, writer)
+            elif wanted:
+                _note_stray(path, image)
+
+    return succeeded
+
+
+def _remember(path: str) -> None:
+    global last_opened_ns
+    if len(recent) >= _MAX_RECENT:
+        recent.clear()
+    recent[path] = last_opened_ns = time.time_ns()
+
+
+def _attribute(path: str, image: FileState | None, writer: Activity) -> None:
+    writer.did_io = True
+    for each in writer.beneficiaries():
+        writes = writes_of(each)
+        if writer.is_tool:
+            writes.before.setdefault(path, image)
+        elif writes.scope and writes.scope.reaches(path):
+            writes.own.add(path)
+    # A tool call that belongs to no run may be working for any of them, through a queue.
+    runless = all(each.is_tool for each in (writer, *writer.lineage))
+    for other in tuple(activity.open_activities):
+        theirs = other.writes
+        if theirs is None or other.is_related_to(writer) or (runless and theirs.scope):
+            continue
+        if path in theirs.before or (theirs.scope and theirs.scope.reaches(path)):
+            theirs.foreign.add(path)
+
+
+def _note_stray(path: str, image: FileState | None) -> None:
+    for call in tuple(activity.open_activities):
+        if call.is_tool and not call.reads:
+            for each in call.beneficiaries():
+                writes_of(each).stray.setdefault(path, image)
+
+
+def observe(owner: Activity, scope: FileScope) -> Observation:
+    """The net change of the files that the activity's tool calls opened."""
+    seen, writes = Observation(), owner.writes
+    if writes is None or not (writes.before or writes.stray):
+        return seen
+    ignored = _GitIgnored()
+    for found in _changes(writes.stray, scope):
+        if found.path not in writes.before and not ignored(found.path):
+            seen.gaps.append(f"{found.path} was written by a thread that belongs to no tool call")
+    for found in _changes(writes.before, scope):
+        if owner.is_tool:
+            for each in (owner, *owner.beneficiaries()):
+                writes_of(each).own.add(found.path)
+        if not writes.made(found.path):
+            continue
+        if ignored(found.path):
+            seen.uncounted.append(file_uri(found.path))
+        elif found.change is Change.UNDECIDED:
+            seen.gaps.append(f"{found.path} {UNDECIDED_REASON}")
+        else:
+            seen.effects.append(found.effect())
+    return seen
+
+
+def is_noise(path: str, scope: FileScope) -> bool:
+    # The folders that hold the working directory say nothing about the work, even if one of them is a cache.
+    shared = scope.cwd
+    while not is_within(path, shared) and shared != os.path.dirname(shared):
+        shared = os.path.dirname(shared)
+    if noise.is_noisy_path(names_below(shared, path) or [os.path.basename(path)]):
+        return True
+    return scope.excuses(path) or any(glob.matches(path) for glob in scope.ignore)
+
+
+def _changes(images: dict[str, FileState | None], scope: FileScope) -> list[FileChange]:
+    before = {path: image for path, image in images.copy().items() if not is_noise(path, scope)}
+    after = read_states(before)
+    changes = ((path, compare(image, after[path])) for path, image in sorted(before.items()))
+    return [FileChange(path, change, after[path]) for path, change in changes if change]
+
+
+class _GitIgnored:
+    """Whether git ignores a path, reading each folder's rules once."""
+
+    def __init__(self) -> None:
+        self._rules: dict[str, IgnoreRules | None] = {}
+
+    def __call__(self, path: str) -> bool:
+        rules = self._rules_in(os.path.dirname(path))
+        return rules is None or (rules.patterns.decide(path) and not rules.tracks(path))
+
+    def _rules_in(self, folder: str) -> IgnoreRules | None:
+        if folder not in self._rules:
+            if repository := Repository.at(folder):
+                self._rules[folder] = IgnoreRules.for_top(repository)
+            elif folder == os.path.dirname(folder):
+                self._rules[folder] = IgnoreRules()
+            else:
+                outer = self._rules_in(os.path.dirname(folder))
+                self._rules[folder] = outer and outer.inside(folder)
+        return self._rules[folder]

@@ -1,0 +1,1 @@
+"""What git knows, asked so that nothing in a repository can make us run code."""

@@ -1,0 +1,66 @@
+"""What git ignores in one folder."""
+
+from dataclasses import dataclass, field
+
+from effectspan.observers.git.patterns import Patterns
+from effectspan.observers.git.repository import Repository, read_text
+
+# Stands for "any name": a rule that ignores it ignores a folder's whole contents.
+ANY_NAME = "\u2603"
+
+
+@dataclass(frozen=True, slots=True)
+class IgnoreRules:
+    """Outside a repository, git ignores nothing."""
+
+    repository: Repository | None = None
+    patterns: Patterns = field(default_factory=Patterns)
+
+    @classmethod
+    def for_root(cls, root: str) -> "IgnoreRules":
+        """The rules inside a watched folder, which never ignore it or, on its account, what it holds."""
+        repository = Repository.around(root)
+        if repository is None:
+            return cls()
+        rules, folder = cls.for_top(repository), repository.top
+        if folder == root:
+            return rules
+        for name in root.removeprefix(repository.prefix).split("/"):
+            folder = f"{folder.rstrip('/')}/{name}"
+            rules = rules.descend(folder)
+        return cls(repository, rules.patterns.sparing(f"{root}/{ANY_NAME}"))
+
+    @classmethod
+    def for_top(cls, repository: Repository) -> "IgnoreRules":
+        return cls(repository, repository.excludes() + _gitignore(repository.prefix))
+
+    def descend(self, folder: str) -> "IgnoreRules":
+        """The rules in a subfolder, read from the disk now."""
+        if nested := Repository.at(folder):
+            return self.for_top(nested)
+        if self.repository and (own := _gitignore(folder + "/")):
+            return IgnoreRules(self.repository, self.patterns + own)
+        return self
+
+    def tracks(self, path: str, *, is_folder: bool = False) -> bool:
+        if self.repository is None:
+            return False
+        index, relative = self.repository.index, path.removeprefix(self.repository.prefix)
+        return relative in index or (is_folder and relative in index.folders)
+
+    def ignores(self, path: str) -> bool:
+        return bool(self.patterns) and not self.tracks(path) and self.patterns.decide(path)
+
+    def inside(self, folder: str) -> "IgnoreRules | None":
+        """None for an ignored subfolder. One that holds tracked files is entered, and only those count."""
+        if not self.patterns.decide(folder + "/"):
+            return self.descend(folder)
+        if self.tracks(folder, is_folder=True):
+            everything = IgnoreRules(self.repository, Patterns.parse(folder + "/", "*"))
+            return self.descend(folder) if Repository.at(folder) else everything
+        return None
+
+
+def _gitignore(prefix: str) -> Patterns:
+    text = read_text(prefix + ".gitignore")
+    return Patterns.parse(prefix, text) if text else Patterns()

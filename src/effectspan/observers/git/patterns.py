@@ -1,0 +1,62 @@
+"""Lines in gitignore syntax, each tied to the folder of the file that it came from."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pathspec import GitIgnoreSpec
+
+
+class _Line(NamedTuple):
+    prefix: str
+    regex: re.Pattern[str]
+    ignores: bool
+    only_contents: bool
+
+    def matches(self, path: str) -> bool:
+        match = self.regex.search(path[len(self.prefix) :]) if path.startswith(self.prefix) else None
+        if match is None:
+            return False
+        at_the_end = match.end() == len(match.string)
+        if self.only_contents:
+            return not at_the_end or "/" not in match.group()
+        # pathspec also matches whatever is under a matching folder, which git decides folder by folder.
+        return at_the_end or match.lastgroup is None or (match.group() == "/" and path.endswith("/"))
+
+
+@dataclass(frozen=True, slots=True)
+class Patterns:
+    _lines: tuple[_Line, ...] = ()
+
+    @classmethod
+    def parse(cls, prefix: str, text: str) -> "Patterns":
+        lines = []
+        for line in text.replace("\r\n", "\n").split("\n"):
+            try:
+                # pathspec takes `a/**/` for `a/`, and git for the folders below it.
+                patterns = GitIgnoreSpec.from_lines([re.sub(r"(?<=/\*\*/) *$", "*/", line)]).patterns
+            except (ValueError, re.error):
+                continue  # Git skips a line that it can't read, too.
+            lines += [
+                _Line(prefix, pattern.regex, pattern.include, line.rstrip().endswith("/**"))
+                for pattern in patterns
+                if pattern.include is not None and pattern.regex is not None
+            ]
+        return cls(tuple(lines))
+
+    def __add__(self, stronger: "Patterns") -> "Patterns":
+        return Patterns(self._lines + stronger._lines)
+
+    def __bool__(self) -> bool:
+        return bool(self._lines)
+
+    def decide(self, path: str) -> bool:
+        """Whether the last line that matches this very path ignores it. A folder's path ends with a slash."""
+        for line in reversed(self._lines):
+            if line.matches(path):
+                return line.ignores
+        return False
+
+    def sparing(self, path: str) -> "Patterns":
+        """Without the lines that ignore this path."""
+        return Patterns(tuple(line for line in self._lines if not (line.ignores and line.matches(path))))

@@ -1,0 +1,98 @@
+"""A work tree's settings and index, read from its files."""
+
+import os
+import re
+import stat
+import subprocess
+from collections.abc import Iterator
+from functools import cached_property
+
+from effectspan.observers.git.command import git
+from effectspan.observers.git.index import Index
+from effectspan.observers.git.patterns import Patterns
+
+_MAX_SETTINGS_BYTES = 8 << 20
+_MAX_INDEX_BYTES = 1 << 30
+_CONVERTING = re.compile(r"\s(filter=|ident\b|working-tree-encoding=)")
+
+
+class Repository:
+    def __init__(self, top: str, git_dir: str) -> None:
+        self.top = top
+        self.prefix = top.rstrip("/") + "/"
+        self._git_dir = git_dir
+        self._common_dir = os.path.join(git_dir, read_text(f"{git_dir}/commondir").strip())
+
+    @classmethod
+    def at(cls, folder: str) -> "Repository | None":
+        """The repository whose work tree starts exactly here."""
+        git_dir = os.path.join(folder, ".git")
+        if pointer := read_text(git_dir).strip():  # a linked work tree or a submodule
+            git_dir = os.path.join(folder, pointer.removeprefix("gitdir: "))
+        return cls(folder, git_dir) if os.path.isfile(os.path.join(git_dir, "HEAD")) else None
+
+    @classmethod
+    def around(cls, folder: str) -> "Repository | None":
+        while not (repository := cls.at(folder)) and folder != os.path.dirname(folder):
+            folder = os.path.dirname(folder)
+        return repository
+
+    @cached_property
+    def index(self) -> Index:
+        algorithm = "sha256" if self._settings.get("extensions.objectformat") == "sha256" else "sha1"
+        return Index(*_read(f"{self._git_dir}/index", _MAX_INDEX_BYTES), algorithm)
+
+    def excludes(self) -> Patterns:
+        """The ignore rules that are not in the work tree, weakest first."""
+        texts = (self._user_file("core.excludesfile", "ignore"), read_text(f"{self._common_dir}/info/exclude"))
+        return Patterns.parse(self.prefix, "\n".join(texts))
+
+    def blob_id(self, path: str, status: os.stat_result) -> str | None:
+        """The index's id for a clean file, unless a filter makes that differ from the file's own bytes."""
+        blob_id = self.index.blob_id(path.removeprefix(self.prefix), status)
+        return None if blob_id is None or self._converted.decide(path) else blob_id
+
+    @cached_property
+    def _converted(self) -> Patterns:
+        patterns = Patterns()
+        for prefix, text in self._attribute_files():
+            lines = [line.split()[0] for line in text.splitlines() if _CONVERTING.search(line)]
+            # A macro or a quoted path could mean any file.
+            lines = ["*" if line.startswith(("[attr]", '"')) else line for line in lines]
+            patterns += Patterns.parse(prefix, "\n".join(lines))
+        return patterns
+
+    def _attribute_files(self) -> Iterator[tuple[str, str]]:
+        yield self.prefix, self._user_file("core.attributesfile", "attributes")
+        yield self.prefix, read_text(f"{self._common_dir}/info/attributes")
+        for path in {".gitattributes", *self.index.named(".gitattributes")}:
+            yield self.prefix + path.removesuffix(".gitattributes"), read_text(self.prefix + path)
+
+    def _user_file(self, setting: str, default_name: str) -> str:
+        default = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git", default_name)
+        return read_text(os.path.join(self.top, os.path.expanduser(self._settings.get(setting, default))))
+
+    @cached_property
+    def _settings(self) -> dict[str, str]:
+        wanted = r"^(core\.(excludesfile|attributesfile)|extensions\.objectformat)$"
+        try:
+            listed = os.fsdecode(git(self.top, "config", "--null", "--get-regexp", wanted, timeout=5).stdout)
+        except (OSError, subprocess.TimeoutExpired):
+            return {}
+        return {key: value for key, _, value in (entry.partition("\n") for entry in listed.split("\0"))}
+
+
+def read_text(path: str) -> str:
+    return os.fsdecode(_read(path, _MAX_SETTINGS_BYTES)[0].removeprefix(b"\xef\xbb\xbf"))
+
+
+def _read(path: str, limit: int) -> tuple[bytes, int]:
+    """One of git's own files and its mtime, or nothing. Git locks these by renaming, so opening them is safe."""
+    try:
+        status = os.stat(path)
+        if stat.S_ISREG(status.st_mode) and status.st_size <= limit:
+            with open(path, "rb") as file:
+                return file.read(), status.st_mtime_ns
+    except OSError:
+        pass
+    return b"", 0

@@ -1,0 +1,138 @@
+"""Gathers what every observer saw of one run or tool call, and decides what counts."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from effectspan.faults import Guard
+from effectspan.model.effects import Effect, Observation
+from effectspan.observers import intercept
+from effectspan.observers.activity import Activity
+from effectspan.observers.base import Observer
+from effectspan.observers.files import unseen, writes
+from effectspan.observers.files.paths import file_uri
+from effectspan.observers.files.scope import FileScope
+from effectspan.observers.files.watch import FileChanges, FileWatch, SharedTree
+
+TOOL_CALLS = "tool calls"
+"""The scope when none is declared."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    files: FileScope
+    labels: tuple[str, ...] = ()
+    """What was declared, for people. With none, the scope is whatever tool calls do in this process."""
+    systems: tuple[Callable[[Effect], bool], ...] = ()
+    """For each declared system other than files: whether an effect is on it."""
+
+
+class Witness:
+    """Call it only while muted: it does I/O of its own."""
+
+    def __init__(self, owner: Activity, scope: Scope, outer: "Witness | None" = None) -> None:
+        """A tool call passes its run's witness as `outer`, and shares that one's view of the files."""
+        self.scope = scope
+        self.blind_forbids: list[str] = []
+        """Why a `forbid` could not be observed."""
+        self._owner = owner
+        self._outer = outer
+        self._tree: SharedTree | None = None
+        self._watch: FileWatch | None = None
+        self._file_fault: str | None = outer._file_fault if outer else None
+        self._snapshots: list[tuple[Observer, Any]] = []
+        self._faults: list[str] = []
+        self._disk_activity: list[unseen.DiskActivity] = []
+        self._blocks_written = unseen.blocks_written() if owner.is_tool and not scope.labels else 0
+        files = scope.files
+        if (files.watch or files.expect or files.forbid) and not self._file_fault:
+            with Guard("the file observer") as guard:
+                self._tree = outer._tree if outer and outer._tree else SharedTree(files)
+                self._watch = FileWatch(self._tree, owner)
+            self._file_fault = guard.fault
+
+    def add(self, observer: Observer) -> None:
+        with Guard(f"the observer {type(observer).__name__}") as guard:
+            self._snapshots.append((observer, observer.snapshot()))
+        if guard.fault:
+            self._faults.append(guard.fault)
+
+    def observe(self, arguments: Iterable[object] = (), *, doubt_a_zero: bool = True) -> Observation:
+        """`arguments` are a tool call's. Some may name the files that it wrote."""
+        seen = Observation(scopes=list(self.scope.labels or (TOOL_CALLS,)), gaps=list(self._faults))
+        self._add_in_process(seen)
+        if self._watch or self._file_fault:
+            self._add_watched_files(seen)
+        for observer, snapshot in self._snapshots:
+            with Guard(f"the observer {type(observer).__name__}") as guard:
+                seen.scopes.append(observer.scope)
+                seen.effects += observer.effects_since(snapshot)
+            if guard.fault:
+                seen.gaps.append(guard.fault)
+        if not self.scope.labels:
+            self._note_disk_activity(arguments)
+            if doubt_a_zero and self._disk_activity and not (seen.effects or seen.gaps):
+                self._take_a_last_look(seen)
+        return seen
+
+    def file_changes(self, *, thorough: bool = True) -> FileChanges:
+        if self._watch:
+            with Guard("the file observer") as guard:
+                return self._watch.changes(thorough=thorough)
+            self._file_fault = guard.fault
+        return FileChanges(unseen=dict.fromkeys(self.scope.files.roots(), f"was not observed: {self._file_fault}"))
+
+    def close(self) -> None:
+        if self._watch:
+            self._watch.close()
+
+    def _add_in_process(self, seen: Observation) -> None:
+        owner, scope = self._owner, self.scope
+        written = writes.observe(owner, scope.files)
+        if not scope.labels:
+            seen.merge(written)
+            seen.effects += owner.effects
+            seen.gaps += owner.gaps + intercept.faults
+            return
+        seen.uncounted += written.uncounted
+        for effect in (*written.effects, *owner.effects):
+            if any(covers(effect) for covers in scope.systems):
+                seen.effects.append(effect)
+            else:
+                seen.uncounted.append(effect.uri)
+        # Checks read a system back for the whole run, and never for one tool call.
+        if owner.is_tool and scope.systems:
+            seen.gaps += owner.gaps
+
+    def _add_watched_files(self, seen: Observation) -> None:
+        files, is_run = self.scope.files, not self._owner.is_tool
+        # Events alone are enough to show work, but a run is never paged, or cleared of a forbid, on their silence.
+        found = self.file_changes(thorough=is_run and bool(files.forbid))
+        if is_run and not (found.changes or files.forbid) and self._tree and self._tree.tree.has_events:
+            found = self.file_changes(thorough=True)
+        watched = {change.path: change.effect() for change in found.changes}
+        uris = {effect.uri for effect in watched.values()}
+        seen.effects = [*watched.values(), *(effect for effect in seen.effects if effect.uri not in uris)]
+        seen.forbidden += [effect for path, effect in watched.items() if files.forbids(path)]
+        seen.uncounted = [uri for uri in seen.uncounted if uri not in uris]
+        for path, reason in found.unseen.items():
+            if files.covers(path) or self._file_fault:
+                seen.gaps.append(f"{path} {reason}")
+            if any(glob.touches(path) for glob in files.forbid):
+                self.blind_forbids.append(f"{path} {reason}")
+
+    def _note_disk_activity(self, arguments: Iterable[object]) -> None:
+        if self._owner.is_tool and not self._owner.reads and unseen.blocks_written() != self._blocks_written:
+            period = unseen.DiskActivity.since(self._owner.started, arguments)
+            witness: Witness | None = self
+            while witness:
+                witness._disk_activity.append(period)
+                witness = witness._outer
+
+    def _take_a_last_look(self, seen: Observation) -> None:
+        if path := unseen.unaccounted_file(self._disk_activity, self._owner.started, self.scope.files):
+            seen.gaps.append(f"{path} changed during a tool call, by a route that can't be seen without `watch`")
+
+
+def labels_of(files: FileScope, others: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*map(file_uri, files.watch), *others]))

@@ -1,0 +1,1 @@
+"""Runs an agent as a child process, as if we were not in between."""

@@ -1,0 +1,96 @@
+"""Starts a command, waits for it, and says how it ended."""
+
+import errno
+import os
+import shutil
+import subprocess
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from effectspan.faults import Guard
+from effectspan.model.values import FinishReason
+from effectspan.tracing.child.family import end_family
+from effectspan.tracing.child.relay import SignalRelay, asks_to_stop
+from effectspan.tracing.child.tap import Tap
+
+TIMED_OUT, CANNOT_EXECUTE, NOT_FOUND, SIGNALLED = 124, 126, 127, 128
+
+
+@dataclass(frozen=True, slots=True)
+class Exit:
+    status: int
+    """As a shell would report it."""
+    finish_reason: FinishReason
+    start_error: str = ""
+    """Why it was never started."""
+
+
+def run_child(
+    command: Sequence[str],
+    environment: Mapping[str, str],
+    relay: SignalRelay,
+    *,
+    timeout: float | None = None,
+    listeners: Mapping[int, Callable[[bytes], None]] | None = None,
+) -> Exit:
+    """`listeners` get the output on descriptor 1 or 2 as it passes. `environment` has a TRACEPARENT of its own."""
+    taps = {descriptor: Tap(descriptor, listener) for descriptor, listener in (listeners or {}).items()}
+    try:
+        try:
+            child = _start(command, environment, taps)
+        finally:
+            for tap in taps.values():
+                tap.start()
+        relay.relay_to(child)
+        timed_out = _wait(child, timeout, ("TRACEPARENT", environment["TRACEPARENT"]))
+        was_asked_to_stop = relay.child_has_exited()
+    except OSError as error:
+        missing = error.errno in (errno.ENOENT, errno.ENOTDIR)
+        cause = "command not found" if missing and not shutil.which(command[0]) else error.strerror
+        return Exit(NOT_FOUND if missing else CANNOT_EXECUTE, FinishReason.ERROR, f"{command[0]}: {cause}")
+    finally:
+        for tap in taps.values():
+            tap.finish()
+    if timed_out:
+        return Exit(TIMED_OUT, FinishReason.CANCELLED)
+    status = child.returncode if child.returncode >= 0 else SIGNALLED - child.returncode
+    if was_asked_to_stop or asks_to_stop(-child.returncode):
+        return Exit(status, FinishReason.CANCELLED)
+    return Exit(status, FinishReason.ERROR if status else FinishReason.SUCCESS)
+
+
+def _start(command: Sequence[str], environment: Mapping[str, str], taps: dict[int, Tap]) -> subprocess.Popen[bytes]:
+    stdout, stderr = (taps[descriptor].child_end if descriptor in taps else None for descriptor in (1, 2))
+    try:
+        if not command[0]:
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
+        # Inherited descriptors stay open, for `<(...)` and make's job server. Ours are all close-on-exec.
+        return subprocess.Popen(command, env=environment, stdout=stdout, stderr=stderr, close_fds=False)
+    except OSError as error:
+        script = shutil.which(command[0])
+        if error.errno != errno.ENOEXEC or script is None:
+            raise
+    return _start(["/bin/sh", script, *command[1:]], environment, taps)  # as a shell does with a script with no #!
+
+
+def _wait(child: subprocess.Popen[bytes], timeout: float | None, marker: tuple[str, str]) -> bool:
+    """Whether it ran out of time."""
+    if not timeout:
+        child.wait()
+        return False
+    expired = threading.Event()
+
+    def expire() -> None:
+        expired.set()
+        with Guard("ending the agent's processes"):
+            end_family(child.pid, marker)
+        child.kill()
+
+    timer = threading.Timer(min(timeout, threading.TIMEOUT_MAX), expire)
+    timer.daemon = True
+    timer.start()
+    child.wait()
+    timer.cancel()
+    timer.join()  # Its descendants must have stopped writing before we look.
+    return expired.is_set()

@@ -1,0 +1,109 @@
+"""Providers of our own, set up from the OTEL_* variables, for a process that has none. They are never made global."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from functools import cached_property
+from importlib.metadata import entry_points
+from typing import Any
+
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
+from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter, SpanExportResult
+
+from effectspan.faults import Guard, warn_once
+from effectspan.tracing.environment import exporter_names
+
+EXIT_PATIENCE = 3.5
+"""Seconds that a dead endpoint can delay the exit."""
+
+
+class Pipeline:
+    def __init__(self, default_service: str | None = None) -> None:
+        named = os.environ.get("OTEL_SERVICE_NAME") or "service.name=" in os.environ.get("OTEL_RESOURCE_ATTRIBUTES", "")
+        self._resource = Resource.create({"service.name": default_service} if default_service and not named else {})
+        self._span_exporters = [_Watched(exporter) for exporter in _exporters("traces")]
+        self.tracer_provider = TracerProvider(resource=self._resource, shutdown_on_exit=False)
+        self._providers: list[Any] = [self.tracer_provider]
+        for exporter in self._span_exporters:
+            self.tracer_provider.add_span_processor(BatchSpanProcessor(exporter))
+
+    @cached_property
+    def meter_provider(self) -> Any:
+        if not (exporters := _exporters("metrics")):
+            return None
+        from opentelemetry.sdk.metrics import MeterProvider
+        from opentelemetry.sdk.metrics.export import MetricReader, PeriodicExportingMetricReader
+
+        readers = [
+            each if isinstance(each, MetricReader) else PeriodicExportingMetricReader(each) for each in exporters
+        ]
+        self._providers.append(provider := MeterProvider(readers, self._resource, shutdown_on_exit=False))
+        return provider
+
+    @cached_property
+    def logger_provider(self) -> Any:
+        if not (exporters := _exporters("logs")):
+            return None
+        from effectspan.tracing.logs import logs_module
+
+        self._providers.append(provider := logs_module("sdk.{}").LoggerProvider(self._resource, shutdown_on_exit=False))
+        for exporter in exporters:
+            provider.add_log_record_processor(logs_module("sdk.{}.export").BatchLogRecordProcessor(exporter))
+        return provider
+
+    def close(self) -> bool:
+        """Send what is left, for a bounded time. Whether every span was delivered."""
+        if len(self._providers) == 1 and not self._span_exporters:
+            return True
+        deadline = time.monotonic() + EXIT_PATIENCE
+        closers = [threading.Thread(target=_shut_down, args=(each,), daemon=True) for each in self._providers]
+        for closer in closers:
+            try:
+                closer.start()
+            except RuntimeError:  # Python 3.12 starts no threads at exit.
+                closer.run()
+        for closer in closers:
+            if closer.is_alive():
+                closer.join(max(0, deadline - time.monotonic()))
+        return not (closers[0].is_alive() or any(exporter.has_failed for exporter in self._span_exporters))
+
+
+def _shut_down(provider: Any) -> None:
+    with Guard("sending telemetry"):
+        provider.shutdown()
+
+
+class _Watched(SpanExporter):
+    """The SDK only logs a failed export. We have to say so."""
+
+    def __init__(self, exporter: SpanExporter) -> None:
+        self._exporter = exporter
+        self.has_failed = False
+
+    def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
+        result = SpanExportResult.FAILURE
+        try:
+            result = self._exporter.export(spans)
+        finally:
+            self.has_failed |= result is not SpanExportResult.SUCCESS
+        return result
+
+    def shutdown(self) -> None:
+        self._exporter.shutdown()
+
+
+def _exporters(signal: str) -> list[Any]:
+    exporters = []
+    for name in exporter_names(signal):
+        found = entry_points(group=f"opentelemetry_{signal}_exporter", name=name)
+        if not found:
+            warn_once(f"no {signal} are sent to '{name}': that exporter or protocol is not installed")
+            continue
+        with Guard(f"setting up the {name} exporter for {signal}"):
+            exporter = next(iter(found)).load()
+            # Standard output is the agent's.
+            exporters.append(exporter(out=sys.stderr) if name == "console" else exporter())
+    return exporters

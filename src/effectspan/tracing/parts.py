@@ -1,0 +1,42 @@
+"""What the runs directly inside a run say about how the whole ended."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from effectspan.model import attributes as attr
+from effectspan.model.facts import Claim
+from effectspan.model.values import ClaimSource, ClaimStatus, FinishReason
+from effectspan.model.verdict import malformed_fact
+
+# These end without an exception or an exit status, so the outer run has no other way to learn of them.
+_QUIET_ENDINGS = (FinishReason.LIMIT, FinishReason.REFUSED, FinishReason.PAUSED)
+
+
+class Parts:
+    def __init__(self) -> None:
+        self._last_ending: object = None
+        self._claims: dict[tuple[object, object], Claim | None] = {}
+
+    def add(self, facts: Mapping[str, Any]) -> None:
+        if malformed_fact(facts):
+            return
+        # A pause that was resumed said nothing final.
+        if self._last_ending == FinishReason.PAUSED:
+            self._claims.pop((None, None), None)
+        self._last_ending = facts.get(attr.FINISH_REASON)
+        status, source = facts.get(attr.CLAIM_STATUS), facts.get(attr.CLAIM_SOURCE)
+        reason = str(facts.get(attr.CLAIM_REASON, ""))
+        claim = Claim(ClaimStatus(status), ClaimSource(source), reason) if status and source else None
+        self._claims.pop((status, source), None)
+        self._claims[status, source] = claim
+
+    def finish_reason(self) -> FinishReason | None:
+        return next((ending for ending in _QUIET_ENDINGS if ending == self._last_ending), None)
+
+    def claim(self) -> Claim | None:
+        """Any `done` stands for the whole. Otherwise the last claim does, but all must agree on `nothing_to_do`."""
+        claims = list(self._claims.values())
+        if done := next((claim for claim in claims if claim and claim.status is ClaimStatus.DONE), None):
+            return done
+        last = claims[-1] if claims else None
+        return None if last and last.status is ClaimStatus.NOTHING_TO_DO and len(claims) > 1 else last

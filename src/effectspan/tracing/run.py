@@ -1,0 +1,219 @@
+"""`effectspan.run`."""
+
+import asyncio
+import os
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from types import TracebackType
+from typing import Any
+
+from effectspan import config
+from effectspan.checks import arguments
+from effectspan.checks.base import Check
+from effectspan.checks.declaration import Declaration
+from effectspan.model import attributes as attr
+from effectspan.model.effects import CheckResult
+from effectspan.model.errors import InputError
+from effectspan.model.facts import AttributeValue, Claim
+from effectspan.model.values import ClaimSource, ClaimStatus, FinishReason, Verdict
+from effectspan.tracing.run_work import RunWork, enclosing_runs
+from effectspan.tracing.settings import ClaimReader, settings
+from effectspan.tracing.work import Tokens, Work, current_work, finish_reason_of
+from effectspan.tracing.wrapping import Function, wrap
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+Expected = Check | str | os.PathLike[str] | Iterable[Check | str | os.PathLike[str]]
+
+
+class WorkNotDone(Exception):
+    """A run with `strict=True` was flagged. The message is the explanation."""
+
+    def __init__(self, explanation: str, attributes: Mapping[str, AttributeValue]) -> None:
+        super().__init__(explanation, dict(attributes))
+        self.attributes = attributes
+        self.verdict = Verdict(str(attributes[attr.VERDICT]))
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class Run:
+    """A run, as `effectspan.run` gives it. Its verdict is `unknown` until it has ended."""
+
+    def __init__(self, new_call: Callable[[], "_RunCall"] | None, work: RunWork | None = None) -> None:
+        self._new_call = new_call
+        self._work = work
+        self._entered: tuple[_RunCall, Tokens] | None = None
+
+    def claim(self, status: str | None = None, *, reason: str = "", message: object = None) -> None:
+        """State what the agent claims, or give its final `message` to have the claim read from that.
+
+        The message is not recorded. An explicit `nothing_to_do` excuses a run from having any effect.
+        """
+        work = self._open_work()
+        if status is not None:
+            work.claim = Claim(
+                arguments.choice("a claim", status, ClaimStatus), ClaimSource.EXPLICIT, str(reason or "")
+            )
+        elif message is not None:
+            work.read_claim(message.decode(errors="replace") if isinstance(message, bytes) else str(message))
+
+    def set_finish_reason(self, reason: str) -> None:
+        """Say how a loop of your own ended when no exception tells: `limit`, `refused`, `paused`, and so on."""
+        self._open_work().stated_finish_reason = arguments.choice("a finish reason", reason, FinishReason)
+
+    @property
+    def attributes(self) -> Mapping[str, AttributeValue]:
+        """The span's attributes by full name, even with no SDK or when it is sampled out."""
+        return dict(self._work.attributes) if self._work else {}
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict(str(self.attributes.get(attr.VERDICT, Verdict.UNKNOWN)))
+
+    @property
+    def flagged(self) -> bool:
+        return bool(self.attributes.get(attr.FLAGGED))
+
+    @property
+    def checks(self) -> tuple[CheckResult, ...]:
+        """Each check's result, with the expected and found values that are never exported."""
+        return tuple(self._work.checks) if self._work else ()
+
+    def __enter__(self) -> "Run":
+        call = self._next_call()
+        call.begin()
+        self._entered = call, call.work.activate()
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self._leave().end(error)
+
+    async def __aenter__(self) -> "Run":
+        call = self._next_call()
+        await call.begin_async()
+        self._entered = call, call.work.activate()
+        return self
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        await self._leave().end_async(error)
+
+    def __call__(self, function: Function) -> Function:
+        """As a decorator, each call of the function is a run of its own. See `current_run`."""
+        return wrap(function, lambda args, kwargs: self._next_call(concurrent=True))
+
+    def _next_call(self, *, concurrent: bool = False) -> "_RunCall":
+        if self._new_call is None or (not concurrent and self._work and self._work.activity.is_open):
+            raise RuntimeError("this run is already open: call effectspan.run() again for each run")
+        call = self._new_call()
+        self._work = call.run
+        return call
+
+    def _leave(self) -> "_RunCall":
+        if self._entered is None:
+            raise RuntimeError("this run is not open")
+        (call, tokens), self._entered = self._entered, None
+        call.work.deactivate(tokens)
+        return call
+
+    def _open_work(self) -> RunWork:
+        if self._work is None or attr.VERDICT in self._work.attributes:
+            raise RuntimeError("this run is not open: call this inside its `with` block")
+        return self._work
+
+
+class _RunCall:
+    def __init__(self, run: RunWork, strict: bool) -> None:
+        self.run = run
+        self.work: Work = run
+        self._strict = strict
+
+    def begin(self) -> None:
+        self.run.start()
+
+    def end(self, error: BaseException | None) -> None:
+        self.run.finish(finish_reason_of(error), error)
+        facts = self.run.attributes
+        if self._strict and facts.get(attr.FLAGGED) and finish_reason_of(error) is FinishReason.SUCCESS:
+            raise WorkNotDone(str(facts[attr.EXPLANATION]), facts)
+
+    async def begin_async(self) -> None:
+        if not self._may_block():
+            self.begin()
+            return
+        beginning = asyncio.ensure_future(asyncio.to_thread(self.begin))
+        try:
+            await asyncio.shield(beginning)
+        except asyncio.CancelledError:
+            beginning.add_done_callback(lambda _: self.run.finish(FinishReason.CANCELLED))
+            raise
+
+    async def end_async(self, error: BaseException | None) -> None:
+        # Code that is being cancelled or closed may not get to wait again.
+        if finish_reason_of(error) is FinishReason.CANCELLED or not self._may_block():
+            self.end(error)
+        else:
+            await asyncio.shield(asyncio.to_thread(self.end, error))
+
+    def _may_block(self) -> bool:
+        """Whether scans or checks could hold up an asyncio loop."""
+        try:
+            return asyncio.current_task() is not None and self.run.declaration.says_what_is_expected
+        except RuntimeError:
+            return False
+
+
+def run(
+    name: str,
+    *,
+    watch: Paths = (),
+    expect: Expected = (),
+    forbid: Paths = (),
+    ignore: Paths = (),
+    effects: str | None = None,
+    read_tools: Iterable[str] = (),
+    write_tools: Iterable[str] = (),
+    claim_reader: ClaimReader | None = None,
+    strict: bool = False,
+) -> Run:
+    """Judge an agent's run. Use the result in `with` or `async with`, or as a decorator.
+
+    Args:
+        name: The job's stable name. Whatever effectspan.toml declares for it holds too.
+        watch: Folders or files in which any change is work. With neither this nor `expect`, the scope is
+            whatever tool calls do in this process.
+        expect: Checks that must hold afterwards. A plain string is `File(string)`.
+        forbid: Globs of files that must stay as they are.
+        ignore: Globs of files whose changes are noise.
+        effects: `required`, `optional` or `forbidden`. By default `expect` makes an effect required.
+        read_tools: Tools that only read, so that what we can't see of them is no gap. `*` is a wildcard.
+        write_tools: Tools that must have an effect.
+        claim_reader: Reads `claim(message=...)` in place of `read_claim`.
+        strict: Raise `WorkNotDone` when the run is flagged.
+    """
+    if not isinstance(name, str) or not name:
+        raise InputError('effectspan.run needs the name of the job, as in run("nightly-report")')
+    declaration = Declaration.parse(
+        watch=watch,
+        expect=expect,
+        forbid=forbid,
+        ignore=ignore,
+        effects=effects,
+        read_tools=read_tools,
+        write_tools=write_tools,
+    )
+    return Run(partial(_new_call, name, declaration, claim_reader, strict))
+
+
+def _new_call(name: str, declaration: Declaration, claim_reader: ClaimReader | None, strict: bool) -> _RunCall:
+    declared = config.load()
+    own, defaults = declaration.over(declared.job(name).declaration), settings.defaults.over(declared.defaults)
+    return _RunCall(RunWork(name, own, defaults, claim_reader=claim_reader, stands_alone=strict), strict)
+
+
+def current_run() -> Run | None:
+    """The innermost run that this code is part of, for stating a claim from a tool or a decorated function."""
+    work: Any = current_work()
+    if work is not None and not isinstance(work, RunWork):
+        work = next(iter(enclosing_runs(work)), None)
+    return None if work is None else Run(None, work)

@@ -1,0 +1,190 @@
+"""One run, from its start to its verdict. `effectspan.run`, the command line and the integrations all drive this."""
+
+import os
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from opentelemetry.context import Context
+
+from effectspan.checks.base import Aftermath
+from effectspan.checks.checklist import Checklist
+from effectspan.checks.declaration import Declaration
+from effectspan.faults import Guard
+from effectspan.model import attributes as attr
+from effectspan.model.effects import CheckResult, Observation
+from effectspan.model.facts import AttributeValue, Claim, Facts
+from effectspan.model.values import CheckStatus, ClaimSource, ClaimStatus, FinishReason, Level
+from effectspan.model.verdict import is_owed
+from effectspan.observers.activity import muted, open_activities
+from effectspan.observers.files import noise
+from effectspan.observers.files.paths import resolve
+from effectspan.observers.witness import Witness
+from effectspan.records.spans import SpanRecord
+from effectspan.tracing import environment
+from effectspan.tracing.parts import Parts
+from effectspan.tracing.settings import ClaimReader, settings
+from effectspan.tracing.work import Work, current_work
+
+_INTERRUPTED = "interrupted: its process ended before the run did"
+
+
+def working_directory() -> str:
+    try:
+        return resolve(os.getcwd())
+    except FileNotFoundError:
+        return "/"
+
+
+def enclosing_runs(work: Work) -> list["RunWork"]:
+    """Nearest first."""
+    return [each.owner for each in work.activity.lineage if isinstance(each.owner, RunWork)]
+
+
+class RunWork(Work):
+    """A run inside another is a subrun if it has a declaration of its own. Otherwise it is only part of that run."""
+
+    def __init__(
+        self,
+        name: str,
+        declaration: Declaration,
+        defaults: Declaration,
+        *,
+        claim_reader: ClaimReader | None = None,
+        parent: Work | None = None,
+        stands_alone: bool = False,
+    ) -> None:
+        """`defaults` hold only for the outermost run of a process. `parent` is by default the current work."""
+        super().__init__(name, is_tool=False, parent=parent or current_work())
+        outer = next(iter(enclosing_runs(self)), None)
+        self.declaration: Declaration = declaration.over(outer.declaration.inherited() if outer else defaults)
+        self._inbox = None if outer else environment.enclosing_inbox()
+        self.level: Level | None = Level.RUN
+        if outer or self._inbox:
+            self.level = Level.SUBRUN if stands_alone or self.declaration.says_what_is_expected else None
+        self.claim: Claim | None = None
+        self.stated_finish_reason: FinishReason | None = None
+        """How the caller says that it ended, where that isn't an exception."""
+        self.expectation = self.declaration.expectation
+        self.checks: list[CheckResult] = []
+        self.parts = Parts()
+        self.witness: Witness | None = None
+        self.tool_calls: int | None = 0 if settings.sees_tools else None
+        self._claim_reader: ClaimReader | None = claim_reader or (outer._claim_reader if outer else None)
+        self._checklist: Checklist | None = None
+        self._cwd = working_directory()
+        self._release_place: Callable[[], None] | None = None
+        self._lock = threading.Lock()
+        self.attributes = {attr.GEN_AI_OPERATION_NAME: "invoke_agent", attr.GEN_AI_AGENT_NAME: self.name}
+        if self.level:
+            self.attributes |= {attr.LEVEL: self.level.value, attr.NAME: self.name}
+
+    @staticmethod
+    def open_runs() -> list["RunWork"]:
+        return [each.owner for each in tuple(open_activities) if isinstance(each.owner, RunWork)]
+
+    def start(self, outer: Context | None = None) -> None:
+        """Reads the world as it is before the run, which can be slow. `outer` is a trace to join if none is current."""
+        self._open(environment.inherited_context() if self._inbox else outer)
+        with muted():
+            if self._inbox:
+                noise.declare_own(self._inbox.folder)
+            if self.store and self.level:
+                with Guard(f"writing to the store in {self.store.folder}"):
+                    interrupted = Facts(self.level, self.name, None, None, self.expectation, Observation())
+                    interrupted.observation.gaps.append(_INTERRUPTED)
+                    self._release_place = self.store.hold_place(self.record(self.attributes | interrupted.attributes()))
+            with Guard("starting to observe"):
+                # Checks read first, so that nothing that they leave behind looks like the agent's work.
+                self._checklist = Checklist(self.declaration.expect, self._cwd)
+                if self.level or not any(run.witness for run in enclosing_runs(self)):
+                    self.witness = Witness(self.activity, self.declaration.scope(self._cwd))
+                    for observer in self.declaration.observers:
+                        self.witness.add(observer)
+
+    def count_tool_call(self) -> None:
+        with self._lock:
+            self.tool_calls = (self.tool_calls or 0) + 1
+
+    def hear(self, part: SpanRecord) -> None:
+        """Take in what a run in a child process reported."""
+        self.parts.add(part.attributes)
+        if isinstance(calls := part.attributes.get(attr.TOOL_CALL_COUNT), int):
+            self.tool_calls = (self.tool_calls or 0) + calls
+
+    def read_claim(self, message: str) -> None:
+        """Take the claim from the agent's final message. An explicit claim stays."""
+        if self.claim and self.claim.source is ClaimSource.EXPLICIT:
+            return
+        with muted(), Guard("reading the claim") as guard:
+            from effectspan.claims.reader import read_claim
+
+            status = (self._claim_reader or settings.claim_reader or read_claim)(message)
+            self.claim = None if status is None else Claim(ClaimStatus(status), ClaimSource.MESSAGE)
+        if guard.fault:
+            self.checks.append(CheckResult("the claim", CheckStatus.UNKNOWN, guard.fault))
+
+    def finish(
+        self,
+        reason: FinishReason | None,
+        error: BaseException | None = None,
+        extra: Mapping[str, AttributeValue] | None = None,
+    ) -> None:
+        if not self.activity.is_open:
+            return
+        if reason is FinishReason.SUCCESS:
+            reason = self.stated_finish_reason or self.parts.finish_reason() or reason
+        self.claim = self.claim or self.parts.claim()
+        seen = Observation(gaps=["the observation did not finish"])
+        with muted():
+            try:
+                with Guard("observing a run"):
+                    seen = self._observe_and_check(reason)
+            finally:  # Even a Ctrl-C in a slow check leaves a record.
+                self._close()
+                level = self.level or Level.SUBRUN
+                facts = Facts(
+                    level, self.name, reason, self.claim, self.expectation, seen, self.checks, self.tool_calls
+                )
+                self._conclude(facts.attributes(), extra or {}, error)
+
+    def _observe_and_check(self, reason: FinishReason | None) -> Observation:
+        witness = self.witness
+        if witness is None or self._checklist is None:
+            return Observation(gaps=["the observers did not start" if self.level else "it is part of another run"])
+        seen = witness.observe()
+        if self.activity.did_io and not (witness.scope.labels or settings.sees_tools):
+            seen.gaps.append("no tool is instrumented and no scope is declared")
+        seen.gaps += [fault.detail for fault in self.checks]  # A fault of ours must not end in a page.
+        self.checks += [CheckResult("forbid", CheckStatus.UNKNOWN, why) for why in witness.blind_forbids[:1]]
+        status, source = (self.claim.status, self.claim.source) if self.claim else (None, None)
+        self.checks += self._checklist.evaluate(
+            Aftermath(self._cwd, seen, witness.file_changes),
+            owed=is_owed(self.expectation, status, source),
+            succeeded=reason is FinishReason.SUCCESS,
+        )
+        return seen
+
+    def _close(self) -> None:
+        self.activity.close()
+        with Guard("closing the observers"):
+            if self.witness:
+                self.witness.close()
+        self.witness = self._checklist = None
+
+    def _conclude(
+        self, facts: dict[str, Any], extra: Mapping[str, AttributeValue], error: BaseException | None
+    ) -> None:
+        if isinstance(self.parent, RunWork):
+            self.parent.parts.add(facts)
+        elif self._inbox:
+            with Guard("reporting to the enclosing run"):
+                self._inbox.append(self.record(facts))
+        if self.level:
+            self._publish(facts | dict(extra), error)
+        else:
+            self._publish(dict(extra), error)
+            del facts[attr.LEVEL]
+            self.attributes |= facts
+        if self._release_place:
+            self._release_place()

@@ -1,0 +1,31 @@
+"""Writing on spans, ours and other people's, in ways that every supported SDK keeps."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from opentelemetry import trace
+
+from effectspan.faults import Guard
+
+
+def write(span: trace.Span, attributes: Mapping[str, Any]) -> None:
+    """A span that is full of captured messages would drop the verdict, or drop those for it. So we make room."""
+    stored: Any = getattr(span, "_attributes", None)
+    limit = getattr(stored, "maxlen", None)
+    if limit is not None and len(stored) + len(attributes) > limit:
+        stored.maxlen = len(stored) + len(attributes)
+    span.set_attributes(attributes)
+
+
+def before_end(span: trace.Span, callback: Callable[[Any], None]) -> None:
+    """Call back while the span can still be written. In the SDK's own `_on_ending` hook, 1.45 loses the writes."""
+    end = span.end
+
+    def end_after_callback(*args: Any, **kwargs: Any) -> None:
+        vars(span).pop("end", None)
+        if span.is_recording():
+            with Guard("judging a span"):
+                callback(span)
+        end(*args, **kwargs)
+
+    vars(span)["end"] = end_after_callback

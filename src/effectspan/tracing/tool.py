@@ -1,0 +1,45 @@
+"""`effectspan.tool`."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, overload
+
+from effectspan.checks import arguments
+from effectspan.model.errors import InputError
+from effectspan.model.values import Expectation
+from effectspan.tracing.settings import settings
+from effectspan.tracing.tool_work import ToolWork
+from effectspan.tracing.wrapping import Call, Function, PlainCall, wrap
+
+
+@overload
+def tool(function: Function, /, *, name: str | None = None, effects: str | None = None) -> Function: ...
+@overload
+def tool(*, name: str | None = None, effects: str | None = None) -> Callable[[Function], Function]: ...
+def tool(function: Any = None, /, *, name: str | None = None, effects: str | None = None) -> Any:
+    """Observe each call of a function as a tool call. Put it below the framework's own decorator.
+
+    Args:
+        name: By default, the function's.
+        effects: `required` for a tool that must change something, `forbidden` for one that must not, or `optional`.
+    """
+    expectation = None if effects is None else arguments.choice("effects", effects, Expectation)
+    if function is None:
+        return partial(tool, name=name, effects=effects)
+    if isinstance(function, type) or not (callable(function) or isinstance(function, classmethod)):
+        raise InputError(
+            f"effectspan.tool wraps a function, not {type(function).__name__}: put it below other tool decorators"
+        )
+    tool_name = arguments.text("name", name) if name else _name_of(function)
+    settings.sees_tools = True
+
+    def new_call(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
+        return PlainCall(ToolWork(tool_name, expectation, (*args, *kwargs.values())))
+
+    return wrap(function, new_call)
+
+
+def _name_of(function: Any) -> str:
+    while isinstance(function, partial):
+        function = function.func
+    return str(getattr(function, "__name__", type(function).__name__))

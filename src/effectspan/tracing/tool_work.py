@@ -1,0 +1,75 @@
+"""One tool call, from its start to its verdict."""
+
+from collections.abc import Iterable
+
+from effectspan.checks.declaration import Declaration
+from effectspan.faults import Guard
+from effectspan.model import attributes as attr
+from effectspan.model.effects import Observation
+from effectspan.model.facts import Facts
+from effectspan.model.values import Expectation, FinishReason, Level
+from effectspan.observers.activity import muted
+from effectspan.observers.witness import Witness
+from effectspan.tracing.run_work import RunWork, enclosing_runs, working_directory
+from effectspan.tracing.settings import settings
+from effectspan.tracing.work import Work, current_work
+
+
+class ToolWork(Work):
+    def __init__(
+        self,
+        name: str,
+        effects: Expectation | None = None,
+        arguments: Iterable[object] = (),
+        *,
+        parent: Work | None = None,
+        read_only: bool = False,
+    ) -> None:
+        """`parent` is by default the current work. `read_only` is the tool's own word, which a declaration beats."""
+        super().__init__(name, is_tool=True, parent=parent or current_work())
+        self._runs = enclosing_runs(self)
+        self._arguments = arguments
+        self._witness: Witness | None = None
+        reads = (self._runs[0].declaration if self._runs else settings.defaults).reads(name)
+        if effects is Expectation.REQUIRED:
+            reads = False
+        self.activity.reads = True if reads is None and read_only else reads
+        self.expectation = effects or (Expectation.REQUIRED if reads is False else Expectation.OPTIONAL)
+        self.attributes = {
+            attr.GEN_AI_OPERATION_NAME: "execute_tool",
+            attr.GEN_AI_TOOL_NAME: self.name,
+            attr.LEVEL: Level.TOOL.value,
+        }
+
+    def start(self) -> None:
+        self._open()
+        for run in self._runs:
+            run.count_tool_call()
+        with muted(), Guard("observing a tool call"):
+            outer = next((run.witness for run in self._runs if run.witness), None)
+            scope = outer.scope if outer else Declaration().scope(working_directory())
+            self._witness = Witness(self.activity, scope, outer)
+
+    def finish(self, reason: FinishReason | None, error: BaseException | None = None) -> None:
+        if not self.activity.is_open:
+            return
+        with muted():
+            seen = Observation(gaps=["the observers failed"])
+            try:
+                with Guard("observing a tool call"):
+                    if self._witness:
+                        required = self.expectation is Expectation.REQUIRED
+                        seen = self._witness.observe(self._arguments, doubt_a_zero=required)
+            finally:
+                self.activity.close()
+                if self._witness:
+                    self._witness.close()
+                self._witness, self._arguments = None, ()
+            if self.parent is None:
+                self._tell_runs_that_it_may_have_served(seen)
+            self._publish(Facts(Level.TOOL, self.name, reason, None, self.expectation, seen).attributes(), error)
+
+    def _tell_runs_that_it_may_have_served(self, seen: Observation) -> None:
+        if seen.effects or seen.gaps:
+            for run in RunWork.open_runs():
+                run.activity.note_gap(f"{self.name} ran outside any run's context, and can't be attributed")

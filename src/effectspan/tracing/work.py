@@ -1,0 +1,163 @@
+"""What a run and a tool call have in common: an activity, a span, and a verdict to publish."""
+
+import os
+import random
+import sys
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from opentelemetry import context, trace
+
+from effectspan.faults import Guard
+from effectspan.model import attributes as attr
+from effectspan.model.facts import AttributeValue
+from effectspan.model.text import printable
+from effectspan.model.values import FinishReason
+from effectspan.observers import activity, intercept
+from effectspan.observers.activity import Activity
+from effectspan.observers.files import noise
+from effectspan.records import store
+from effectspan.records.spans import SpanRecord
+from effectspan.records.store import Store
+from effectspan.tracing import providers, signals, spans
+from effectspan.tracing.settings import settings
+
+# Not the global generator: the host may have seeded it, and must get the numbers that it would get without us.
+_ids = random.SystemRandom()
+
+Tokens = tuple[Any, Any]
+
+
+def finish_reason_of(error: BaseException | None) -> FinishReason:
+    if error is None or (isinstance(error, SystemExit) and error.code in (None, 0)):
+        return FinishReason.SUCCESS
+    return FinishReason.ERROR if isinstance(error, Exception | SystemExit) else FinishReason.CANCELLED
+
+
+def current_work() -> "Work | None":
+    current = activity.current()
+    return current.owner if current else None
+
+
+def chosen_store() -> Store | None:
+    """The library writes to the store only when asked to."""
+    chosen = settings.store or (Store.default() if os.environ.get(store.VARIABLE) else None)
+    if chosen:
+        noise.declare_own(chosen.folder)
+    return chosen
+
+
+class Work:
+    """The life cycle is `start()`, then `activate()` and `deactivate()` around the agent's code, then `finish()`.
+
+    None of these raises. To enrich a framework's span and not make one, set `span` before `start()`.
+    """
+
+    def __init__(self, name: str, *, is_tool: bool, parent: "Work | None") -> None:
+        self.name = printable(name)
+        self.parent = parent
+        self.span: trace.Span | None = None
+        self.attributes: dict[str, AttributeValue] = {}
+        """The span's attributes by full name. They are complete once it has finished."""
+        self.store: Store | None = parent.store if parent else None
+        self.activity: Activity = Activity(self.name, parent.activity if parent else None, is_tool=is_tool, owner=self)
+        self._owns_span = False
+        self._made_up_context: trace.SpanContext | None = None
+        self._outer_context = trace.INVALID_SPAN_CONTEXT
+
+    def start(self) -> None:
+        raise NotImplementedError
+
+    def finish(self, reason: FinishReason | None, error: BaseException | None = None) -> None:
+        raise NotImplementedError
+
+    def activate(self) -> Tokens:
+        span = self.span if self._owns_span and self.span is not trace.INVALID_SPAN else None
+        attached = context.attach(trace.set_span_in_context(span)) if span else None
+        return activity.active.set(self.activity), attached
+
+    def deactivate(self, tokens: Tokens) -> None:
+        try:
+            activity.active.reset(tokens[0])
+        except ValueError:
+            return  # An abandoned generator is being closed from another context, which we never changed.
+        if tokens[1] is not None:
+            context.detach(tokens[1])
+
+    @property
+    def span_context(self) -> trace.SpanContext:
+        """Valid even with no SDK, so that stored runs and child processes have ids."""
+        own = self.span.get_span_context() if self.span else trace.INVALID_SPAN_CONTEXT
+        if own.is_valid and own.span_id != self._outer_context.span_id:
+            return own
+        if self._made_up_context is None:
+            outer = self.parent.span_context if self.parent else self._outer_context
+            trace_id, sampled = outer.trace_id or _ids.getrandbits(128), trace.TraceFlags(trace.TraceFlags.SAMPLED)
+            flags = outer.trace_flags if outer.is_valid else sampled
+            self._made_up_context = trace.SpanContext(trace_id, _ids.getrandbits(64) or 1, False, flags)
+        return self._made_up_context
+
+    def record(self, attributes: Mapping[str, Any] | None = None) -> SpanRecord:
+        """As it is stored. Its parent is the enclosing work, since the spans in between are not stored."""
+        own, outer = self.span_context, self.parent.span_context if self.parent else self._outer_context
+        resource = getattr(self.span, "resource", None) or getattr(providers.tracer_provider(), "resource", None)
+        service = os.environ.get("OTEL_SERVICE_NAME") or os.path.basename(sys.argv[0] if sys.argv else "") or "python"
+        return SpanRecord(
+            trace_id=trace.format_trace_id(own.trace_id),
+            span_id=trace.format_span_id(own.span_id),
+            parent_span_id=trace.format_span_id(outer.span_id) if outer.is_valid else "",
+            name=self._span_name(),
+            start_time=self.activity.started,
+            end_time=time.time_ns(),
+            attributes=attributes or self.attributes,
+            resource=resource.attributes if resource else {"service.name": printable(service)},
+            error=attr.ERROR_TYPE in self.attributes,
+        )
+
+    def _span_name(self) -> str:
+        return f"{self.attributes[attr.GEN_AI_OPERATION_NAME]} {self.name}"
+
+    def _open(self, outer: context.Context | None = None) -> None:
+        """Start observing in this process, and start a span with the attributes so far unless one was given."""
+        with Guard("starting a span"):
+            intercept.install()
+            if self.parent is None:
+                self.store = chosen_store()
+            if self.span is not None:
+                return
+            if not trace.get_current_span().get_span_context().is_valid:
+                # A pool's thread has lost OpenTelemetry's context, but not ours.
+                outer = trace.set_span_in_context(self.parent.span) if self.parent and self.parent.span else outer
+            else:
+                outer = None
+            self._outer_context = trace.get_current_span(outer).get_span_context()
+            tracer = providers.tracer_of(providers.tracer_provider())
+            started = self.activity.started
+            self.span = tracer.start_span(self._span_name(), outer, attributes=self.attributes, start_time=started)
+            self._owns_span = True
+
+    def _publish(self, facts: dict[str, AttributeValue], error: BaseException | None) -> None:
+        """The store comes first, so that nothing an exporter does can lose the run."""
+        if error is not None and finish_reason_of(error) is FinishReason.ERROR:
+            facts[attr.ERROR_TYPE] = type(error).__qualname__
+        self.attributes |= facts
+        if self.store:
+            with Guard(f"writing to the store in {self.store.folder}"):
+                self.store.append(self.record())
+        span = self.span or trace.INVALID_SPAN
+        with Guard("writing the verdict"):
+            if span.is_recording():
+                if not self._owns_span:
+                    facts = {name: value for name, value in self.attributes.items() if name.startswith(_OURS)}
+                elif attr.ERROR_TYPE in self.attributes:
+                    span.set_status(trace.StatusCode.ERROR)
+                spans.write(span, facts)
+            if attr.LEVEL in self.attributes:
+                signals.emit(self.attributes, span)
+        if self._owns_span:
+            with Guard("ending a span"):
+                span.end()
+
+
+_OURS = attr.LEVEL.removesuffix("level")
