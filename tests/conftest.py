@@ -1,8 +1,11 @@
+import dataclasses
 import os
 
 import pytest
 
 from effectspan import faults
+from effectspan.tracing.settings import Settings, settings
+from tests.support.telemetry import Telemetry
 
 
 @pytest.fixture(autouse=True)
@@ -38,3 +41,20 @@ def work(tmp_path, monkeypatch):
     (folder / "out" / "old.md").write_text("old\n")
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def default_settings():
+    """What one test passed to `instrument()` is gone for the next."""
+    yield
+    for each in dataclasses.fields(Settings):
+        setattr(settings, each.name, getattr(Settings(), each.name))
+
+
+@pytest.fixture
+def telemetry():
+    """A real SDK that keeps what is exported."""
+    recorded = Telemetry()
+    settings.tracer_provider = recorded.provider
+    yield recorded
+    recorded.assert_names_are_registered()
