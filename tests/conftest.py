@@ -48,7 +48,8 @@ def default_settings():
     """What one test passed to `instrument()` is gone for the next."""
     yield
     for each in dataclasses.fields(Settings):
-        setattr(settings, each.name, getattr(Settings(), each.name))
+        if each.name != "sees_tools":  # Tools that were wrapped at import time are still there.
+            setattr(settings, each.name, getattr(Settings(), each.name))
 
 
 @pytest.fixture

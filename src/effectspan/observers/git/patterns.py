@@ -11,15 +11,12 @@ class _Line(NamedTuple):
     prefix: str
     regex: re.Pattern[str]
     ignores: bool
-    only_contents: bool
 
     def matches(self, path: str) -> bool:
         match = self.regex.search(path[len(self.prefix) :]) if path.startswith(self.prefix) else None
         if match is None:
             return False
         at_the_end = match.end() == len(match.string)
-        if self.only_contents:
-            return not at_the_end or "/" not in match.group()
         # pathspec also matches whatever is under a matching folder, which git decides folder by folder.
         return at_the_end or match.lastgroup is None or (match.group() == "/" and path.endswith("/"))
 
@@ -33,12 +30,12 @@ class Patterns:
         lines = []
         for line in text.replace("\r\n", "\n").split("\n"):
             try:
-                # pathspec takes `a/**/` for `a/`, and git for the folders below it.
-                patterns = GitIgnoreSpec.from_lines([re.sub(r"(?<=/\*\*/) *$", "*/", line)]).patterns
+                # To pathspec `a/**` also matches the folder itself, and to git only what is below it.
+                patterns = GitIgnoreSpec.from_lines([re.sub(r"/\*\*(/?) *$", r"/**/*\1", line)]).patterns
             except (ValueError, re.error):
                 continue  # Git skips a line that it can't read, too.
             lines += [
-                _Line(prefix, pattern.regex, pattern.include, line.rstrip().endswith("/**"))
+                _Line(prefix, pattern.regex, pattern.include)
                 for pattern in patterns
                 if pattern.include is not None and pattern.regex is not None
             ]

@@ -1,0 +1,40 @@
+import itertools
+import os
+import random
+from pathlib import Path
+
+import pytest
+
+from effectspan.observers.git.ignore import IgnoreRules
+from tests.support.commands import sh
+
+LINES = [
+    *("a", "a/", "/a", "a/*", "a/**", "a/b", "**/b", "a/**/x.txt", "b/**/", "*", "*/", "**", "*.txt", "/*.txt"),
+    *("x.*", "[ab]", "?", "*/b", "/*/", "b/*/", "**/a/**", "# a", "", "x.txt  ", "[", "y\\"),
+]
+
+
+def unignored(rules, folder):
+    for entry in os.scandir(folder):
+        if entry.is_file() and not rules.ignores(entry.path):
+            yield os.path.relpath(entry.path)
+        elif entry.is_dir() and entry.name != ".git" and (inner := rules.inside(entry.path)):
+            yield from unignored(inner, entry.path)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_agrees_with_git(work, seed):
+    chance = random.Random(seed)
+    sh("git init -q")
+    for depth in range(4):
+        for names in itertools.product("ab", repeat=depth):
+            Path(*names).mkdir(exist_ok=True)
+            Path(*names, "x.txt").touch()
+            Path(*names, "y").touch()
+    for _ in range(60):
+        texts = ["\n".join(chance.choice(["", "", "!"]) + line for line in chance.sample(LINES, 3)) for _ in "12"]
+        Path(".gitignore").write_text(texts[0])
+        Path("a/.gitignore").write_text(texts[1])
+        top = os.path.realpath(work)
+        by_git = set(sh("git ls-files --others --exclude-standard").splitlines())
+        assert set(unignored(IgnoreRules.for_root(top), top)) == by_git, texts

@@ -1,0 +1,176 @@
+"""With no scope declared, we see what tool calls do in this process."""
+
+import builtins
+import copy
+import ctypes
+import logging
+import os
+import pickle
+import shutil
+import socket
+import subprocess
+import sys
+import tarfile
+import tempfile
+import zipfile
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from os import remove
+from pathlib import Path
+
+import pytest
+
+import effectspan
+from effectspan.observers import intercept
+from effectspan.observers.files import unseen
+from tests.support.commands import COMMIT_ALL, sh
+from tests.support.telemetry import facts
+
+pytestmark = pytest.mark.usefixtures("work")
+
+
+def judged(body, *arguments, **declared):
+    with effectspan.run("job", **declared) as run:
+        effectspan.tool(body, name="act")(*arguments)
+    return facts(run.attributes)
+
+
+def atomic_write():
+    with tempfile.NamedTemporaryFile("w", dir="out", delete=False) as file:
+        file.write("new")
+    os.replace(file.name, "out/old.md")
+
+
+def swallowed_error():
+    with suppress(OSError):
+        Path("missing/report.md").write_text("x")
+
+
+def log_to_a_file():
+    handler = logging.FileHandler("trace.txt")
+    handler.handle(logging.makeLogRecord({"msg": "working"}))
+    handler.close()
+
+
+@pytest.mark.parametrize(
+    ("body", "changes"),
+    [
+        (lambda: Path("../elsewhere").write_text("x"), ("created",)),
+        (lambda: os.close(os.open(b"new", os.O_CREAT | os.O_WRONLY)), ("created",)),
+        (lambda: remove("notes.txt"), ("deleted",)),
+        (lambda: shutil.rmtree("out"), ("deleted",)),
+        (lambda: shutil.move("out", "done"), ("created", "deleted")),
+        (lambda: shutil.copytree("out", "copy"), ("created",)),
+        (lambda: Path("link").symlink_to("notes.txt"), ("created",)),
+        (lambda: Path("notes.txt").chmod(0o755), ("modified",)),
+        (lambda: tarfile.open("a.tar", "w").close(), ("created",)),
+        (lambda: zipfile.ZipFile("a.zip", "w").close(), ("created",)),
+        (atomic_write, ("modified",)),
+    ],
+)
+def test_writes_are_effects(body, changes):
+    assert judged(body)["artifact.changes"] == changes
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        lambda: Path("notes.txt").read_text(),
+        lambda: Path("notes.txt").write_text("alpha\n"),
+        lambda: Path("agent.log").write_text("x"),
+        lambda: Path("ignored").write_text("x"),
+        lambda: Path(os.devnull).write_text("x"),
+        lambda: tempfile.NamedTemporaryFile().close(),
+        lambda: print("Done"),
+        swallowed_error,
+        log_to_a_file,
+    ],
+)
+def test_these_are_not(body):
+    sh(f"echo ignored > .gitignore; {COMMIT_ALL}; sleep 0.02")
+    assert judged(body)["verdict"] == "zero_effect"
+
+
+def test_only_tool_calls_count():
+    with effectspan.run("job") as run:
+        Path("checkpoint.json").write_text("{}")
+        effectspan.tool(lambda: "ok")()
+        sh("true")
+    assert run.verdict == "zero_effect"
+
+
+def send_something():
+    with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()) as client:
+        client.sendall(b"x")
+
+
+def use_a_process_pool():
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(int).result()
+
+
+@pytest.mark.parametrize(
+    ("body", "gap"),
+    [
+        (lambda: subprocess.run(["/bin/echo", "secret"], capture_output=True), "act started a subprocess (echo)"),
+        (lambda: subprocess.run("TOKEN=secret true", shell=True), "act started a subprocess (shell)"),
+        (lambda: os.system("true"), "act started a subprocess"),
+        (send_something, "act used an unknown network client (127.0.0.1:"),
+        (use_a_process_pool, "act handed work to another process"),
+    ],
+)
+def test_what_we_cannot_account_for_is_a_gap_unless_the_tool_only_reads(body, gap):
+    seen = judged(body)
+    assert (seen["verdict"], seen["observation.status"]) == ("unknown", "partial")
+    assert seen["observation.gaps"][0].startswith(gap)
+    assert "secret" not in str(seen)
+    assert judged(body, read_tools=["act"])["verdict"] == "zero_effect"
+    assert judged(body, watch="out")["verdict"] == "zero_effect"
+
+
+def write_from_c(path):
+    libc = ctypes.CDLL(None)
+    descriptor = libc.creat(os.fsencode(path), 0o644)
+    libc.write(descriptor, b"Total", 5)
+    libc.close(descriptor)
+
+
+def test_a_c_extensions_write_is_seen_in_a_watched_folder():
+    assert judged(write_from_c, "out/a", watch="out")["verdict"] == "changed"
+
+
+@pytest.mark.parametrize("call", [(lambda: write_from_c("out/a"),), (write_from_c, "../elsewhere")])
+def test_with_no_scope_a_c_extensions_write_casts_doubt_on_the_zero(call):
+    before = unseen.blocks_written()
+    write_from_c("probe.log")
+    if unseen.blocks_written() == before:
+        pytest.skip("this file system doesn't account for writes")
+    assert judged(*call)["verdict"] == "unknown"
+
+
+def test_patched_functions_behave_as_before():
+    intercept.install()
+
+    class Holder:
+        opener = open
+
+    with Holder().opener("notes.txt") as file:
+        assert file.read() == "alpha\n"
+    for function in (open, os.remove):
+        assert pickle.loads(pickle.dumps(function)) is function
+        assert copy.deepcopy(function) is function
+    assert os.open in os.supports_dir_fd
+    with pytest.raises(TypeError, match="not NoneType"):
+        judged(lambda: open(None, "w"))  # noqa: SIM115
+
+
+def test_uninstalling_restores_everything():
+    def patched():
+        return [builtins.open, os.rename, sys.modules[__name__].remove, *vars(socket.socket).values()]
+
+    intercept.uninstall()
+    before = patched()
+    intercept.install()
+    assert builtins.open is not before[0]
+    intercept.uninstall()
+    assert list(map(id, patched())) == list(map(id, before))
