@@ -1,0 +1,25 @@
+import subprocess
+import sys
+
+from tests.support.shared import ROOT
+
+
+def example(name, *arguments):
+    command = [sys.executable, ROOT / "docs" / "examples" / name, *arguments]
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert done.returncode == 0, done.stdout
+    return done.stdout
+
+
+def test_the_demo(work):
+    output = example("demo.py", work)
+    assert "scripted model" in output
+    assert output.index("created  report.md") < output.index("zero_effect (flagged)")
+
+
+def test_the_library_example(work):
+    assert [line.split()[0] for line in example("library.py").splitlines()] == [
+        "verified",
+        "zero_effect",
+        "contradicted",
+    ]
