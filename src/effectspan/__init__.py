@@ -17,7 +17,21 @@ if TYPE_CHECKING:
     from effectspan.version import __version__ as __version__
 
 _HOMES = {
+    "Check": "checks.base",
+    "CheckResult": "model.effects",
+    "Command": "checks.command",
+    "Effect": "model.effects",
     "File": "checks.file",
+    "Git": "checks.git",
+    "Http": "checks.http",
+    "Observer": "observers.base",
+    "Query": "checks.query",
+    "Redis": "checks.redis",
+    "S3": "checks.s3",
+    "Sqs": "checks.sqs",
+    "Tests": "checks.tests",
+    "instrument": "integrations.instrumentor",
+    "uninstrument": "integrations.instrumentor",
     "KeepRunsSampler": "tracing.sampler",
     "Run": "tracing.run",
     "Verdict": "model.values",

@@ -193,7 +193,17 @@ def _one_of(*valid: str) -> Callable[[str, object], str]:
     return read
 
 
-_DECLARATION_KEYS = ("watch", "expect", "forbid", "ignore", "effects", "read_tools", "write_tools")
+_DECLARATION_KEYS = (
+    "watch",
+    "expect",
+    "forbid",
+    "ignore",
+    "effects",
+    "read_tools",
+    "write_tools",
+    "read_routes",
+    "write_routes",
+)
 _JOB_KEYS: dict[str, Callable[[str, Any], Any]] = {
     "claim_from": _one_of("stdout"),
     "timeout": _duration,

@@ -1,4 +1,14 @@
 """What was expected, and whether it holds. Each kind of check is one module."""
 
-KINDS = {"file": "File"}
+KINDS = {
+    "file": "File",
+    "git": "Git",
+    "query": "Query",
+    "http": "Http",
+    "redis": "Redis",
+    "s3": "S3",
+    "sqs": "Sqs",
+    "command": "Command",
+    "tests": "Tests",
+}
 """For each key that starts a check's table in effectspan.toml, the class in the module of that name."""

@@ -1,7 +1,7 @@
 """What a job is expected to do, and where."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from effectspan.checks import arguments
@@ -9,6 +9,7 @@ from effectspan.checks.base import Check
 from effectspan.checks.file import File
 from effectspan.model.errors import InputError
 from effectspan.model.globs import Glob
+from effectspan.model.routes import Route
 from effectspan.model.values import Expectation
 from effectspan.observers.base import Observer
 from effectspan.observers.files.scope import FileScope
@@ -25,6 +26,8 @@ class Declaration:
     observers: tuple[Observer, ...] = ()
     read_tools: tuple[str, ...] = ()
     write_tools: tuple[str, ...] = ()
+    read_routes: tuple[Route, ...] = ()
+    write_routes: tuple[Route, ...] = ()
 
     @classmethod
     def parse(
@@ -37,6 +40,9 @@ class Declaration:
         effects: object = None,
         read_tools: object = (),
         write_tools: object = (),
+        read_routes: object = (),
+        write_routes: object = (),
+        observers: object = (),
     ) -> "Declaration":
         """Raises InputError."""
         return cls(
@@ -47,6 +53,9 @@ class Declaration:
             effects=None if effects is None else arguments.choice("effects", effects, Expectation),
             read_tools=arguments.texts("read_tools", read_tools),
             write_tools=arguments.texts("write_tools", write_tools),
+            read_routes=tuple(map(Route.parse, arguments.texts("read_routes", read_routes))),
+            write_routes=tuple(map(Route.parse, arguments.texts("write_routes", write_routes))),
+            observers=tuple(map(_observer, arguments.listed(observers))),
         )
 
     def over(self, weaker: "Declaration") -> "Declaration":
@@ -60,11 +69,13 @@ class Declaration:
             observers=weaker.observers + self.observers,
             read_tools=weaker.read_tools + self.read_tools,
             write_tools=weaker.write_tools + self.write_tools,
+            read_routes=weaker.read_routes + self.read_routes,
+            write_routes=weaker.write_routes + self.write_routes,
         )
 
     def inherited(self) -> "Declaration":
         """The part that also holds for the runs inside this one."""
-        return Declaration(ignore=self.ignore, read_tools=self.read_tools, write_tools=self.write_tools)
+        return replace(self, watch=(), expect=(), forbid=(), effects=None, observers=())
 
     @property
     def says_what_is_expected(self) -> bool:
@@ -101,6 +112,12 @@ def _root(value: object) -> str:
     if "*" in path:
         raise InputError(f"watch takes a folder or a file, and '{path}' is a glob: give globs to expect or forbid")
     return path
+
+
+def _observer(value: object) -> Observer:
+    if not isinstance(value, Observer):
+        raise InputError(f"an observer needs scope, snapshot and effects_since, and {type(value).__name__} lacks one")
+    return value
 
 
 def _check(value: object) -> Check:

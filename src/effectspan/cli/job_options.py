@@ -20,6 +20,9 @@ _OPTIONS = (
     click.option("--name", help="The job's stable name, as in effectspan.toml. By default, the command's."),
     click.option("--watch", metavar="PATH", multiple=True, help="Where changes count. By default, this folder."),
     click.option("--expect", metavar="GLOB", multiple=True, help="A file that the run must create or modify."),
+    click.option("--expect-commit", is_flag=True, help="The run must make a commit."),
+    click.option("--expect-push", is_flag=True, help="The run must leave its commits on the remote."),
+    click.option("--expect-tests", metavar="COMMAND", multiple=True, help="Tests that must pass. We run them after."),
     click.option("--forbid", metavar="GLOB", multiple=True, help="Files that must stay as they are."),
     click.option("--ignore", metavar="GLOB", multiple=True, help="Files whose changes are noise."),
     click.option(
@@ -44,6 +47,10 @@ def declared_job(
     claim_from: str | None,
     timeout: float | None,
     config_file: Path | None,
+    expect: Sequence[str],
+    expect_commit: bool,
+    expect_push: bool,
+    expect_tests: Sequence[str],
     **declared: Any,
 ) -> tuple[config.Job, Declaration]:
     """The job as the options and the configuration file declare it, and the file's defaults."""
@@ -51,7 +58,16 @@ def declared_job(
         raise InputError("no command to run: put it after `--`")
     if timeout is not None and not 0 < timeout < math.inf:
         raise InputError(f"--timeout must be a number of seconds above 0, not {timeout:g}")
-    declaration = Declaration.parse(**declared)
+    checks: list[object] = [*expect]
+    if expect_commit or expect_push:
+        from effectspan.checks.git import Git
+
+        checks += [Git(goal) for goal, wanted in (("commit", expect_commit), ("push", expect_push)) if wanted]
+    if expect_tests:
+        from effectspan.checks.tests import Tests
+
+        checks += map(Tests, expect_tests)
+    declaration = Declaration.parse(expect=checks, **declared)
     loaded = config.load(config_file)
     job = loaded.job(name or os.path.basename(command[0]) or "command")
     job = replace(job, claim_from=claim_from or job.claim_from, timeout=timeout or job.timeout)

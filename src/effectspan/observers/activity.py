@@ -13,6 +13,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from effectspan.model.effects import Effect
+from effectspan.model.routes import Route
 
 if TYPE_CHECKING:
     from effectspan.observers.files.writes import Writes
@@ -38,6 +39,8 @@ class Activity:
         """Whatever opened this activity. Observers don't look into it."""
         self.reads: bool | None = None
         """True for a read tool, False for a write tool, and None for an undeclared one."""
+        self.read_routes: tuple[Route, ...] = ()
+        self.write_routes: tuple[Route, ...] = ()
         self.effects: list[Effect] = []
         self.gaps: list[str] = []
         self.did_io = False

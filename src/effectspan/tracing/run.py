@@ -16,6 +16,7 @@ from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError
 from effectspan.model.facts import AttributeValue, Claim
 from effectspan.model.values import ClaimSource, ClaimStatus, FinishReason, Verdict
+from effectspan.observers.base import Observer
 from effectspan.tracing.run_work import RunWork, enclosing_runs
 from effectspan.tracing.settings import ClaimReader, settings
 from effectspan.tracing.work import Tokens, Work, current_work, finish_reason_of
@@ -173,6 +174,9 @@ def run(
     effects: str | None = None,
     read_tools: Iterable[str] = (),
     write_tools: Iterable[str] = (),
+    read_routes: Iterable[str] = (),
+    write_routes: Iterable[str] = (),
+    observers: Iterable[Observer] = (),
     claim_reader: ClaimReader | None = None,
     strict: bool = False,
 ) -> Run:
@@ -188,6 +192,9 @@ def run(
         effects: `required`, `optional` or `forbidden`. By default `expect` makes an effect required.
         read_tools: Tools that only read, so that what we can't see of them is no gap. `*` is a wildcard.
         write_tools: Tools that must have an effect.
+        read_routes: HTTP routes that only read, such as `"POST api.example.com/search"`.
+        write_routes: HTTP routes whose accepted requests are effects.
+        observers: Your own, for systems that effectspan doesn't know.
         claim_reader: Reads `claim(message=...)` in place of `read_claim`.
         strict: Raise `WorkNotDone` when the run is flagged.
     """
@@ -201,6 +208,9 @@ def run(
         effects=effects,
         read_tools=read_tools,
         write_tools=write_tools,
+        read_routes=read_routes,
+        write_routes=write_routes,
+        observers=observers,
     )
     return Run(partial(_new_call, name, declaration, claim_reader, strict))
 

@@ -30,7 +30,9 @@ class ToolWork(Work):
         self._runs = enclosing_runs(self)
         self._arguments = arguments
         self._witness: Witness | None = None
-        reads = (self._runs[0].declaration if self._runs else settings.defaults).reads(name)
+        declared = self._runs[0].declaration if self._runs else settings.defaults
+        self.activity.read_routes, self.activity.write_routes = declared.read_routes, declared.write_routes
+        reads = declared.reads(name)
         if effects is Expectation.REQUIRED:
             reads = False
         self.activity.reads = True if reads is None and read_only else reads
