@@ -1,0 +1,1 @@
+"""Prometheus rules for the jobs in effectspan.toml."""

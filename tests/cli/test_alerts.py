@@ -1,0 +1,58 @@
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+
+def alerts(work, config, *arguments):
+    (work / "effectspan.toml").write_text(config, encoding="utf-8")
+    command = [sys.executable, "-m", "effectspan", "alerts", *arguments]
+    return subprocess.run(command, capture_output=True, encoding="utf-8")
+
+
+def recorded(text, name):
+    (group,) = yaml.safe_load(text)["groups"]
+    return [(rule["labels"], rule["expr"]) for rule in group["rules"] if rule.get("record") == name]
+
+
+def test_each_job_gets_its_policy_and_a_scheduled_one_its_deadline(work):
+    config = '[jobs."né"]\nschedule = "24h"\ngrace = "30m"\n[jobs.b]\npage_after = 3\n[jobs.c]\nalert = "ratio"\n'
+    done = alerts(work, config)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert recorded(done.stdout, "effectspan:job:page_after") == [
+        ({"gen_ai_work_name": name}, f"vector({number})") for name, number in (("né", 1), ("b", 3), ("c", 0))
+    ]
+    assert recorded(done.stdout, "effectspan:job:due") == [
+        ({"gen_ai_work_name": "né", "schedule": "24h"}, "vector(time() - 88200)")
+    ]
+
+
+def test_another_config_and_an_output_file(work):
+    (work / "other.toml").write_text("[jobs.other]\n")
+    done = alerts(work, "[jobs.a]\n", "--config", "other.toml", "--output", "rules.yaml")
+    assert (done.returncode, done.stdout) == (0, "")
+    assert recorded((work / "rules.yaml").read_text(), "effectspan:job:page_after") == [
+        ({"gen_ai_work_name": "other"}, "vector(1)")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        ("", "no job is declared"),
+        ('[jobs.a]\nschedule = "nightly"', "job 'a': the schedule 'nightly' can't be used"),
+        ('[jobs.a]\nschedule = "@daily"\ntimezone = "Paris"', "the timezone 'Paris' is not known"),
+        ('[jobs.a]\nschedule = "@daily"\ntimezone = "../x"', "the timezone '../x' is not known"),
+        ('[jobs.a]\nalert = "ratio"\npage_after = 2', "page_after has no meaning"),
+        ('[jobs."a\\nb"]\n[jobs."a\\\\nb"]', "the same name"),
+        ('[jobs.a]\nschedule = "@daily"\ngrace = 1e18', "grace"),
+        ("[jobs.a]\npage_after = 9223372036854775807", "page_after"),
+    ],
+)
+def test_bad_input_is_one_line_and_leaves_the_old_rules(work, config, cause):
+    (work / "rules.yaml").write_text("old")
+    done = alerts(work, config, "--output", "rules.yaml")
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert cause in done.stderr
+    assert (work / "rules.yaml").read_text() == "old"
