@@ -1,0 +1,157 @@
+# promtool test rules tests.yaml
+rule_files: [rules/effectspan.yaml]
+evaluation_interval: 1m
+
+tests:
+  - name: the first flagged run pages at once, and the page outlives the Collector's restart
+    interval: 1m
+    input_series:
+      - series: gen_ai_work_flagged_run_seconds{instance="a", gen_ai_work_name="nightly", gen_ai_work_verdict="zero_effect", gen_ai_work_trace_id="t1", gen_ai_work_expected="out/report.md", gen_ai_work_explanation="Nothing changed."}
+        values: _x5 290 stale
+    alert_rule_test:
+      - { eval_time: 4m, alertname: AgentRunFlagged }
+      - eval_time: 5m
+        alertname: AgentRunFlagged
+        exp_alerts: &nightly
+          - exp_labels: { severity: page, gen_ai_work_name: nightly, gen_ai_work_verdict: zero_effect, gen_ai_work_trace_id: t1 }
+            exp_annotations:
+              summary: "nightly: zero_effect"
+              description: Nothing changed.
+              expected: out/report.md
+              trace_url: http://localhost:16686/trace/t1
+      - { eval_time: 60m, alertname: AgentRunFlagged, exp_alerts: *nightly }
+      - { eval_time: 70m, alertname: AgentRunFlagged }
+
+  - name: a trace pages once, for the run that came first, or the outermost of those that came together
+    interval: 1m
+    input_series:
+      - series: gen_ai_work_flagged_run_seconds{gen_ai_work_name="early-inner", gen_ai_work_trace_id="t1"}
+        values: 1x30 stale
+      - series: gen_ai_work_flagged_run_seconds{gen_ai_work_name="outer", gen_ai_work_trace_id="t1"}
+        values: _x20 1200x30 stale
+      - series: gen_ai_work_flagged_run_seconds{gen_ai_work_name="hours-later", gen_ai_work_trace_id="t1"}
+        values: _x240 14400x30 stale
+      - series: gen_ai_work_flagged_run_seconds{gen_ai_work_name="inner", gen_ai_work_trace_id="t2"}
+        values: 1x30 stale
+      - series: gen_ai_work_flagged_run_seconds{gen_ai_work_name="outer", gen_ai_work_trace_id="t2"}
+        values: 2x30 stale
+    promql_expr_test:
+      - expr: group by (gen_ai_work_name, gen_ai_work_trace_id) (count_over_time(ALERTS{alertname="AgentRunFlagged"}[6h]))
+        eval_time: 5h
+        exp_samples:
+          - { labels: '{gen_ai_work_name="early-inner", gen_ai_work_trace_id="t1"}', value: 1 }
+          - { labels: '{gen_ai_work_name="outer", gen_ai_work_trace_id="t2"}', value: 1 }
+      - expr: count_over_time(ALERTS{alertname="AgentRunFlagged"}[3h])
+        eval_time: 5h
+
+  - name: runs are counted exactly, across a restart and a failed scrape, and the SDK's counter is not added
+    interval: 1m
+    input_series:
+      - series: gen_ai_work_runs_total{gen_ai_work_name="a", gen_ai_work_verdict="changed", gen_ai_work_collector_id="1"}
+        values: _ 1 1 stale _ 3 3 stale
+      - series: gen_ai_work_runs_total{gen_ai_work_name="a", gen_ai_work_verdict="changed", gen_ai_work_collector_id="2"}
+        values: _x7 3x10
+      - series: gen_ai_work_runs_total{gen_ai_work_name="a", gen_ai_work_verdict="changed", job="the-agent"}
+        values: 0+1x6
+      - series: gen_ai_work_subruns_total{gen_ai_work_name="a", gen_ai_work_verdict="changed", gen_ai_work_collector_id="2"}
+        values: _x7 3x10
+      - series: gen_ai_work_subruns_total{gen_ai_work_name="b", gen_ai_work_verdict="changed", gen_ai_work_collector_id="2"}
+        values: _x7 2x10
+    promql_expr_test:
+      - expr: sum by (gen_ai_work_name) (sum_over_time(effectspan:job_runs:new[1h]))
+        eval_time: 15m
+        exp_samples:
+          - { labels: '{gen_ai_work_name="a"}', value: 6 }
+          - { labels: '{gen_ai_work_name="b"}', value: 2 }
+
+  - name: three failures in a row page, across a restart and a pause, until a run finishes
+    interval: 10m
+    input_series:
+      - series: gen_ai_work_runs_total{gen_ai_work_name="a", gen_ai_work_verdict="failed", gen_ai_work_collector_id="1"}
+        values: 1 2 stale
+      - series: gen_ai_work_runs_total{gen_ai_work_name="a", gen_ai_work_verdict="paused", gen_ai_work_collector_id="2"}
+        values: _x3 1x9
+      - series: gen_ai_work_runs_total{gen_ai_work_name="a", gen_ai_work_verdict="incomplete", gen_ai_work_collector_id="2"}
+        values: _x4 1x8
+      - series: gen_ai_work_runs_total{gen_ai_work_name="a", gen_ai_work_verdict="changed", gen_ai_work_collector_id="2"}
+        values: _x8 1x4
+      - series: gen_ai_work_last_run_time_seconds{gen_ai_work_name="a", gen_ai_work_verdict="failed"}
+        values: 1 stale
+    alert_rule_test:
+      - { eval_time: 39m, alertname: AgentJobKeepsFailing }
+      - eval_time: 56m
+        alertname: AgentJobKeepsFailing
+        exp_alerts:
+          - exp_labels: { severity: page, gen_ai_work_name: a }
+            exp_annotations: { summary: "a: its last 3 runs did not finish" }
+      - { eval_time: 80m, alertname: AgentJobKeepsFailing }
+      - { eval_time: 56m, alertname: AgentJobStaysUnknown }
+
+  - name: a job that stays unknown is a ticket, and one that is unknown now and then is not
+    interval: 1m
+    input_series:
+      - series: gen_ai_work_runs_total{gen_ai_work_name="blind", gen_ai_work_verdict="unknown", gen_ai_work_collector_id="1"}
+        values: 1 2 3x30
+      - series: gen_ai_work_runs_total{gen_ai_work_name="mixed", gen_ai_work_verdict="unknown", gen_ai_work_collector_id="1"}
+        values: 1 2 2 3 4x30
+      - series: gen_ai_work_runs_total{gen_ai_work_name="mixed", gen_ai_work_verdict="changed", gen_ai_work_collector_id="1"}
+        values: _ _ 1x30
+      - series: gen_ai_work_last_run_time_seconds{gen_ai_work_name="blind", gen_ai_work_verdict="unknown"}
+        values: 1x30
+      - series: gen_ai_work_last_run_time_seconds{gen_ai_work_name="mixed", gen_ai_work_verdict="unknown"}
+        values: 1x30
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: AgentJobStaysUnknown
+        exp_alerts:
+          - exp_labels: { severity: ticket, gen_ai_work_name: blind }
+            exp_annotations:
+              summary: "blind: its last 3 runs could not be judged"
+              description: A silent failure would not be paged. See gen_ai.work.observation.gaps on the job's spans.
+
+  - name: a job that asked for the ratio pages above a tenth, and never for one run
+    interval: 1m
+    input_series:
+      - { series: 'effectspan:job:page_after{gen_ai_work_name="bad"}', values: 0x30 }
+      - { series: 'effectspan:job:page_after{gen_ai_work_name="fine"}', values: 0x30 }
+      - { series: 'effectspan:job:page_after{gen_ai_work_name="few"}', values: 0x30 }
+      - { series: 'gen_ai_work_flagged_run_seconds{gen_ai_work_name="bad", gen_ai_work_trace_id="t1"}', values: 1x30 }
+      - series: gen_ai_work_runs_total{gen_ai_work_name="bad", gen_ai_work_verdict="zero_effect", gen_ai_work_collector_id="1"}
+        values: 1+1x30
+      - series: gen_ai_work_runs_total{gen_ai_work_name="bad", gen_ai_work_verdict="changed", gen_ai_work_collector_id="1"}
+        values: 3+3x30
+      - series: gen_ai_work_runs_total{gen_ai_work_name="fine", gen_ai_work_verdict="zero_effect", gen_ai_work_collector_id="1"}
+        values: 1+1x30
+      - series: gen_ai_work_runs_total{gen_ai_work_name="fine", gen_ai_work_verdict="changed", gen_ai_work_collector_id="1"}
+        values: 19+19x30
+      - series: gen_ai_work_runs_total{gen_ai_work_name="few", gen_ai_work_verdict="zero_effect", gen_ai_work_collector_id="1"}
+        values: 4x30
+      - series: gen_ai_work_runs_total{gen_ai_work_name="each", gen_ai_work_verdict="zero_effect", gen_ai_work_collector_id="1"}
+        values: 1+1x30
+    alert_rule_test:
+      - { eval_time: 20m, alertname: AgentRunFlagged }
+      - eval_time: 20m
+        alertname: AgentFlaggedRatioHigh
+        exp_alerts:
+          - exp_labels: { severity: page, gen_ai_work_name: bad }
+            exp_annotations: { summary: "bad: 25% of the last hour's runs were flagged" }
+
+  - name: a Collector that is down pages once for both its ports, and a restart doesn't
+    interval: 1m
+    input_series:
+      - { series: 'up{job="effectspan", instance="collector:8889"}', values: 1 0 0 1x7 0x10 }
+      - { series: 'up{job="effectspan", instance="collector:8890"}', values: 1 0 0 1x7 0x10 }
+    alert_rule_test:
+      - { eval_time: 10m, alertname: AgentCollectorDown }
+      - eval_time: 17m
+        alertname: AgentCollectorDown
+        exp_alerts: &down
+          - exp_labels: { severity: page, job: effectspan }
+            exp_annotations:
+              summary: A Collector that judges agents' runs can't be scraped
+              description: Until it is back, a run that did nothing may not be paged.
+
+  - name: so does a Collector that is not scraped at all
+    interval: 1m
+    alert_rule_test:
+      - { eval_time: 6m, alertname: AgentCollectorDown, exp_alerts: *down }

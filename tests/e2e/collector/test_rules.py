@@ -1,0 +1,164 @@
+"""The shipped rules, and those that `effectspan alerts` writes, under promtool."""
+
+import json
+import subprocess
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import yaml
+from croniter import croniter
+
+from effectspan.config import Job
+from effectspan.integrations.prometheus.calendar import cron_matches
+from effectspan.integrations.prometheus.rules import rule_file
+from effectspan.integrations.prometheus.schedule import parse_schedule
+from effectspan.model.text import printable
+from tests.support.servers import BUILD, CONFIG
+
+SHIPPED_RULES = CONFIG / "prometheus" / "rules" / "effectspan.yaml"
+MONDAY = "2027-03-01T00:00"
+
+
+def promtool(*arguments):
+    result = subprocess.run([BUILD / "promtool", *arguments], capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def unit_test(folder, series, checks, **settings):
+    test = {"interval": "1m", "input_series": series, "promql_expr_test": checks}
+    (folder / "test.yaml").write_text(yaml.safe_dump({"tests": [test], **settings}))
+    promtool("test", "rules", folder / "test.yaml")
+
+
+def selector(metric="", **labels):
+    return f"{metric}{{{', '.join(f'gen_ai_work_{key}={json.dumps(value)}' for key, value in labels.items())}}}"
+
+
+@pytest.fixture
+def firing(tmp_path):
+    """Check which values of `label` an alert has at some minutes, given the runs as {minute: verdict}."""
+
+    def check(job, alert, runs, expected, start=MONDAY, label="name"):
+        epoch = int(datetime.fromisoformat(start).replace(tzinfo=UTC).timestamp())
+        # promtool's clock starts in 1970.
+        for name, text in {"jobs": rule_file([job], 2027), "shipped": SHIPPED_RULES.read_text()}.items():
+            (tmp_path / f"{name}.yaml").write_text(text.replace("time()", f"(time() + {epoch})"))
+        series = []
+        for minute, verdict in runs.items():
+            # Each run is scraped once, from a Collector that then restarts.
+            labels = {"name": printable(job.name), "verdict": verdict, "collector_id": str(minute)}
+            values = "_ " * minute + f"{epoch + 60 * minute} stale"
+            series.append({"series": selector("gen_ai_work_last_run_time_seconds", **labels), "values": values})
+            if verdict == "zero_effect":
+                flagged = selector("gen_ai_work_flagged_run_seconds", **labels, trace_id=str(minute))
+                series.append({"series": flagged, "values": values})
+        query = f'group by (gen_ai_work_{label}) (ALERTS{{alertname="{alert}", alertstate="firing"}})'
+        checks = [
+            {
+                "expr": query,
+                "eval_time": f"{minute}m",
+                "exp_samples": [{"labels": selector(**{label: value}), "value": 1} for value in values],
+            }
+            for minute, values in expected.items()
+        ]
+        order = ["effectspan-declared-jobs", "effectspan-jobs", "effectspan-pages", "effectspan-collector"]
+        unit_test(tmp_path, series, checks, rule_files=["jobs.yaml", "shipped.yaml"], group_eval_order=order)
+
+    return check
+
+
+def test_the_shipped_rules_pass_their_tests():
+    promtool("check", "config", CONFIG / "prometheus" / "prometheus.yaml")
+    promtool("test", "rules", CONFIG / "prometheus" / "tests.yaml")
+
+
+def test_a_job_that_never_ran_pages_but_not_on_a_fresh_install(firing):
+    firing(Job("a", schedule="2h", grace=600), "AgentJobMissed", {}, {0: [], 130: [], 133: ["a"]})
+
+
+def test_an_interval_counts_from_the_last_run_with_an_hour_of_grace(firing):
+    expected = {200: [], 280: [], 283: ["a"], 299: ["a"], 300: []}
+    firing(Job("a", schedule="2h"), "AgentJobMissed", {100: "failed", 300: "changed"}, expected)
+
+
+def test_the_last_run_is_remembered_for_longer_than_any_window(firing):
+    due = 10 + 49 * 60
+    firing(Job("a", schedule="2d"), "AgentJobMissed", {10: "changed"}, {due: [], due + 3: ["a"]})
+
+
+def test_a_weekday_job_pages_on_the_day_it_is_missed_and_not_at_the_weekend(firing):
+    job, day = Job("a", schedule="0 9 * * mon-fri", grace=1800), 24 * 60
+    expected = {30: [], 2 * day: [], 3 * day + 80: [], 3 * day + 93: ["a"], 3 * day + 200: []}
+    firing(job, "AgentJobMissed", {65: "changed", 3 * day + 200: "changed"}, expected, start="2027-03-05T08:00")
+
+
+def test_a_run_that_was_due_before_the_install_is_not_missed(firing):
+    firing(
+        Job("a", schedule="0 2 * * *", grace=60), "AgentJobMissed", {}, {5: [], 600: []}, start="2027-03-01T02:00:30"
+    )
+
+
+@pytest.mark.parametrize(
+    ("start", "schedule", "runs", "expected"),
+    [
+        ("2027-01-10T00:00", "0 3 * * *", {}, {128: [], 133: ["a"]}),
+        ("2027-07-10T00:00", "0 3 * * *", {}, {68: [], 73: ["a"]}),
+        ("2036-07-10T00:00", "0 3 * * *", {}, {68: [], 73: ["a"]}),
+        ("2027-03-28T00:00", "30 2 * * *", {}, {45: [], 105: [], 240: []}),  # there is no 02:30
+        ("2027-10-31T00:00", "30 2 * * *", {31: "changed"}, {45: [], 105: [], 240: []}),  # there are two
+        ("2027-10-31T00:00", "0 3 * * *", {}, {75: [], 128: [], 133: ["a"]}),
+    ],
+)
+def test_cron_follows_the_jobs_time_zone(firing, start, schedule, runs, expected):
+    firing(Job("a", schedule=schedule, timezone="Europe/Paris", grace=600), "AgentJobMissed", runs, expected, start)
+
+
+def test_a_job_pages_from_its_third_flagged_run_in_a_row(firing):
+    bad = "zero_effect"
+    runs = {1: bad, 5: bad, 10: "verified", 15: bad, 20: "unknown", 1600: bad, 1700: bad, 1710: bad}
+    runs |= {1720: "changed", 1725: bad}
+    expected = {9: [], 19: [], 1605: [], 1705: ["1700"], 1715: ["1700", "1710"], 1730: []}
+    firing(Job("a", page_after=3), "AgentRunFlagged", runs, expected, label="trace_id")
+
+
+@pytest.mark.parametrize(("alert", "pages"), [("each", ["a"]), ("ratio", [])])
+def test_a_job_that_uses_the_ratio_gets_no_page_for_one_run(firing, alert, pages):
+    firing(Job("a", alert=alert), "AgentRunFlagged", {5: "zero_effect"}, {4: [], 5: pages})
+
+
+@pytest.mark.parametrize("name", ['a"} or vector(1) # \\', "{{ .Nope }} ${HOME} $1", "a\nb: [c]", "née 'x' `y`", "no"])
+def test_a_jobs_name_stays_text(firing, name):
+    job, runs = Job(name, schedule="*/10 * * * *", grace=120, page_after=2), {5: "zero_effect", 11: "zero_effect"}
+    firing(job, "AgentRunFlagged", runs, {9: [], 15: [printable(name)]})
+    firing(job, "AgentJobMissed", runs, {19: [], 25: [printable(name)]})
+
+
+@pytest.mark.parametrize(
+    ("text", "step", "either_day"),
+    [
+        ("* * * * *", "1m", True),
+        ("*/15 9-17 * * *", "1m", True),
+        ("0-4,30,58-59 */6 * * *", "1m", True),
+        ("0 0 * * 1-5", "1d", True),
+        ("0 0 * * 5-7", "1d", True),
+        ("0 0 1,15 jan-mar,dec *", "1d", True),
+        ("0 0 13 * fri", "1d", True),
+        ("0 0 */2 * fri", "1d", False),
+        ("0 0 29 2 *", "1d", True),
+        ("0 0 1,L * *", "1d", True),
+        ("0 0 * * fri#2", "1d", True),
+        ("0 0 * * L5", "1d", True),
+        ("@weekly", "1d", True),
+    ],
+)
+def test_the_query_fires_when_croniter_does(tmp_path, text, step, either_day):
+    end, window = datetime(2029, 1, 1, tzinfo=UTC), timedelta(days=1 if step == "1m" else 730) - timedelta(seconds=1)
+    times = croniter(text, end - window, day_or=either_day)
+    fired = list(iter(lambda: min(times.get_next(), end.timestamp() + 1), end.timestamp() + 1))
+    clock = f"vector(time() + {int(end.timestamp())})"
+    query = f"({clock} and ({cron_matches(parse_schedule(text), clock)}))[{int(window.total_seconds())}s:{step}]"
+    checks = [
+        {"expr": f"{function}_over_time({query})", "exp_samples": [{"labels": "{}", "value": value}]}
+        for function, value in {"count": len(fired), "sum": sum(fired)}.items()
+    ]
+    unit_test(tmp_path, [], checks)
