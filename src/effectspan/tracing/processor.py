@@ -7,11 +7,14 @@ from opentelemetry.metrics import MeterProvider
 from opentelemetry.sdk.trace import Span, SpanProcessor
 from opentelemetry.trace import StatusCode
 
+from effectspan.faults import Guard
 from effectspan.model import attributes as attr
 from effectspan.model.facts import judgement
 from effectspan.model.values import Level
 from effectspan.model.verdict import FLAGGED
 from effectspan.tracing import signals, spans
+from effectspan.tracing.settings import settings
+from effectspan.tracing.work import current_work
 
 
 class WorkSpanProcessor(SpanProcessor):
@@ -35,6 +38,9 @@ class WorkSpanProcessor(SpanProcessor):
     def on_start(self, span: Span, parent_context: Context | None = None) -> None:
         spans.before_end(span, self._judge)
         signals.route(span, self._meter_provider, self._logger_provider)
+        if work := current_work():
+            with Guard("finding the framework's span"):
+                work.offer(span)
 
     def force_flush(self, timeout_millis: int = 30000) -> bool:
         return True
@@ -49,7 +55,7 @@ class WorkSpanProcessor(SpanProcessor):
         else:
             spans.write(span, {attr.FLAGGED: isinstance(verdict, str) and verdict in FLAGGED})
         judged = span.attributes or {}
-        if self._error_status and judged[attr.FLAGGED] and span.status.is_unset:
+        if (self._error_status or settings.error_status) and judged[attr.FLAGGED] and span.status.is_unset:
             span.set_status(StatusCode.ERROR, str(judged.get(attr.EXPLANATION, judged[attr.VERDICT])))
         if judged[attr.LEVEL] in tuple(Level):
             signals.emit(judged, span)

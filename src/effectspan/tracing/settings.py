@@ -18,8 +18,12 @@ class Settings:
     defaults: Declaration = field(default_factory=Declaration)
     claim_reader: ClaimReader | None = None
     store: Store | None = None
+    error_status: bool = False
+    send_back: int = 0
     sees_tools: bool = False
-    """Whether any tool in this process is wrapped, so that "no tool was called" means something."""
+    """Whether any tool in this process is wrapped or hooked, so that "no tool was called" means something."""
+    wraps_tools: bool = False
+    """Whether `effectspan.tool` is in use, which outlasts `uninstrument()`."""
 
 
 settings = Settings()

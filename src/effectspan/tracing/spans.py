@@ -1,5 +1,6 @@
 """Writing on spans, ours and other people's, in ways that every supported SDK keeps."""
 
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -29,3 +30,24 @@ def before_end(span: trace.Span, callback: Callable[[Any], None]) -> None:
         end(*args, **kwargs)
 
     vars(span)["end"] = end_after_callback
+
+
+def hold(span: trace.Span) -> Callable[[], None]:
+    """Keep a span writable after its owner ends it, until the result is called. It keeps its own end time."""
+    end = span.end
+    ended: list[int] = []
+    holding = True
+
+    def end_later(end_time: int | None = None) -> None:
+        ended.append(end_time or time.time_ns())
+        if not holding and span.is_recording():
+            end(ended[0])
+
+    def release() -> None:
+        nonlocal holding
+        holding = False
+        if ended and span.is_recording():
+            end(ended[0])
+
+    vars(span)["end"] = end_later
+    return release

@@ -9,6 +9,7 @@ from effectspan.model.errors import InputError
 from effectspan.model.values import Expectation
 from effectspan.tracing.settings import settings
 from effectspan.tracing.tool_work import ToolWork
+from effectspan.tracing.work import current_work
 from effectspan.tracing.wrapping import Call, Function, PlainCall, wrap
 
 
@@ -31,9 +32,13 @@ def tool(function: Any = None, /, *, name: str | None = None, effects: str | Non
             f"effectspan.tool wraps a function, not {type(function).__name__}: put it below other tool decorators"
         )
     tool_name = arguments.text("name", name) if name else _name_of(function)
-    settings.sees_tools = True
+    settings.sees_tools = settings.wraps_tools = True
 
-    def new_call(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
+    def new_call(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call | None:
+        hooked = current_work()
+        if isinstance(hooked, ToolWork) and hooked.is_call_of(tool_name):
+            hooked.declare(tool_name, expectation)
+            return None
         return PlainCall(ToolWork(tool_name, expectation, (*args, *kwargs.values())))
 
     return wrap(function, new_call)

@@ -30,18 +30,27 @@ class ToolWork(Work):
         self._runs = enclosing_runs(self)
         self._arguments = arguments
         self._witness: Witness | None = None
-        declared = self._runs[0].declaration if self._runs else settings.defaults
+        declared = self._declared = self._runs[0].declaration if self._runs else settings.defaults
         self.activity.read_routes, self.activity.write_routes = declared.read_routes, declared.write_routes
-        reads = declared.reads(name)
-        if effects is Expectation.REQUIRED:
-            reads = False
-        self.activity.reads = True if reads is None and read_only else reads
-        self.expectation = effects or (Expectation.REQUIRED if reads is False else Expectation.OPTIONAL)
+        self.activity.reads = read_only or None
+        self.expectation = Expectation.OPTIONAL
+        self.declare(name, effects)
         self.attributes = {
             attr.GEN_AI_OPERATION_NAME: "execute_tool",
             attr.GEN_AI_TOOL_NAME: self.name,
             attr.LEVEL: Level.TOOL.value,
         }
+
+    def declare(self, name: str, effects: Expectation | None) -> None:
+        """Apply `effects`, and whatever is declared for a tool of this name."""
+        reads = False if effects is Expectation.REQUIRED else self._declared.reads(name)
+        if reads is not None:
+            self.activity.reads = reads
+        self.expectation = effects or (Expectation.REQUIRED if reads is False else self.expectation)
+
+    def is_call_of(self, name: str) -> bool:
+        """Whether a function that has `effectspan.tool`, and is now being called, is this very call's body."""
+        return False
 
     def start(self) -> None:
         self._open()

@@ -4,7 +4,7 @@ import os
 import random
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from opentelemetry import context, trace
@@ -26,6 +26,8 @@ from effectspan.tracing.settings import settings
 # Not the global generator: the host may have seeded it, and must get the numbers that it would get without us.
 _ids = random.SystemRandom()
 
+_ADOPTED = "_effectspan_adopted"
+
 Tokens = tuple[Any, Any]
 
 
@@ -40,6 +42,10 @@ def current_work() -> "Work | None":
     return current.owner if current else None
 
 
+def is_adopted(span: trace.Span) -> bool:
+    return _ADOPTED in vars(span)
+
+
 def chosen_store() -> Store | None:
     """The library writes to the store only when asked to."""
     chosen = settings.store or (Store.default() if os.environ.get(store.VARIABLE) else None)
@@ -51,7 +57,8 @@ def chosen_store() -> Store | None:
 class Work:
     """The life cycle is `start()`, then `activate()` and `deactivate()` around the agent's code, then `finish()`.
 
-    None of these raises. To enrich a framework's span and not make one, set `span` before `start()`.
+    None of these raises. To enrich a framework's span and not make one, call `adopt` or set `awaited_span` before
+    `start()`.
     """
 
     def __init__(self, name: str, *, is_tool: bool, parent: "Work | None") -> None:
@@ -62,7 +69,12 @@ class Work:
         """The span's attributes by full name. They are complete once it has finished."""
         self.store: Store | None = parent.store if parent else None
         self.activity: Activity = Activity(self.name, parent.activity if parent else None, is_tool=is_tool, owner=self)
+        self.awaited_span: Callable[[trace.Span], bool] | None = None
+        """Recognises a span that a framework is yet to start for this work. If none comes, we make one after all."""
         self._owns_span = False
+        self._release_span: Callable[[], None] | None = None
+        self._parent_context: context.Context | None = None
+        self._own_context: context.Context | None = None
         self._made_up_context: trace.SpanContext | None = None
         self._outer_context = trace.INVALID_SPAN_CONTEXT
 
@@ -72,9 +84,22 @@ class Work:
     def finish(self, reason: FinishReason | None, error: BaseException | None = None) -> None:
         raise NotImplementedError
 
+    def adopt(self, span: trace.Span) -> None:
+        """Write the verdict on someone else's span, which is kept open for it."""
+        self.span, self.awaited_span = span, None
+        self._outer_context = getattr(span, "parent", None) or trace.INVALID_SPAN_CONTEXT
+        self._release_span = spans.hold(span)
+        vars(span)[_ADOPTED] = True
+
+    def offer(self, span: trace.Span) -> None:
+        """`span` has just started, directly inside this work."""
+        if self.awaited_span and not is_adopted(span) and self.awaited_span(span):
+            self.adopt(span)
+
     def activate(self) -> Tokens:
-        span = self.span if self._owns_span and self.span is not trace.INVALID_SPAN else None
-        attached = context.attach(trace.set_span_in_context(span)) if span else None
+        attached = None
+        if self._owns_span and self.span and self.span is not trace.INVALID_SPAN:
+            attached = context.attach(self._own_context or trace.set_span_in_context(self.span))
         return activity.active.set(self.activity), attached
 
     def deactivate(self, tokens: Tokens) -> None:
@@ -83,6 +108,7 @@ class Work:
         except ValueError:
             return  # An abandoned generator is being closed from another context, which we never changed.
         if tokens[1] is not None:
+            self._own_context = context.get_current()  # A generator may be suspended inside a span of its own.
             context.detach(tokens[1])
 
     @property
@@ -124,6 +150,8 @@ class Work:
             intercept.install()
             if self.parent is None:
                 self.store = chosen_store()
+            else:
+                self.parent._stop_awaiting_span()
             if self.span is not None:
                 return
             if not trace.get_current_span().get_span_context().is_valid:
@@ -131,14 +159,26 @@ class Work:
                 outer = trace.set_span_in_context(self.parent.span) if self.parent and self.parent.span else outer
             else:
                 outer = None
+            self._parent_context = context.get_current() if outer is None else outer
             self._outer_context = trace.get_current_span(outer).get_span_context()
-            tracer = providers.tracer_of(providers.tracer_provider())
-            started = self.activity.started
-            self.span = tracer.start_span(self._span_name(), outer, attributes=self.attributes, start_time=started)
-            self._owns_span = True
+            if not self.awaited_span:
+                self._start_span()
+
+    def _start_span(self) -> None:
+        tracer = providers.tracer_of(providers.tracer_provider())
+        name, started = self._span_name(), self.activity.started
+        self.span = tracer.start_span(name, self._parent_context, attributes=self.attributes, start_time=started)
+        self._owns_span, self._parent_context = True, None
+
+    def _stop_awaiting_span(self) -> None:
+        awaited, self.awaited_span = self.awaited_span, None
+        if awaited:
+            with Guard("starting a span"):
+                self._start_span()
 
     def _publish(self, facts: dict[str, AttributeValue], error: BaseException | None) -> None:
         """The store comes first, so that nothing an exporter does can lose the run."""
+        self._stop_awaiting_span()
         if error is not None and finish_reason_of(error) is FinishReason.ERROR:
             facts[attr.ERROR_TYPE] = type(error).__qualname__
         self.attributes |= facts
@@ -155,9 +195,11 @@ class Work:
                 spans.write(span, facts)
             if attr.LEVEL in self.attributes:
                 signals.emit(self.attributes, span)
-        if self._owns_span:
-            with Guard("ending a span"):
+        with Guard("ending a span"):
+            if self._owns_span:
                 span.end()
+            elif self._release_span:
+                self._release_span()
 
 
 _OURS = attr.LEVEL.removesuffix("level")

@@ -1,0 +1,45 @@
+"""Wrappers for `Patches.wrap` that make each call of a framework's function a run or a tool call."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from effectspan.integrations.runs import guarded
+from effectspan.observers.patching import Wrapper
+from effectspan.tracing import wrapping
+from effectspan.tracing.wrapping import Call
+
+Arguments = tuple[Any, ...]
+Keywords = dict[str, Any]
+
+
+def _hook(
+    kind: Callable[..., Callable[..., Any]],
+    new_call: Callable[[Any, Arguments, Keywords], Call | None],
+    read: Callable[[Any, Any], None] | None = None,
+) -> Wrapper:
+    def guarded_read(call: Call, value: object) -> None:
+        if read:
+            with guarded("reading a framework's result", call.work):
+                read(call, value)
+
+    def wrapper(wrapped: Any, instance: Any, args: Arguments, kwargs: Keywords) -> Any:
+        def guarded_new_call(args: Arguments, kwargs: Keywords) -> Call | None:
+            with guarded("reading a framework's call"):
+                return new_call(instance, args, kwargs)
+            return None
+
+        return kind(wrapped, guarded_new_call, guarded_read)(*args, **kwargs)
+
+    return wrapper
+
+
+function = partial(_hook, wrapping.plain_function)
+coroutine = partial(_hook, wrapping.coroutine_function)
+generator = partial(_hook, wrapping.generator_function)
+async_generator = partial(_hook, wrapping.async_generator_function)
+
+
+def argument(args: Arguments, kwargs: Keywords, position: int, name: str) -> Any:
+    """However it was passed. None if it wasn't."""
+    return args[position] if position < len(args) else kwargs.get(name)

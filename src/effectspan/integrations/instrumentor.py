@@ -1,0 +1,160 @@
+"""`effectspan.instrument`."""
+
+import os
+import threading
+from collections.abc import Iterable
+from dataclasses import fields, replace
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from opentelemetry import trace
+
+from effectspan import config
+from effectspan.checks import arguments
+from effectspan.checks.declaration import Declaration
+from effectspan.faults import Guard, warn_once
+from effectspan.integrations import provider
+from effectspan.integrations.supported import FRAMEWORKS, Framework, distrusted
+from effectspan.model.errors import InputError
+from effectspan.observers import intercept
+from effectspan.observers.activity import muted
+from effectspan.observers.base import Observer
+from effectspan.observers.patching import Patches
+from effectspan.records.store import Store
+from effectspan.tracing.run import Expected, Paths
+from effectspan.tracing.settings import ClaimReader, Settings, settings
+
+_patches: Patches | None = None
+_lock = threading.RLock()
+
+
+def instrument(
+    *,
+    tracer_provider: trace.TracerProvider | None = None,
+    watch: Paths | None = None,
+    expect: Expected | None = None,
+    forbid: Paths | None = None,
+    ignore: Paths | None = None,
+    effects: str | None = None,
+    read_tools: Iterable[str] | None = None,
+    write_tools: Iterable[str] | None = None,
+    read_routes: Iterable[str] | None = None,
+    write_routes: Iterable[str] | None = None,
+    observers: Iterable[Observer] | None = None,
+    claim_reader: ClaimReader | None = None,
+    store: bool | str | os.PathLike[str] | None = None,
+    error_status: bool | None = None,
+    send_back: int | None = None,
+) -> None:
+    """Give each run of a supported agent framework a verdict, whether that is imported before or after this call.
+
+    A later call changes only the options that it is given. Those from `watch` to `claim_reader` are the options of
+    `effectspan.run`, and hold for every run in this process.
+
+    Args:
+        tracer_provider: By default the application's global one, also if it is set later.
+        store: Also append verdicts to the local store: True for the default folder, or a folder.
+        error_status: Give a flagged span the status ERROR, unless its status is already set.
+        send_back: The most times that a flagged run is told why, and asked to go on. By default, never.
+    """
+    declared = {
+        "watch": watch,
+        "expect": expect,
+        "forbid": forbid,
+        "ignore": ignore,
+        "effects": effects,
+        "read_tools": read_tools,
+        "write_tools": write_tools,
+        "read_routes": read_routes,
+        "write_routes": write_routes,
+        "observers": observers,
+    }
+    declared = {key: value for key, value in declared.items() if value is not None}
+    parsed = Declaration.parse(**declared)
+    if not (claim_reader is None or callable(claim_reader)):
+        raise InputError(f"claim_reader must be a function, not {type(claim_reader).__name__}")
+    if not (tracer_provider is None or hasattr(tracer_provider, "get_tracer")):
+        raise InputError(f"tracer_provider must be a TracerProvider, not {type(tracer_provider).__name__}")
+    most = settings.send_back if send_back is None else arguments.whole_number("send_back", send_back)
+    chosen_store = settings.store if store is None else _store(store)
+    config.load()
+    with _lock:
+        settings.defaults = replace(settings.defaults, **{key: getattr(parsed, key) for key in declared})
+        settings.tracer_provider = tracer_provider or settings.tracer_provider
+        settings.claim_reader = claim_reader or settings.claim_reader
+        settings.error_status = settings.error_status if error_status is None else bool(error_status)
+        settings.store, settings.send_back = chosen_store, most
+        _install()
+
+
+def uninstrument() -> None:
+    """Undo `instrument()`: its options, its span processor, and every patch, those of the observers included."""
+    global _patches
+    with _lock:
+        if _patches is not None:
+            _patches.undo()
+            _patches = None
+        provider.detach_all()
+        intercept.uninstall()
+        distrusted.clear()
+        initial = Settings(sees_tools=settings.wraps_tools, wraps_tools=settings.wraps_tools)
+        for each in fields(Settings):
+            setattr(settings, each.name, getattr(initial, each.name))
+
+
+class Instrumentor:
+    """For `opentelemetry-instrument`. It has the shape of upstream's BaseInstrumentor, without depending on it."""
+
+    def instrumentation_dependencies(self) -> tuple[str, ...]:
+        return ()
+
+    def instrument(self, **options: Any) -> None:
+        """Never raises for a bad effectspan.toml, which would stop the other instrumentors. Each run reports it."""
+        with _lock:
+            settings.tracer_provider = options.get("tracer_provider") or settings.tracer_provider
+            _install()
+
+    def uninstrument(self, **_: Any) -> None:
+        uninstrument()
+
+
+def _store(value: object) -> Store | None:
+    if isinstance(value, bool):
+        return Store.default() if value else None
+    return Store(Path(arguments.text("store", value)).expanduser().absolute())
+
+
+def _install() -> None:
+    global _patches
+    provider.attach(settings.tracer_provider or trace.get_tracer_provider())
+    intercept.install()
+    if _patches is None:
+        _patches = Patches()
+        provider.attach_when_set(_patches)
+        for framework in FRAMEWORKS.values():
+            if Path(__file__).with_name("frameworks").joinpath(f"{framework.name}.py").exists():
+                _patches.when_imported(framework.import_name, partial(_hook, framework, _patches))
+
+
+def _hook(framework: Framework, patches: Patches) -> None:
+    version = framework.installed_version()
+    if version and not framework.supports(version):
+        why = f"{framework.distribution} {version} is not supported ({framework.supported_versions} is)"
+        distrusted[framework.name] = why
+        warn_once(f"{why}, so its runs are unknown")
+        try:
+            _install_hooks(framework, patches)
+        except Exception:  # To be expected, and already warned of.
+            return
+    elif version:  # Otherwise it is a module of the application's, with the same name.
+        with Guard(f"instrumenting {framework.title}") as guard:
+            _install_hooks(framework, patches)
+        if guard.fault:
+            distrusted[framework.name] = guard.fault
+
+
+def _install_hooks(framework: Framework, patches: Patches) -> None:
+    with muted():
+        import_module(f"{__package__}.frameworks.{framework.name}").install(patches)

@@ -1,0 +1,185 @@
+"""One run of a framework's agent."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from opentelemetry import trace
+
+from effectspan import config
+from effectspan.checks.declaration import Declaration
+from effectspan.faults import Guard, warn_once
+from effectspan.integrations import endings, provider, their_spans
+from effectspan.integrations.supported import distrusted
+from effectspan.model import attributes as attr
+from effectspan.model.effects import CheckResult, Observation
+from effectspan.model.errors import InputError
+from effectspan.model.facts import Facts
+from effectspan.model.values import CheckStatus, ClaimSource, Expectation, FinishReason, Verdict
+from effectspan.observers.activity import muted
+from effectspan.tracing import providers
+from effectspan.tracing.run import _RunCall
+from effectspan.tracing.run_work import RunWork, enclosing_runs
+from effectspan.tracing.settings import settings
+from effectspan.tracing.work import Work, current_work
+
+_RESUMED = "it resumed a paused run, whose earlier work was not observed here"
+
+
+class _AgentWork(RunWork):
+    agent_run: "AgentRun"
+    missed_earlier_work = False
+
+    def provisional_facts(self) -> dict[str, object]:
+        """As they would be if it ended well now."""
+        assert self.level
+        faults = list(self.checks)
+        try:
+            seen = self._observe_and_check(FinishReason.SUCCESS)
+            facts = Facts(self.level, self.name, FinishReason.SUCCESS, self.claim, self.expectation, seen, self.checks)
+            return dict(replace(facts, tool_calls=self.tool_calls).attributes())
+        finally:
+            self.checks = faults
+
+    def _observe_and_check(self, reason: FinishReason | None) -> Observation:
+        seen = super()._observe_and_check(reason)
+        if self.missed_earlier_work:
+            seen.gaps.append(_RESUMED)
+            self.checks = [
+                replace(check, status=CheckStatus.UNKNOWN) if check.status is CheckStatus.FAILED else check
+                for check in self.checks
+            ]
+        return seen
+
+
+class AgentRun(_RunCall):
+    """Make it where the run begins: the current work becomes its parent, and it counts as open until `end`."""
+
+    def __init__(
+        self,
+        framework: str,
+        name: str | None,
+        *,
+        native: bool = False,
+        outside: trace.Span | bool = True,
+        parent: Work | None = None,
+    ) -> None:
+        """
+        Args:
+            framework: Its key in `FRAMEWORKS`.
+            name: The agent's, which is also its job's in effectspan.toml.
+            native: The framework's own tracing is on. We find out about instrumentations ourselves.
+            outside: The framework's span, if it started before our hook. True looks at the current span.
+        """
+        name = str(name or "agent")
+        own, defaults, unreadable = _declared(name)
+        settings.sees_tools = True
+        provider.attach(providers.tracer_provider())
+        self._work = _AgentWork(name, own, defaults, parent=parent)
+        super().__init__(self._work, strict=False)
+        self._work.agent_run = self
+        self.framework = framework
+        self.is_traced = native or bool(their_spans.instrumentations(framework))
+        self.reason: FinishReason | None = None
+        self._sent_back = 0
+        for why in filter(None, (unreadable, distrusted.get(framework))):
+            distrust(self._work, why)
+        their_spans.find(self._work, their_spans.is_run, expected=self.is_traced, outside=outside)
+
+    def offered_tools(self, any_tool: bool) -> None:
+        """An agent with no tools owes nothing unless it says it's done. Call it again if that changes."""
+        if self._work.declaration.expectation is None:
+            self._work.expectation = None if any_tool else Expectation.OPTIONAL
+
+    def ended(self, reason: FinishReason | None = None, message: object = None) -> None:
+        """What the framework's result says. The last call counts. Only text is read for a claim."""
+        work = self._work
+        self.reason = reason or FinishReason.SUCCESS
+        if work.claim and work.claim.source is ClaimSource.MESSAGE:
+            work.claim = None
+        # What precedes a cut or a refusal is no final word, and must not excuse the run.
+        if isinstance(message, str) and self.reason is FinishReason.SUCCESS:
+            work.read_claim(message)
+
+    def used_remote_tool(self, name: str, *, read_only: bool = False) -> None:
+        """A tool that the model's provider ran, so that no hook of ours saw it."""
+        work = self._work
+        for run in (work, *enclosing_runs(work)):
+            run.count_tool_call()
+        reads = work.declaration.reads(name)
+        if not (read_only if reads is None else reads):
+            work.activity.add_gap(f"used the remote tool {name}, which sent no report")
+
+    def resumed(self, earlier_tools: Iterable[str] | None = None) -> None:
+        """It goes on from a pause. `earlier_tools` names the tools that ran before it, or is None if that's unknown."""
+        work = self._work
+        if earlier_tools is not None and all(map(work.declaration.reads, earlier_tools)):
+            return
+        work.missed_earlier_work = True
+        for outer in enclosing_runs(work):
+            if not outer.tool_calls and outer.parts.finish_reason() is not FinishReason.PAUSED:
+                outer.activity.note_gap(_RESUMED)
+
+    @property
+    def may_send_back(self) -> bool:
+        return self._sent_back < settings.send_back and self._work.level is not None and self._work.activity.is_open
+
+    def send_back(self, message: object) -> str | None:
+        """The agent wants to finish with `message`. Gives what to tell it instead, or None to let it finish."""
+        if not self.may_send_back:
+            return None
+        with muted(), guarded("judging a run before it ends", self._work):
+            self.ended(FinishReason.SUCCESS, message)
+            facts = self._work.provisional_facts()
+            if facts[attr.VERDICT] in (Verdict.ZERO_EFFECT, Verdict.CONTRADICTED):
+                self._sent_back += 1
+                self.reason = None
+                return (
+                    f"An independent check found that the work is not done. {facts[attr.EXPLANATION]} "
+                    "Do the work now, or say plainly why it can't or needn't be done."
+                )
+        return None
+
+    def end(self, error: BaseException | None) -> None:
+        work = self._work
+        reason = endings.ending(self.reason, error)
+        # Only a run with no finish reason is `unknown` whatever else is true of it.
+        trusted = not work.checks or reason not in (FinishReason.LIMIT, FinishReason.REFUSED)
+        work.finish(reason if trusted else None, endings.failure(reason, error))
+
+
+def _declared(name: str) -> tuple[Declaration, Declaration, str | None]:
+    try:
+        declared = config.load()
+        return declared.job(name).declaration, settings.defaults.over(declared.defaults), None
+    except InputError as error:
+        warn_once(f"{error}; runs are unknown until that is fixed")
+        return Declaration(), Declaration(), "effectspan's configuration could not be read"
+
+
+def running(framework: str, work: Work | None = None) -> AgentRun | None:
+    """The framework's run that this code is directly part of. None inside a tool call, where an agent is a new run."""
+    work = work or current_work()
+    return work.agent_run if isinstance(work, _AgentWork) and work.agent_run.framework == framework else None
+
+
+def distrust(work: Work | None, why: str) -> None:
+    """Make `unknown` of every run that `work` is, or is part of."""
+    for run in (work, *enclosing_runs(work)) if work else ():
+        if isinstance(run, RunWork) and all(check.detail != why for check in run.checks):
+            run.checks.append(CheckResult("the integration", CheckStatus.UNKNOWN, why))
+
+
+class guarded(Guard):  # noqa: N801 (used like a function, as contextlib's classes are)
+    """A Guard whose fault also makes the run `unknown`. `work` is by default the current one."""
+
+    __slots__ = ("_work",)
+
+    def __init__(self, doing: str, work: Work | None = None) -> None:
+        super().__init__(doing)
+        self._work = work
+
+    def __exit__(self, *raised: object) -> bool:
+        swallowed = super().__exit__(*raised)  # type: ignore[arg-type]
+        if self.fault:
+            distrust(self._work or current_work(), self.fault)
+        return swallowed

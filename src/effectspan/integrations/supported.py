@@ -1,0 +1,56 @@
+"""The frameworks that `instrument()` knows."""
+
+import re
+from dataclasses import dataclass
+from importlib import metadata
+
+
+@dataclass(frozen=True, slots=True)
+class Framework:
+    name: str
+    """Our module in `frameworks/`. An instrumentation's package has the same word in its name."""
+    title: str
+    import_name: str
+    distribution: str
+    oldest: str
+    too_new: str
+
+    @property
+    def supported_versions(self) -> str:
+        return f">={self.oldest},<{self.too_new}"
+
+    def installed_version(self) -> str | None:
+        try:
+            return metadata.version(self.distribution)
+        except metadata.PackageNotFoundError:
+            return None
+
+    def supports(self, version: str) -> bool:
+        return _release(self.oldest) <= _release(version) < _release(self.too_new)
+
+
+def _release(version: str) -> tuple[int, ...]:
+    numbers = re.match(r"\d+(\.\d+)*", version)
+    return (*map(int, numbers.group().split(".")), 0, 0)[:3] if numbers else ()
+
+
+FRAMEWORKS = {
+    framework.name: framework
+    for framework in (
+        Framework("openai_agents", "OpenAI Agents SDK", "agents", "openai-agents", "0.28", "1"),
+        Framework("langchain", "LangChain and LangGraph", "langgraph.pregel", "langgraph", "1.3", "2"),
+        Framework("pydantic_ai", "Pydantic AI", "pydantic_ai", "pydantic-ai-slim", "2.82", "3"),
+        Framework("mcp", "MCP", "mcp", "mcp", "2.3", "3"),
+        Framework("google_adk", "Google ADK", "google.adk", "google-adk", "2.17", "3"),
+        Framework("strands", "Strands", "strands", "strands-agents", "1.70", "2"),
+        Framework("crewai", "CrewAI", "crewai", "crewai", "1.15", "2"),
+        Framework("smolagents", "smolagents", "smolagents", "smolagents", "1.26", "2"),
+        Framework("claude_agent_sdk", "Claude Agent SDK", "claude_agent_sdk", "claude-agent-sdk", "0.2", "1"),
+        Framework(
+            "agent_framework", "Microsoft Agent Framework", "agent_framework", "agent-framework-core", "1.26", "2"
+        ),
+    )
+}
+
+distrusted: dict[str, str] = {}
+"""For each framework whose hooks may not fit the installed version: why. Its runs are `unknown`."""

@@ -1,0 +1,83 @@
+"""One tool call of a framework's agent."""
+
+import sys
+from collections.abc import Iterable
+from functools import partial
+from types import FrameType
+
+from opentelemetry import trace
+
+from effectspan.integrations import endings, provider, runs, their_spans
+from effectspan.integrations.supported import FRAMEWORKS, distrusted
+from effectspan.model.values import FinishReason
+from effectspan.tracing import providers
+from effectspan.tracing.tool_work import ToolWork
+from effectspan.tracing.work import Work, current_work
+from effectspan.tracing.wrapping import PlainCall
+
+# What calls a tool's body, apart from the frameworks' own packages.
+_CALLERS = frozenset(
+    {"asyncio", "anyio", "concurrent", "threading", "pydantic", "langchain_core", "fastmcp", "google"}
+    | {framework.import_name.partition(".")[0] for framework in FRAMEWORKS.values()}
+)
+
+
+class _HookedWork(ToolWork):
+    call: "ToolCall"
+
+    def is_call_of(self, name: str) -> bool:
+        """A framework may know the function by another name. A helper that the tool calls is a call of its own."""
+        frame: FrameType | None = sys._getframe(1)
+        while frame and _package(frame) == "effectspan":
+            frame = frame.f_back
+        return name == self.name or frame is None or _package(frame) in _CALLERS
+
+
+def _package(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
+class ToolCall(PlainCall):
+    """Make it where the call begins: the current work becomes its parent, and it counts as open until `end`."""
+
+    work: _HookedWork
+
+    def __init__(
+        self,
+        framework: str,
+        name: str,
+        arguments: Iterable[object] = (),
+        *,
+        read_only: bool = False,
+        native: bool = False,
+        outside: trace.Span | bool = True,
+        parent: Work | None = None,
+    ) -> None:
+        """`read_only` is the tool's own word. The rest are as for `AgentRun`, whose `native` holds for its calls."""
+        provider.attach(providers.tracer_provider())
+        super().__init__(_HookedWork(name, None, arguments, parent=parent, read_only=read_only))
+        self.work.call = self
+        self.reason: FinishReason | None = None
+        if why := distrusted.get(framework):
+            self.work.activity.note_gap(why)
+            runs.distrust(self.work, why)
+        run = runs.running(framework, self.work.parent)
+        expected = native or (run.is_traced if run else bool(their_spans.instrumentations(framework)))
+        their_spans.find(self.work, partial(their_spans.is_tool_call, name), expected=expected, outside=outside)
+
+    def ended(self, reason: FinishReason) -> None:
+        """For an ending that is no exception here, such as an error that the framework turned into a result."""
+        self.reason = reason
+
+    def ran_remotely(self) -> None:
+        self.work.activity.add_gap("ran remotely, and sent no report")
+
+    def end(self, error: BaseException | None) -> None:
+        reason = endings.ending(self.reason, error)
+        self.work.finish(reason, endings.failure(reason, error))
+
+
+def calling(name: str | None = None) -> ToolCall | None:
+    """The hooked tool call that this code is directly part of, if it has this name. One call may pass several hooks."""
+    work = current_work()
+    return work.call if isinstance(work, _HookedWork) and name in (None, work.name) else None
