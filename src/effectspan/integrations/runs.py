@@ -27,7 +27,7 @@ _RESUMED = "it resumed a paused run, whose earlier work was not observed here"
 
 class _AgentWork(RunWork):
     agent_run: "AgentRun"
-    missed_earlier_work = False
+    blind_spots: tuple[str, ...] = ()
 
     def provisional_facts(self) -> dict[str, object]:
         """As they would be if it ended well now."""
@@ -42,8 +42,8 @@ class _AgentWork(RunWork):
 
     def _observe_and_check(self, reason: FinishReason | None) -> Observation:
         seen = super()._observe_and_check(reason)
-        if self.missed_earlier_work:
-            seen.gaps.append(_RESUMED)
+        if self.blind_spots:
+            seen.gaps += self.blind_spots
             self.checks = [
                 replace(check, status=CheckStatus.UNKNOWN) if check.status is CheckStatus.FAILED else check
                 for check in self.checks
@@ -109,12 +109,18 @@ class AgentRun(_RunCall):
         if not (read_only if reads is None else reads):
             work.activity.add_gap(f"used the remote tool {name}, which sent no report")
 
+    def missed_work(self, why: str) -> None:
+        """Some of its work is out of sight, even in a declared scope. So a zero or a failed check proves nothing."""
+        self._work.blind_spots += (why,)
+        for outer in enclosing_runs(self._work):
+            outer.activity.note_gap(why)
+
     def resumed(self, earlier_tools: Iterable[str] | None = None) -> None:
         """It goes on from a pause. `earlier_tools` names the tools that ran before it, or is None if that's unknown."""
         work = self._work
         if earlier_tools is not None and all(map(work.declaration.reads, earlier_tools)):
             return
-        work.missed_earlier_work = True
+        work.blind_spots += (_RESUMED,)
         for outer in enclosing_runs(work):
             if not outer.tool_calls and outer.parts.finish_reason() is not FinishReason.PAUSED:
                 outer.activity.note_gap(_RESUMED)

@@ -58,6 +58,8 @@ class ToolCall(PlainCall):
         super().__init__(_HookedWork(name, None, arguments, parent=parent, read_only=read_only))
         self.work.call = self
         self.reason: FinishReason | None = None
+        self.really_ran = True
+        """Unset it for a call that was denied. Like one that pauses, it is then not counted."""
         if why := distrusted.get(framework):
             self.work.activity.note_gap(why)
             runs.distrust(self.work, why)
@@ -74,6 +76,8 @@ class ToolCall(PlainCall):
 
     def end(self, error: BaseException | None) -> None:
         reason = endings.ending(self.reason, error)
+        if self.work.activity.is_open and (reason is FinishReason.PAUSED or not self.really_ran):
+            self.work.uncount()
         self.work.finish(reason, endings.failure(reason, error))
 
 

@@ -32,6 +32,10 @@ class ToolWork(Work):
         self._witness: Witness | None = None
         declared = self._declared = self._runs[0].declaration if self._runs else settings.defaults
         self.activity.read_routes, self.activity.write_routes = declared.read_routes, declared.write_routes
+        self.seen: Observation | None = None
+        """What was observed, once it has finished."""
+        self.doubts_a_zero = False
+        """Look harder before reporting no effect, as for a tool that must have one."""
         self.activity.reads = read_only or None
         self.expectation = Expectation.OPTIONAL
         self.declare(name, effects)
@@ -56,6 +60,14 @@ class ToolWork(Work):
         self._open()
         for run in self._runs:
             run.count_tool_call()
+        self._start_observing()
+
+    def uncount(self) -> None:
+        for run in self._runs:
+            with run._lock:
+                run.tool_calls = (run.tool_calls or 1) - 1
+
+    def _start_observing(self) -> None:
         with muted(), Guard("observing a tool call"):
             outer = next((run.witness for run in self._runs if run.witness), None)
             scope = outer.scope if outer else Declaration().scope(working_directory())
@@ -65,22 +77,38 @@ class ToolWork(Work):
         if not self.activity.is_open:
             return
         with muted():
-            seen = Observation(gaps=["the observers failed"])
-            try:
-                with Guard("observing a tool call"):
-                    if self._witness:
-                        required = self.expectation is Expectation.REQUIRED
-                        seen = self._witness.observe(self._arguments, doubt_a_zero=required)
-            finally:
-                self.activity.close()
-                if self._witness:
-                    self._witness.close()
-                self._witness, self._arguments = None, ()
-            if self.parent is None:
-                self._tell_runs_that_it_may_have_served(seen)
+            seen = self._finish_observing()
             self._publish(Facts(Level.TOOL, self.name, reason, None, self.expectation, seen).attributes(), error)
+
+    def _finish_observing(self) -> Observation:
+        seen = Observation(gaps=["the observers failed"])
+        try:
+            with Guard("observing a tool call"):
+                if self._witness:
+                    doubt = self.doubts_a_zero or self.expectation is Expectation.REQUIRED
+                    seen = self._witness.observe(self._arguments, doubt_a_zero=doubt)
+        finally:
+            self.activity.close()
+            if self._witness:
+                self._witness.close()
+            self._witness, self._arguments, self.seen = None, (), seen
+        if self.parent is None:
+            self._tell_runs_that_it_may_have_served(seen)
+        return seen
 
     def _tell_runs_that_it_may_have_served(self, seen: Observation) -> None:
         if seen.effects or seen.gaps:
             for run in RunWork.open_runs():
                 run.activity.note_gap(f"{self.name} ran outside any run's context, and can't be attributed")
+
+
+class UnlistedWork(ToolWork):
+    """Code that works for an agent, and is observed as a tool call is, but has no span and is not counted."""
+
+    def start(self) -> None:
+        self._start_observing()
+
+    def finish(self, reason: FinishReason | None, error: BaseException | None = None) -> None:
+        if self.activity.is_open:
+            with muted():
+                self._finish_observing()

@@ -150,13 +150,15 @@ class Work:
             intercept.install()
             if self.parent is None:
                 self.store = chosen_store()
-            else:
-                self.parent._stop_awaiting_span()
+            outer_works = [each.owner for each in self.activity.lineage if isinstance(each.owner, Work)]
+            for work in reversed(outer_works):
+                work._stop_awaiting_span()
             if self.span is not None:
                 return
             if not trace.get_current_span().get_span_context().is_valid:
                 # A pool's thread has lost OpenTelemetry's context, but not ours.
-                outer = trace.set_span_in_context(self.parent.span) if self.parent and self.parent.span else outer
+                nearest = next((work.span for work in outer_works if work.span), None)
+                outer = trace.set_span_in_context(nearest) if nearest else outer
             else:
                 outer = None
             self._parent_context = context.get_current() if outer is None else outer
