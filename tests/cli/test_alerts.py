@@ -37,6 +37,21 @@ def test_another_config_and_an_output_file(work):
     ]
 
 
+def test_an_output_file_keeps_its_link_and_its_mode(work):
+    (work / "notes.txt").chmod(0o640)
+    (work / "rules.yaml").symlink_to("notes.txt")
+    assert alerts(work, "[jobs.a]", "--output", "rules.yaml").returncode == 0
+    assert recorded((work / "notes.txt").read_text(), "effectspan:job:page_after")
+    assert (work / "notes.txt").stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize(("path", "cause"), [("out", "Is a directory"), ("none/a.yaml", "No such file or directory")])
+def test_an_output_that_cannot_be_written_is_named_and_leaves_nothing(work, path, cause):
+    done = alerts(work, "[jobs.a]", "--output", path)
+    assert (done.returncode, done.stderr) == (2, f"effectspan: {path}: {cause}\n")
+    assert sorted(each.name for each in work.iterdir()) == ["effectspan.toml", "notes.txt", "out"]
+
+
 @pytest.mark.parametrize(
     ("config", "cause"),
     [

@@ -5,16 +5,19 @@ import click
 
 @click.command("alerts")
 @click.option("--config", "path", type=Path, metavar="FILE", help="Read this file, and not effectspan.toml.")
-@click.option("--output", default="-", metavar="FILE", help="Replace this file with the rules, and don't print them.")
-def command(path: Path | None, output: str) -> int:
+@click.option("--output", type=Path, metavar="FILE", help="Replace this file with the rules, and don't print them.")
+def command(path: Path | None, output: Path | None) -> int:
     """Write Prometheus rules for the declared jobs.
 
     They page for a scheduled run that is missing, and apply each job's `page_after` and `alert`.
     """
     from effectspan import config
+    from effectspan.integrations.prometheus.output import save
     from effectspan.integrations.prometheus.rules import rule_file
 
     rules = rule_file(config.load(path).jobs.values())
-    with click.open_file(output, "wb", atomic=True) as file:
-        file.write(rules.encode())
+    if output is None or output == Path("-"):
+        click.echo(rules.encode(), nl=False)
+    else:
+        save(rules, output)
     return 0
