@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.sampling import ALWAYS_OFF, ALWAYS_ON
@@ -71,3 +74,15 @@ def test_the_argument_is_the_share_of_other_traces(argument, share, caplog):
 def test_a_bad_argument_keeps_everything_and_says_so(argument, caplog):
     assert "root:TraceIdRatioBased{1.0}" in from_argument(argument).get_description()
     assert "OTEL_TRACES_SAMPLER_ARG" in caplog.text
+
+
+def test_the_sdks_automatic_set_up_finds_it_by_name(monkeypatch):
+    monkeypatch.setenv("OTEL_TRACES_SAMPLER", "effectspan_keep_runs")
+    monkeypatch.setenv("OTEL_TRACES_SAMPLER_ARG", "0")
+    program = """
+from opentelemetry import trace
+from opentelemetry.sdk._configuration import _OTelSDKConfigurator
+_OTelSDKConfigurator().configure()  # as opentelemetry-instrument does
+print([trace.get_tracer("test").start_span(name).is_recording() for name in ("invoke_agent", "GET /")])
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[True, False]\n"

@@ -140,3 +140,21 @@ def test_acknowledged_spans_survive_a_kill_while_the_backend_is_down(tmp_path_fa
             collector.start()
             sent = {each["spanId"] for each in spans}
             eventually(lambda: {each["spanId"] for each in backend.exported()}, lambda found: found == sent)
+
+
+def test_the_build_can_replay_a_file_and_balance_it_by_trace(tmp_path_factory):
+    """These two components are pinned at other versions than the rest."""
+    folder, spans = tmp_path_factory.mktemp("front"), [span(HONEST) for _ in range(5)]
+    (folder / "in.jsonl").write_text(json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}) + "\n")
+    with Collector(tmp_path_factory.mktemp("backend")) as backend:
+        balancer = {
+            "protocol": {"otlp": {"tls": {"insecure": True}}},
+            "resolver": {"static": {"hostnames": [f"127.0.0.1:{backend.port['otlp_grpc']}"]}},
+        }
+        replay = {
+            "receivers": {"otlpjsonfile": {"include": ["in.jsonl"], "start_at": "beginning"}},
+            "exporters": {"load_balancing": balancer},
+            "service": {"pipelines": {"traces/in": {"receivers": ["otlpjsonfile"], "exporters": ["load_balancing"]}}},
+        }
+        with Collector(folder, [*SHIPPED, replay]):
+            expect(backend, "gen_ai_work_runs_total", [5])
