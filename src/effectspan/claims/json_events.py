@@ -36,7 +36,7 @@ def ending_in_events(text: str) -> Ending | None:
     for event in events:
         kind = str(event.get("type"))
         if kind == "result" and ("subtype" in event or "is_error" in event):
-            return _claude_ending(event)
+            return claude_ending(event)
         if kind == "turn.completed":
             return Ending(_codex_message(events), FinishReason.SUCCESS)
         if kind == "turn.failed":
@@ -50,7 +50,8 @@ def ending_in_events(text: str) -> Ending | None:
     return Ending(None, FinishReason.ERROR if failed else None) if is_stream else None
 
 
-def _claude_ending(result: Event) -> Ending:
+def claude_ending(result: Event) -> Ending:
+    """The ending that one `result` event of the Claude program tells."""
     message = result.get("result")
     if result.get("is_error") or not isinstance(message, str):  # an error's text is the program's, not the agent's
         message = None

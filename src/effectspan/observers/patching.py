@@ -48,6 +48,10 @@ class Patches:
         self._applied: list[tuple[Any, str, Any, Any]] = []
         self._live = True
 
+    @property
+    def are_live(self) -> bool:
+        return self._live
+
     def wrap(self, owner: Any, name: str, wrapper: Wrapper) -> None:
         """Wrap a module's function or a class's method."""
         if isinstance(owner, ModuleType):

@@ -1,5 +1,6 @@
 """The span processor."""
 
+from collections.abc import Callable
 from typing import Any
 
 from opentelemetry.context import Context
@@ -15,6 +16,9 @@ from effectspan.model.verdict import FLAGGED
 from effectspan.tracing import signals, spans
 from effectspan.tracing.settings import settings
 from effectspan.tracing.work import current_work
+
+listeners: tuple[Callable[[Span], None], ...] = ()
+"""Each is shown every span that starts, for integrations whose framework starts its spans outside our hooks."""
 
 
 class WorkSpanProcessor(SpanProcessor):
@@ -38,9 +42,11 @@ class WorkSpanProcessor(SpanProcessor):
     def on_start(self, span: Span, parent_context: Context | None = None) -> None:
         spans.before_end(span, self._judge)
         signals.route(span, self._meter_provider, self._logger_provider)
-        if work := current_work():
-            with Guard("finding the framework's span"):
+        with Guard("finding the framework's span"):
+            if work := current_work():
                 work.offer(span)
+            for listener in listeners:
+                listener(span)
 
     def force_flush(self, timeout_millis: int = 30000) -> bool:
         return True

@@ -36,6 +36,8 @@ class ToolWork(Work):
         """What was observed, once it has finished."""
         self.doubts_a_zero = False
         """Look harder before reporting no effect, as for a tool that must have one."""
+        self.is_reported = False
+        """Its caller is told what it did, so no run in this process need wonder whether it was theirs."""
         self.activity.reads = read_only or None
         self.expectation = Expectation.OPTIONAL
         self.declare(name, effects)
@@ -92,7 +94,7 @@ class ToolWork(Work):
             if self._witness:
                 self._witness.close()
             self._witness, self._arguments, self.seen = None, (), seen
-        if self.parent is None:
+        if self.parent is None and not self.is_reported:
             self._tell_runs_that_it_may_have_served(seen)
         return seen
 
