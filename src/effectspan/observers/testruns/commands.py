@@ -28,7 +28,7 @@ def assess(command: Command, counts: Counts | None, exit_status: int | None) -> 
     if not status or outcome == CheckStatus.FAILED:
         return outcome, why
     if call.followed and call.runner:
-        return CheckStatus.UNKNOWN, f"{why}, and it or a later command exited with status {status}"
+        return CheckStatus.UNKNOWN, f"it or a later command exited with status {status}"
     return CheckStatus.FAILED, f"it exited with status {status}"
 
 

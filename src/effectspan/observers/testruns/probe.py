@@ -27,15 +27,20 @@ class Probe:
         """To set for the child, over the variables that it would have had."""
         self.reported: list[Counts] = []
         """Filled in when the block ends."""
-        self.go_names_its_tests = False
+        self.go_names_its_tests = self.reaches_every_pytest = False
 
     def counts(self, output: OutputReader | None = None) -> Counts | None:
         """After the block: what the runners reported, and for the other runners what `output` read."""
         printed = output.runs() if output else []
         reported = total(run for run in self.reported if run.runner == "pytest")
         if reported:
-            # More may be printed than reported: by a pytest that the plugin didn't reach, or by one inside a test.
-            printed = [run for run in printed if run.runner != "pytest"]
+            # A failure that was only printed is from a pytest inside a test, or from one that the plugin didn't reach.
+            missed = not (reported.failed or self.reaches_every_pytest)
+            printed = [run for run in printed if run.runner != "pytest"] + [
+                Counts("pytest", failed=run.failed, complete=True)
+                for run in printed
+                if run.runner == "pytest" and run.failed and missed
+            ]
         if self.go_names_its_tests:  # Then a package that names none has run none.
             printed = [replace(run, passed=0, by_package=False) if run.by_package else run for run in printed]
         return total([*self.reported, *printed])
@@ -53,6 +58,7 @@ def probe(command: Command, environment: Mapping[str, str] = os.environ, *, ours
         with muted(), Guard("setting up the test probes"):
             folder = Path(tempfile.mkdtemp(prefix="effectspan-tests-"))
             found.environment = _for_pytest(folder, environment)
+            found.reaches_every_pytest = call.runner == "pytest" and "PYTHONPATH" not in str(command)
             if call.runner not in RUNNERS - {"node"} and "permission" not in str(command):
                 found.environment |= _for_node(folder, environment)
             if ours:
