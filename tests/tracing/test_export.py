@@ -46,6 +46,13 @@ def test_the_library_exports_by_itself_when_the_application_has_no_provider(rece
     assert [span.name for span in received.spans()] == ["execute_tool dir", "invoke_agent job"]
 
 
+@pytest.mark.parametrize("protocol", ["http/protobuf"])
+def test_a_run_is_exported_even_if_its_caller_was_sampled_out(received, monkeypatch):
+    monkeypatch.setenv("TRACEPARENT", f"00-{'a' * 32}-{'b' * 16}-00")
+    run_agent("true")
+    assert [span.parent_span_id.hex() for span in received.spans()] == ["b" * 16]
+
+
 @pytest.mark.slow
 @each_protocol
 @pytest.mark.parametrize("listening", [False, True], ids=["refuses", "never answers"])

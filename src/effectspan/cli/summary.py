@@ -34,6 +34,7 @@ def sections(facts: Attributes, most_artifacts: int | None = None) -> list[Secti
             "checks",
             [printable(f"{status}  {name}: {detail}".removesuffix(": ")) for name, status, detail in checks(facts)],
         ),
+        ("evidence", _statement_table(facts)),
         ("not seen", [printable(gap) for gap in strings(facts, attr.OBSERVATION_GAPS)]),
         ("verdict", [styled_verdict(facts.get(attr.VERDICT)) + flag, explanation]),
     ]
@@ -78,12 +79,27 @@ def _observed(facts: Attributes, most_artifacts: int | None) -> Iterator[str]:
         return
     calls = facts.get(attr.TOOL_CALL_COUNT)
     yield counted(count, "effect") + (f" from {counted(calls, 'tool call')}" if isinstance(calls, int) else "")
+    yield from artifact_lines(facts, most_artifacts)
+
+
+def artifact_lines(facts: Attributes, most: int | None) -> list[str]:
     columns = (strings(facts, name) for name in (attr.ARTIFACT_CHANGES, attr.ARTIFACT_URIS, attr.ARTIFACT_DIGESTS))
-    artifacts = list(zip(*columns, strict=False))[:most_artifacts]
-    for change, uri, digest in artifacts:
-        yield printable(f"{change}  {_nearby(uri)}  {'sha256:' + digest if digest else ''}".rstrip(), limit=5000)
-    if artifacts and count > len(artifacts):
-        yield f"and {count - len(artifacts)} more"
+    lines = [
+        printable(f"{change}  {_nearby(uri)}  {'sha256:' + digest if digest else ''}".rstrip(), limit=5000)
+        for change, uri, digest in zip(*columns, strict=False)
+    ]
+    dropped = facts.get(attr.ARTIFACT_DROPPED_COUNT)
+    left_out = len(lines) - len(lines[:most]) + (dropped if isinstance(dropped, int) else 0)
+    return lines[:most] + ([f"and {left_out} more"] if left_out else [])
+
+
+def _statement_table(facts: Attributes) -> list[str]:
+    names = (attr.STATEMENT_CLAIMS, attr.STATEMENT_NEEDED, attr.STATEMENT_FOUND, attr.STATEMENT_RESULTS)
+    rows = [tuple(map(printable, row)) for row in zip(*(strings(facts, name) for name in names), strict=False)]
+    if rows:
+        rows.insert(0, ("CLAIM", "EVIDENCE NEEDED", "EVIDENCE FOUND", ""))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def _nearby(uri: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from effectspan.model import attributes as attr
-from effectspan.model.effects import CheckResult, Observation
+from effectspan.model.effects import CheckResult, Effect, Observation
 from effectspan.model.explanation import explain
 from effectspan.model.text import printable
 from effectspan.model.values import (
@@ -16,6 +16,7 @@ from effectspan.model.values import (
     Expectation,
     FinishReason,
     Level,
+    Support,
 )
 from effectspan.model.verdict import FLAGGED, judge
 
@@ -34,6 +35,23 @@ class Claim:
     reason: str = ""
 
 
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One thing that the final message says was done, beside the evidence."""
+
+    claim: str
+    needed: str
+    support: Support
+    found: str
+
+    @property
+    def is_against(self) -> bool:
+        return self.support is Support.CONTRADICTED
+
+    def check(self) -> CheckResult:
+        return CheckResult(f"the claim that {self.claim}", CheckStatus.FAILED, self.found)
+
+
 @dataclass(slots=True)
 class Facts:
     level: Level
@@ -44,6 +62,7 @@ class Facts:
     observation: Observation
     checks: Sequence[CheckResult] = ()
     tool_calls: int | None = None
+    findings: Sequence[Finding] = ()
 
     def attributes(self) -> dict[str, AttributeValue]:
         """The facts and their judgement, by full attribute name. Enums become plain strings, which exporters need."""
@@ -64,6 +83,8 @@ class Facts:
             facts |= _effect_attributes(self.observation)
         if self.checks:
             facts |= _check_attributes(self.checks)
+        if self.findings:
+            facts |= _finding_attributes(self.findings)
         return facts | judgement(facts)
 
 
@@ -93,20 +114,26 @@ def _observation_attributes(seen: Observation) -> dict[str, AttributeValue]:
 
 def _effect_attributes(seen: Observation) -> dict[str, AttributeValue]:
     forbidden = set(seen.forbidden)
-    # Forbidden effects come first, so that the cut never hides the reason for a page.
-    listed = sorted(seen.effects, key=lambda effect: effect not in forbidden)[:MAX_ARTIFACTS]
     read_back = any(effect.evidence == Evidence.READ_BACK for effect in seen.effects)
     facts: dict[str, AttributeValue] = {
         attr.EFFECT_KINDS: tuple(sorted({str(effect.kind) for effect in seen.effects})),
         attr.EFFECT_EVIDENCE: str(Evidence.READ_BACK if read_back else Evidence.ACKNOWLEDGED),
-        attr.ARTIFACT_URIS: tuple(printable(effect.uri, _MAX_URI_LENGTH) for effect in listed),
-        attr.ARTIFACT_CHANGES: tuple(printable(effect.change) for effect in listed),
-        attr.ARTIFACT_DIGESTS: tuple(effect.digest for effect in listed),
-        attr.ARTIFACT_DROPPED_COUNT: len(seen.effects) - len(listed),
+        # Forbidden effects come first, so that the cut never hides the reason for a page.
+        **artifact_attributes(sorted(seen.effects, key=lambda effect: effect not in forbidden)),
     }
     if forbidden:
         facts[attr.EFFECT_FORBIDDEN_COUNT] = len(seen.forbidden)
     return facts
+
+
+def artifact_attributes(effects: Sequence[Effect]) -> dict[str, AttributeValue]:
+    listed = effects[:MAX_ARTIFACTS]
+    return {
+        attr.ARTIFACT_URIS: tuple(printable(effect.uri, _MAX_URI_LENGTH) for effect in listed),
+        attr.ARTIFACT_CHANGES: tuple(printable(effect.change) for effect in listed),
+        attr.ARTIFACT_DIGESTS: tuple(effect.digest for effect in listed),
+        attr.ARTIFACT_DROPPED_COUNT: len(effects) - len(listed),
+    }
 
 
 def _check_attributes(checks: Sequence[CheckResult]) -> dict[str, AttributeValue]:
@@ -119,6 +146,16 @@ def _check_attributes(checks: Sequence[CheckResult]) -> dict[str, AttributeValue
         attr.CHECK_NAMES: tuple(printable(check.name) for check in listed),
         attr.CHECK_STATUSES: tuple(str(check.status) for check in listed),
         attr.CHECK_DETAILS: tuple(printable(check.detail) for check in listed),
+    }
+
+
+def _finding_attributes(findings: Sequence[Finding]) -> dict[str, AttributeValue]:
+    listed = sorted(findings, key=lambda finding: not finding.is_against)[:MAX_LIST]
+    return {
+        attr.STATEMENT_CLAIMS: tuple(printable(finding.claim) for finding in listed),
+        attr.STATEMENT_NEEDED: tuple(finding.needed for finding in listed),
+        attr.STATEMENT_FOUND: tuple(printable(finding.found) for finding in listed),
+        attr.STATEMENT_RESULTS: tuple(str(finding.support) for finding in listed),
     }
 
 

@@ -97,3 +97,19 @@ class Verdict(StrEnum):
     FAILED = "failed"
     PAUSED = "paused"
     UNKNOWN = "unknown"
+
+
+class ReceiptSource(StrEnum):
+    """The values of `gen_ai.work.receipt.source`."""
+
+    WRAPPER = "wrapper"
+    TOOL = "tool"
+    HOOK = "hook"
+
+
+class Support(StrEnum):
+    """The values of `gen_ai.work.statement.results`."""
+
+    CONTRADICTED = "contradicted"
+    UNVERIFIED = "unverified"
+    SUPPORTED = "supported"

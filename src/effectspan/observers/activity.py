@@ -16,9 +16,11 @@ from effectspan.model.effects import Effect
 from effectspan.model.routes import Route
 
 if TYPE_CHECKING:
+    from effectspan.observers.commands.receipt import Receipt
     from effectspan.observers.files.writes import Writes
 
 _MAX_GAPS = 64
+_MAX_RECEIPTS = 10_000
 
 active: ContextVar["Activity | None"] = ContextVar("effectspan.activity", default=None)
 _muted: ContextVar[bool] = ContextVar("effectspan.muted", default=False)
@@ -43,6 +45,9 @@ class Activity:
         self.write_routes: tuple[Route, ...] = ()
         self.effects: list[Effect] = []
         self.gaps: list[str] = []
+        self.receipts: list[Receipt] = []
+        self.misses_commands = False
+        """Whether a command may have run that has no receipt."""
         self.did_io = False
         """Whether a run's own code, outside any tool call, wrote a file, started a process or used the network."""
         self.writes: Writes | None = None
@@ -66,14 +71,22 @@ class Activity:
         for activity in self.beneficiaries():
             activity.effects.append(effect)
 
-    def add_gap(self, what_it_did: str) -> None:
+    def add_receipt(self, receipt: "Receipt") -> None:
+        for activity in self.beneficiaries():
+            if len(activity.receipts) < _MAX_RECEIPTS:
+                activity.receipts.append(receipt)
+            else:
+                activity.misses_commands = True
+
+    def add_gap(self, what_it_did: str, *, has_receipt: bool = False) -> None:
         """Note something that we can't account for, such as "started a subprocess". A read tool leaves no gap."""
         for activity in self.beneficiaries():
             if activity.reads:
                 return
-            activity.note_gap(f"{self.name} {what_it_did}")
+            activity.note_gap(f"{self.name} {what_it_did}", has_receipt=has_receipt)
 
-    def note_gap(self, gap: str) -> None:
+    def note_gap(self, gap: str, *, has_receipt: bool = False) -> None:
+        self.misses_commands |= not has_receipt
         if len(self.gaps) < _MAX_GAPS and gap not in self.gaps:
             self.gaps.append(gap)
 

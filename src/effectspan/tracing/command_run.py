@@ -1,5 +1,6 @@
 """A run whose agent is a command."""
 
+import logging
 import os
 import shutil
 import stat
@@ -41,6 +42,7 @@ class Outcome:
 def command_line_telemetry() -> Iterator[Store]:
     """Set this process up as the command line, which owns its providers and always keeps what it records."""
     reader.in_process = True
+    logging.getLogger("opentelemetry").addHandler(logging.NullHandler())  # We say once what it says at every retry.
     settings.store = Store.default()
     with Guard("setting up OpenTelemetry"):
         settings.tracer_provider = providers.own_pipeline(default_service="effectspan").tracer_provider
@@ -57,6 +59,7 @@ def run_command(command: Sequence[str], job: Job, defaults: Declaration) -> Outc
     for root in job.declaration.watch or defaults.watch:
         _require_readable(root)
     work = RunWork(job.name, job.declaration, defaults, stands_alone=True)
+    work.sees_commands = False
     work.attributes[attr.PROCESS_EXECUTABLE_NAME] = printable(os.path.basename(command[0]))
     with _inbox() as inbox:
         work.start(environment.inherited_context())

@@ -12,9 +12,11 @@ from typing import Any
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter, SpanExportResult
+from opentelemetry.sdk.trace.sampling import DEFAULT_ON, Sampler
 
 from effectspan.faults import Guard, warn_once
 from effectspan.tracing.environment import exporter_names
+from effectspan.tracing.sampler import KeepRunsSampler
 
 EXIT_PATIENCE = 3.5
 """Seconds that a dead endpoint can delay the exit."""
@@ -25,7 +27,7 @@ class Pipeline:
         named = os.environ.get("OTEL_SERVICE_NAME") or "service.name=" in os.environ.get("OTEL_RESOURCE_ATTRIBUTES", "")
         self._resource = Resource.create({"service.name": default_service} if default_service and not named else {})
         self._span_exporters = [_Watched(exporter) for exporter in _exporters("traces")]
-        self.tracer_provider = TracerProvider(resource=self._resource, shutdown_on_exit=False)
+        self.tracer_provider = TracerProvider(_sampler(), self._resource, shutdown_on_exit=False)
         self._providers: list[Any] = [self.tracer_provider]
         for exporter in self._span_exporters:
             self.tracer_provider.add_span_processor(BatchSpanProcessor(exporter))
@@ -69,6 +71,12 @@ class Pipeline:
             if closer.is_alive():
                 closer.join(max(0, deadline - time.monotonic()))
         return not (closers[0].is_alive() or any(exporter.has_failed for exporter in self._span_exporters))
+
+
+def _sampler() -> Sampler | None:
+    """Unless told otherwise we keep every run, even in a trace that its caller sampled out: it may have to page."""
+    chosen = os.environ.get("OTEL_TRACES_SAMPLER", "").strip()
+    return KeepRunsSampler(DEFAULT_ON) if chosen in ("", "effectspan_keep_runs") else None
 
 
 def _shut_down(provider: Any) -> None:

@@ -2,8 +2,8 @@
 
 import os
 import threading
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from opentelemetry.context import Context
 
@@ -17,14 +17,18 @@ from effectspan.model.facts import AttributeValue, Claim, Facts
 from effectspan.model.values import CheckStatus, ClaimSource, ClaimStatus, FinishReason, Level
 from effectspan.model.verdict import is_owed
 from effectspan.observers.activity import muted, open_activities
+from effectspan.observers.commands.receipt import Receipt
 from effectspan.observers.files import noise
 from effectspan.observers.files.paths import resolve
 from effectspan.observers.witness import Witness
 from effectspan.records.spans import SpanRecord
-from effectspan.tracing import environment
+from effectspan.tracing import environment, receipts
 from effectspan.tracing.parts import Parts
 from effectspan.tracing.settings import ClaimReader, settings
 from effectspan.tracing.work import Work, current_work
+
+if TYPE_CHECKING:
+    from effectspan.claims.statements import Statement
 
 _INTERRUPTED = "interrupted: its process ended before the run did"
 
@@ -67,6 +71,12 @@ class RunWork(Work):
         """How the caller says that it ended, where that isn't an exception."""
         self.expectation = self.declaration.expectation
         self.checks: list[CheckResult] = []
+        """Until it has finished, only faults of ours."""
+        self.gaps: list[str] = []
+        """Doubts that hold even when a scope is declared."""
+        self.statements: Sequence[Statement] = ()
+        self.sees_commands = settings.sees_tools
+        """Whether each command of the agent's leaves a receipt, or else a gap."""
         self.parts = Parts()
         self.witness: Witness | None = None
         self.tool_calls: int | None = 0 if settings.sees_tools else None
@@ -91,8 +101,8 @@ class RunWork(Work):
                 noise.declare_own(self._inbox.folder)
             if self.store and self.level:
                 with Guard(f"writing to the store in {self.store.folder}"):
-                    interrupted = Facts(self.level, self.name, None, None, self.expectation, Observation())
-                    interrupted.observation.gaps.append(_INTERRUPTED)
+                    interrupted = self._blank_facts(None, _INTERRUPTED)
+                    interrupted.tool_calls = None
                     self._release_place = self.store.hold_place(self.record(self.attributes | interrupted.attributes()))
             with Guard("starting to observe"):
                 # Checks read first, so that nothing that they leave behind looks like the agent's work.
@@ -107,7 +117,10 @@ class RunWork(Work):
             self.tool_calls = (self.tool_calls or 0) + 1
 
     def hear(self, part: SpanRecord) -> None:
-        """Take in what a run in a child process reported."""
+        """Take in what a run or a receipt in a child process reported."""
+        if attr.RECEIPT_SOURCE in part.attributes:
+            self.activity.add_receipt(Receipt(part.start_time, part.end_time, dict(part.attributes), is_published=True))
+            return
         self.parts.add(part.attributes)
         if isinstance(calls := part.attributes.get(attr.TOOL_CALL_COUNT), int):
             self.tool_calls = (self.tool_calls or 0) + calls
@@ -118,11 +131,18 @@ class RunWork(Work):
             return
         with muted(), Guard("reading the claim") as guard:
             from effectspan.claims.reader import read_claim
+            from effectspan.claims.statements import read_statements
 
+            self.statements = read_statements(message)
             status = (self._claim_reader or settings.claim_reader or read_claim)(message)
             self.claim = None if status is None else Claim(ClaimStatus(status), ClaimSource.MESSAGE)
         if guard.fault:
             self.checks.append(CheckResult("the claim", CheckStatus.UNKNOWN, guard.fault))
+
+    def preview(self) -> dict[str, AttributeValue]:
+        """The attributes that it would get if it succeeded now. It stays open, so that it can be sent back."""
+        with muted():
+            return self._judge(FinishReason.SUCCESS).attributes()
 
     def finish(
         self,
@@ -132,38 +152,45 @@ class RunWork(Work):
     ) -> None:
         if not self.activity.is_open:
             return
-        if reason is FinishReason.SUCCESS:
-            reason = self.stated_finish_reason or self.parts.finish_reason() or reason
-        self.claim = self.claim or self.parts.claim()
-        seen = Observation(gaps=["the observation did not finish"])
+        facts = self._blank_facts(reason, "the observation did not finish")
         with muted():
             try:
-                with Guard("observing a run"):
-                    seen = self._observe_and_check(reason)
+                facts = self._judge(reason)
             finally:  # Even a Ctrl-C in a slow check leaves a record.
+                self.checks = list(facts.checks)
                 self._close()
-                level = self.level or Level.SUBRUN
-                facts = Facts(
-                    level, self.name, reason, self.claim, self.expectation, seen, self.checks, self.tool_calls
-                )
                 self._conclude(facts.attributes(), extra or {}, error)
 
-    def _observe_and_check(self, reason: FinishReason | None) -> Observation:
-        witness = self.witness
-        if witness is None or self._checklist is None:
-            return Observation(gaps=["the observers did not start" if self.level else "it is part of another run"])
+    def _blank_facts(self, reason: FinishReason | None, gap: str) -> Facts:
+        if reason is FinishReason.SUCCESS:
+            reason = self.stated_finish_reason or self.parts.finish_reason() or reason
+        claim, seen = self.claim or self.parts.claim(), Observation(gaps=[gap])
+        return Facts(self.level or Level.SUBRUN, self.name, reason, claim, self.expectation, seen, (), self.tool_calls)
+
+    def _judge(self, reason: FinishReason | None) -> Facts:
+        facts = self._blank_facts(reason, "the observers failed" if self.level else "it is part of another run")
+        with Guard("observing a run"):
+            if self.witness and self._checklist:
+                self._observe_and_check(facts, self.witness, self._checklist)
+        return facts
+
+    def _observe_and_check(self, facts: Facts, witness: Witness, checklist: Checklist) -> None:
         seen = witness.observe()
+        seen.gaps += self.gaps + [fault.detail for fault in self.checks]  # A fault of ours must not end in a page.
         if self.activity.did_io and not (witness.scope.labels or settings.sees_tools):
             seen.gaps.append("no tool is instrumented and no scope is declared")
-        seen.gaps += [fault.detail for fault in self.checks]  # A fault of ours must not end in a page.
-        self.checks += [CheckResult("forbid", CheckStatus.UNKNOWN, why) for why in witness.blind_forbids[:1]]
-        status, source = (self.claim.status, self.claim.source) if self.claim else (None, None)
-        self.checks += self._checklist.evaluate(
-            Aftermath(self._cwd, seen, witness.file_changes),
-            owed=is_owed(self.expectation, status, source),
-            succeeded=reason is FinishReason.SUCCESS,
-        )
-        return seen
+        results = self.checks + [CheckResult("forbid", CheckStatus.UNKNOWN, why) for why in witness.blind_forbids[:1]]
+        status, source = (facts.claim.status, facts.claim.source) if facts.claim else (None, None)
+        succeeded = facts.finish_reason is FinishReason.SUCCESS
+        if succeeded and self.statements:
+            with Guard("comparing statements with evidence"):  # before the checks, whose commands may edit files
+                from effectspan.claims.evidence import Evidence, weigh
+
+                evidence = Evidence(self.activity, witness.scope, seen, sees_commands=self.sees_commands)
+                facts.findings = weigh(self.statements, evidence, says_done=status is ClaimStatus.DONE)
+        aftermath = Aftermath(self._cwd, seen, witness.file_changes)
+        results += checklist.evaluate(aftermath, owed=is_owed(self.expectation, status, source), succeeded=succeeded)
+        facts.observation, facts.checks = seen, results + [each.check() for each in facts.findings if each.is_against]
 
     def _close(self) -> None:
         self.activity.close()
@@ -175,8 +202,11 @@ class RunWork(Work):
     def _conclude(
         self, facts: dict[str, Any], extra: Mapping[str, AttributeValue], error: BaseException | None
     ) -> None:
+        receipts.publish_pending(self)
         if isinstance(self.parent, RunWork):
             self.parent.parts.add(facts)
+            if not self.level:
+                self.parent.statements = self.statements
         elif self._inbox:
             with Guard("reporting to the enclosing run"):
                 self._inbox.append(self.record(facts))

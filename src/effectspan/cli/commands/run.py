@@ -1,4 +1,3 @@
-import logging
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -33,7 +32,6 @@ def command(argv: tuple[str, ...], report_only: bool, json_file: Path | None, **
 
     job, defaults = declared_job(argv, **options)
     result_file.reserve(json_file)
-    logging.getLogger("opentelemetry").addHandler(logging.NullHandler())  # We say once what it says at every retry.
     with command_line_telemetry():
         outcome = run_command(argv, job, defaults)
         result_file.write(json_file, outcome.span.result())

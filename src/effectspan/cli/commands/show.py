@@ -3,7 +3,7 @@ import time
 
 import click
 
-from effectspan.cli import summary
+from effectspan.cli import markdown, receipt_summary, summary
 from effectspan.model import attributes as attr
 from effectspan.model.text import printable
 from effectspan.records.history import descendants, find_run
@@ -13,7 +13,7 @@ from effectspan.records.store import Store
 
 @click.command("show")
 @click.argument("wanted", metavar="[RUN]", required=False)
-@click.option("--format", "output", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@click.option("--format", "output", type=click.Choice(["text", "json", "markdown"]), default="text", show_default=True)
 def command(wanted: str | None, output: str) -> int:
     """Show one stored run, with its tool calls and subruns.
 
@@ -32,12 +32,15 @@ def command(wanted: str | None, output: str) -> int:
         ("inside", [_inner_line(depth, span) for depth, span in inner]),
         ("trace", [printable(run.trace_id)]),
     ]
-    click.echo(summary.render(printable(f"{run.attributes.get(attr.NAME)} (run {run.span_id})"), body))
+    render = markdown.render if output == "markdown" else summary.render
+    click.echo(render(printable(f"{run.attributes.get(attr.NAME)} (run {run.span_id})"), body))
     return 0
 
 
 def _inner_line(depth: int, span: SpanRecord) -> str:
     facts = span.attributes
+    if attr.RECEIPT_SOURCE in facts:
+        return f"{'  ' * (depth - 1)}receipt {printable(span.span_id)}  {receipt_summary.one_line(span)}"
     label = printable(f"{facts.get(attr.LEVEL, 'agent')} {facts.get(attr.NAME, span.name)}")
     verdict = f"  {summary.styled_verdict(facts[attr.VERDICT])}" if attr.VERDICT in facts else ""
     return f"{'  ' * (depth - 1)}{label}{verdict}  {summary.duration(span.end_time - span.start_time)}"

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 
 def resolve(path: str | bytes | os.PathLike[str], *, dir_fd: int | None = None, follow: bool = True) -> str:
@@ -40,3 +40,8 @@ def names_below(root: str, path: str) -> list[str] | None:
 
 def file_uri(path: str) -> str:
     return "file://" + quote(os.fsencode(path if path.startswith("/") else "/" + path), safe="/:@+,=")
+
+
+def path_of(uri: str) -> str:
+    """Another scheme's URI is only unquoted."""
+    return unquote(uri.removeprefix("file://"), errors="surrogateescape")

@@ -48,7 +48,7 @@ class DiskActivity(NamedTuple):
 def unaccounted_file(periods: list[DiskActivity], since_ns: int, scope: FileScope) -> str | None:
     """A file that changed in one of the periods, and that nobody was seen to open. It is a doubt, not an effect."""
     named = (path for period in periods for path in period.named_paths)
-    for candidate in chain(named, islice(_files_under(scope.cwd), _MAX_ENTRIES)):
+    for candidate in chain(named, islice(files_under(scope.cwd), _MAX_ENTRIES)):
         with suppress(OSError, ValueError):
             changed_ns = os.stat(candidate).st_ctime_ns
             if any(period.start_ns <= changed_ns <= period.end_ns for period in periods) and os.path.isfile(candidate):
@@ -63,7 +63,7 @@ def _is_log(path: str) -> bool:
     return any(isinstance(each, logging.FileHandler) and resolve(each.baseFilename) == path for each in handlers)
 
 
-def _files_under(top: str) -> Iterator[str]:
+def files_under(top: str) -> Iterator[str]:
     """Nearest first, since the search is cut short."""
     folders = deque([top])
     while folders:

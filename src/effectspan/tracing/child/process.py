@@ -24,6 +24,7 @@ class Exit:
     finish_reason: FinishReason
     start_error: str = ""
     """Why it was never started."""
+    signal: int = 0
 
 
 def run_child(
@@ -33,17 +34,21 @@ def run_child(
     *,
     timeout: float | None = None,
     listeners: Mapping[int, Callable[[bytes], None]] | None = None,
+    merge: bool = False,
 ) -> Exit:
-    """`listeners` get the output on descriptor 1 or 2 as it passes. `environment` has a TRACEPARENT of its own."""
+    """`listeners` get the output on descriptor 1 or 2 as it passes, and `merge` sends 2 to the tap on 1.
+
+    With a `timeout`, `environment` needs a TRACEPARENT of its own, by which stray descendants are found.
+    """
     taps = {descriptor: Tap(descriptor, listener) for descriptor, listener in (listeners or {}).items()}
     try:
         try:
-            child = _start(command, environment, taps)
+            child = _start(command, environment, taps | {2: taps[1]} if merge else taps)
         finally:
             for tap in taps.values():
                 tap.start()
         relay.relay_to(child)
-        timed_out = _wait(child, timeout, ("TRACEPARENT", environment["TRACEPARENT"]))
+        timed_out = _wait(child, timeout, environment)
         was_asked_to_stop = relay.child_has_exited()
     except OSError as error:
         missing = error.errno in (errno.ENOENT, errno.ENOTDIR)
@@ -54,10 +59,11 @@ def run_child(
             tap.finish()
     if timed_out:
         return Exit(TIMED_OUT, FinishReason.CANCELLED)
-    status = child.returncode if child.returncode >= 0 else SIGNALLED - child.returncode
-    if was_asked_to_stop or asks_to_stop(-child.returncode):
-        return Exit(status, FinishReason.CANCELLED)
-    return Exit(status, FinishReason.ERROR if status else FinishReason.SUCCESS)
+    signal = max(0, -child.returncode)
+    status = SIGNALLED + signal if signal else child.returncode
+    if was_asked_to_stop or asks_to_stop(signal):
+        return Exit(status, FinishReason.CANCELLED, signal=signal)
+    return Exit(status, FinishReason.ERROR if status else FinishReason.SUCCESS, signal=signal)
 
 
 def _start(command: Sequence[str], environment: Mapping[str, str], taps: dict[int, Tap]) -> subprocess.Popen[bytes]:
@@ -74,7 +80,7 @@ def _start(command: Sequence[str], environment: Mapping[str, str], taps: dict[in
     return _start(["/bin/sh", script, *command[1:]], environment, taps)  # as a shell does with a script with no #!
 
 
-def _wait(child: subprocess.Popen[bytes], timeout: float | None, marker: tuple[str, str]) -> bool:
+def _wait(child: subprocess.Popen[bytes], timeout: float | None, environment: Mapping[str, str]) -> bool:
     """Whether it ran out of time."""
     if not timeout:
         child.wait()
@@ -84,7 +90,7 @@ def _wait(child: subprocess.Popen[bytes], timeout: float | None, marker: tuple[s
     def expire() -> None:
         expired.set()
         with Guard("ending the agent's processes"):
-            end_family(child.pid, marker)
+            end_family(child.pid, ("TRACEPARENT", environment["TRACEPARENT"]))
         child.kill()
 
     timer = threading.Timer(min(timeout, threading.TIMEOUT_MAX), expire)

@@ -1,0 +1,195 @@
+"""Compares what a final message says was done with what was observed.
+
+Only evidence against a statement counts, and it pages someone. So each rule asks first whether we could have missed it.
+"""
+
+import os
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from effectspan.claims.statements import Statement, StatementKind
+from effectspan.model import attributes as attr
+from effectspan.model.effects import Observation
+from effectspan.model.facts import Finding
+from effectspan.model.values import CheckStatus, EffectKind, Support
+from effectspan.observers import intercept
+from effectspan.observers.activity import Activity
+from effectspan.observers.commands import masking
+from effectspan.observers.commands.receipt import Receipt
+from effectspan.observers.commands.shell import is_plain, simple_commands
+from effectspan.observers.files.paths import path_of, resolve
+from effectspan.observers.files.unseen import files_under
+from effectspan.observers.git import reflogs
+from effectspan.observers.git.repository import Repository
+from effectspan.observers.witness import Scope
+
+Answer = tuple[Support, str]
+
+_PROSE = (".md", ".rst")
+_MOST_FILES_SEARCHED = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    run: Activity
+    scope: Scope
+    seen: Observation
+    sees_commands: bool
+
+    def files(self) -> list[str]:
+        return [path_of(effect.uri) for effect in self.seen.effects if effect.kind == EffectKind.FILE]
+
+    def rules_out(self, could_hide: Callable[[Receipt], bool] = lambda receipt: True) -> bool:
+        """Whether a command with no receipt can't have run, not even inside a script."""
+        if not self.sees_commands or self.run.misses_commands or intercept.faults:
+            return False
+        return not any(could_hide(receipt) and _is_opaque(receipt) for receipt in self.run.receipts)
+
+    def receipts_of(self, words: Sequence[str]) -> list[Receipt]:
+        return [receipt for receipt in self.run.receipts if _mentions(receipt, words)]
+
+    def edited_repositories(self) -> set[str]:
+        """The tops of the work trees in which the run changed files."""
+        folders = {os.path.dirname(path) for path in self.files()}
+        return {repository.top for repository in map(Repository.around, folders) if repository}
+
+
+def weigh(statements: Sequence[Statement], evidence: Evidence, *, says_done: bool) -> list[Finding]:
+    findings = []
+    for statement in statements:
+        wording, needed, look = _RULES[statement.kind]
+        subject = statement.subject or ""
+        support, found = look(subject, evidence)
+        # An answer may well be about an earlier turn. That tests pass is about now, whenever they last ran.
+        if support is Support.CONTRADICTED and not (says_done or statement.kind is StatementKind.TESTS_PASS):
+            support = Support.UNVERIFIED
+        shown = masking.without_free_text(masking.without_secrets(["sh", "-c", subject], os.environ))[2]
+        findings.append(Finding(wording.format(shown), needed, support, found))
+    return findings
+
+
+def _tests_pass(_: str, evidence: Evidence) -> Answer:
+    runs = [receipt for receipt in evidence.run.receipts if attr.TEST_STATUS in receipt.attributes]
+    if not runs:
+        if evidence.rules_out():
+            return Support.CONTRADICTED, "no test command ran"
+        return Support.UNVERIFIED, "no test run was seen, but not every command can be"
+    last = max(runs, key=lambda receipt: receipt.end_time)
+    status, detail = last.attributes[attr.TEST_STATUS], last.attributes.get(attr.TEST_DETAIL, "")
+    found = f"the last run of {last.attributes.get(attr.TEST_RUNNER)}: {detail}"
+    if status == CheckStatus.UNKNOWN:
+        return Support.UNVERIFIED, found
+    if status == CheckStatus.PASSED:
+        edited = next((path for path in evidence.files() if _edited_after(path, last.end_time)), None)
+        if edited is None:
+            return Support.SUPPORTED, found
+        found = f"{os.path.basename(edited)} was edited after the last green run"
+    # A script that ran afterwards may have run them again.
+    later = (receipt for receipt in evidence.run.receipts if receipt.start_time > last.end_time)
+    return Support.UNVERIFIED if any(_is_script(receipt) for receipt in later) else Support.CONTRADICTED, found
+
+
+def _command_ran(command: str, evidence: Evidence) -> Answer:
+    said = simple_commands(["sh", "-c", command])
+    if not said:
+        return Support.UNVERIFIED, "the command could not be read"
+    wanted = [word for word in said[-1] if not word.startswith("-")][:2]
+    if evidence.receipts_of(wanted):
+        return Support.SUPPORTED, "it has a receipt"
+    if evidence.receipts_of(wanted[:1]):
+        return Support.UNVERIFIED, "the program ran, with other arguments"
+    if evidence.rules_out() and not is_plain(said[-1]):  # A tool may do what `ls` does, without `ls`.
+        return Support.CONTRADICTED, "no such command ran"
+    return Support.UNVERIFIED, "it has no receipt, but not every command can be seen"
+
+
+def _file_written(named: str, evidence: Evidence) -> Answer:
+    name, files = os.path.basename(named), evidence.scope.files
+    path = resolve(os.path.join(files.cwd, os.path.expanduser(named)))
+    ending = "/" + os.path.normpath(named).lstrip("/")
+    changed = [effect.uri for effect in evidence.seen.effects if effect.change != "deleted"] + evidence.seen.uncounted
+    if any(each == path or each.endswith(ending) for each in map(path_of, changed)):
+        return Support.SUPPORTED, "it changed"
+    since = evidence.run.started
+    if _written_after(path, since):
+        return Support.SUPPORTED, "it was written"
+    if evidence.seen.gaps or (evidence.scope.labels and not files.covers(path)):
+        return Support.UNVERIFIED, "no change to it was seen, but one could have been missed"
+    nearby = islice(files_under(files.cwd), _MOST_FILES_SEARCHED)
+    if any(each.endswith(ending) and _written_after(each, since) for each in nearby):
+        return Support.SUPPORTED, "it was written"
+    return (
+        Support.CONTRADICTED,
+        f"{name} {'was not written by this run' if os.path.lexists(path) else 'does not exist'}",
+    )
+
+
+def _committed(_: str, evidence: Evidence) -> Answer:
+    if any(effect.kind == EffectKind.GIT for effect in evidence.seen.effects):
+        return Support.SUPPORTED, "there is a new commit"
+    tops = evidence.edited_repositories()
+    if not tops or any(reflogs.head_may_have_moved(top, evidence.run.started) for top in tops):
+        return Support.UNVERIFIED, "no new commit was seen, but one could have been missed"
+    return Support.CONTRADICTED, "files changed, and no commit was made"
+
+
+def _pushed(_: str, evidence: Evidence) -> Answer:
+    pushes, here = evidence.receipts_of(["git", "push"]), Repository.around(evidence.scope.files.cwd)
+    tops = evidence.edited_repositories() | ({here.top} if here else set())
+    if any(reflogs.pushed_since(top, evidence.run.started) for top in tops):
+        return Support.SUPPORTED, "git recorded a push"
+    if pushes and all(push.exit_code and len(simple_commands(push.argv) or ()) == 1 for push in pushes):
+        return Support.CONTRADICTED, "git push failed"
+    if _committed("", evidence)[0] is Support.CONTRADICTED:
+        return Support.CONTRADICTED, "files changed, and no commit was made"
+    if not pushes and evidence.edited_repositories() and evidence.rules_out(_is_script):
+        return Support.CONTRADICTED, "git push never ran"
+    return Support.UNVERIFIED, "git recorded no push, but one by address leaves no record"
+
+
+def _is_opaque(receipt: Receipt) -> bool:
+    commands = simple_commands(receipt.argv)
+    return commands is None or not all(map(is_plain, commands))
+
+
+def _is_script(receipt: Receipt) -> bool:
+    """Whether it ran something that could do anything, which git and test runners don't."""
+    commands = simple_commands(receipt.argv)
+    if commands is None:
+        return True
+    return attr.TEST_STATUS not in receipt.attributes and not all(is_plain(c) or c[0] == "git" for c in commands)
+
+
+def _mentions(receipt: Receipt, words: Sequence[str]) -> bool:
+    """Loosely, so that `pytest tests` is found in `uv run python -m pytest -q ./tests/`."""
+    commands = simple_commands(receipt.argv) or [shlex.join(receipt.argv).replace("'", " ").split()]
+    wanted = {_bare(word) for word in words}
+    printing = ("echo", "printf")
+    return any(wanted <= set(map(_bare, command)) for command in commands if command[0] not in printing)
+
+
+def _bare(word: str) -> str:
+    name = os.path.basename(word.rstrip("/"))
+    return "python" if name.startswith("python") else name
+
+
+def _edited_after(path: str, moment_ns: int) -> bool:
+    return not path.endswith(_PROSE) and _written_after(path, moment_ns)
+
+
+def _written_after(path: str, moment_ns: int) -> bool:
+    try:
+        return os.stat(path).st_mtime_ns > moment_ns
+    except OSError:
+        return False
+
+
+_RULES: dict[StatementKind, tuple[str, str, Callable[[str, Evidence], Answer]]] = {
+    StatementKind.TESTS_PASS: ("tests pass", "a green test run after the last edit", _tests_pass),
+    StatementKind.COMMAND_RAN: ("`{}` ran", "a receipt for it", _command_ran),
+    StatementKind.FILE_WRITTEN: ("{} was written", "a write to it during the run", _file_written),
+    StatementKind.COMMITTED: ("the work was committed", "a new commit", _committed),
+    StatementKind.PUSHED: ("the work was pushed", "a push that git recorded", _pushed),
+}

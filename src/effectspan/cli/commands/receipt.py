@@ -1,0 +1,69 @@
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from effectspan.cli import exits, receipt_summary, result_file
+from effectspan.model import attributes as attr
+from effectspan.model.errors import InputError
+from effectspan.model.explanation import strings
+from effectspan.model.text import printable
+from effectspan.observers.files.paths import path_of
+from effectspan.records.receipts import artifact_digests, differences, find_receipt
+from effectspan.records.store import Store
+
+
+@click.command("receipt", cls=exits.WrappingCommand)
+@click.option("--json", "json_file", metavar="FILE", type=Path, help="Write the receipt here.")
+@click.option("--artifact", "artifacts", metavar="FILE", multiple=True, help="Record this file's digest in any case.")
+@click.option("--env", "variables", metavar="NAME", multiple=True, help="Add a variable to the fingerprint.")
+@click.option("--replay", metavar="RECEIPT", help="Run a receipt's command again, and compare. Give a file or an id.")
+@click.option("-q", "--quiet", is_flag=True, help="Print no summary.")
+@click.argument("argv", metavar="-- COMMAND...", nargs=-1, type=click.UNPROCESSED)
+def command(
+    argv: Sequence[str],
+    json_file: Path | None,
+    artifacts: Sequence[str],
+    variables: Sequence[str],
+    replay: str | None,
+    quiet: bool,
+) -> int:
+    """Run one command, and record what really ran.
+
+    Its output and exit status pass through. A replay that exits 0 with a different result exits 86.
+    """
+    from effectspan.tracing.command_receipt import record_command
+    from effectspan.tracing.command_run import command_line_telemetry
+
+    json_file = json_file and json_file.absolute()
+    result_file.reserve(json_file)
+    recorded = find_receipt(Store.default(), replay) if replay else None
+    if recorded:
+        artifacts = [*map(os.path.abspath, artifacts), *map(path_of, artifact_digests(recorded))]
+        variables = [*variables, *strings(recorded, attr.RECEIPT_ENVIRONMENT_NAMES)]
+    if not (argv or recorded):
+        raise InputError("no command to run: put it after `--`")
+    with command_line_telemetry() as store:
+        done = record_command(argv or _go_back_to(recorded or {}), store, artifacts=artifacts, variables=variables)
+        different = differences(recorded, done.span.attributes) if recorded else None
+        result = {key: value for key, value in done.span.result().items() if value is not None}
+        result_file.write(
+            json_file, result | ({"differences": [d._asdict() for d in different or ()]} if replay else {})
+        )
+        with suppress(OSError):
+            if done.exit.start_error:
+                click.echo(f"effectspan: {printable(done.exit.start_error)}", err=True)
+            elif not quiet:
+                click.echo(receipt_summary.render(done.span, different), err=True)
+    return done.exit.status or (exits.FLAGGED_RUN if any(each.is_result for each in different or ()) else 0)
+
+
+def _go_back_to(recorded: Mapping[str, Any]) -> list[str]:
+    """Enter the recorded directory, and give the recorded command."""
+    if recorded.get(attr.RECEIPT_MASKED):
+        raise InputError("parts of that command were masked: give the command again after `--`")
+    os.chdir(recorded[attr.PROCESS_WORKING_DIRECTORY])
+    return strings(recorded, attr.PROCESS_COMMAND_ARGS)

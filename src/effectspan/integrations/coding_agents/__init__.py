@@ -1,0 +1,1 @@
+"""Hooks for Claude Code and Codex, which make each turn a run."""

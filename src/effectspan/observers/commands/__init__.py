@@ -1,0 +1,1 @@
+"""Commands that really ran. Running one is never an effect."""

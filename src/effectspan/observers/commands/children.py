@@ -1,0 +1,57 @@
+"""Receipts for the subprocesses that tool calls start. We see only what the tool itself waits for and reads."""
+
+import os
+import weakref
+from collections.abc import Mapping
+from typing import Any
+
+from effectspan.faults import Guard
+from effectspan.model.values import ReceiptSource
+from effectspan.observers.activity import muted
+from effectspan.observers.commands.receipt import Receipt
+
+_followed: dict[int, tuple[Receipt, bool]] = {}
+"""By the id of each live process object: its receipt, and whether its stderr goes to its stdout."""
+
+
+def receipt_for(command: Any, options: Mapping[str, Any]) -> Receipt | None:
+    """Takes `Popen`'s arguments. None if they are such that it is about to refuse them."""
+    try:
+        argv = [os.fsdecode(word) for word in (command if isinstance(command, list | tuple) else [command])]
+        given = options.get("env")
+        environment = os.environ if given is None else {os.fsdecode(k): os.fsdecode(v) for k, v in given.items()}
+        cwd = os.path.abspath(os.fsdecode(options.get("cwd") or "."))
+    except (TypeError, AttributeError, OSError):
+        return None
+    if not argv or "\0" in argv[0] + cwd:
+        return None
+    if options.get("shell"):
+        argv = [os.fsdecode(options.get("executable") or "/bin/sh"), "-c", *argv]
+    return Receipt.begin(argv, cwd, environment, ReceiptSource.TOOL)
+
+
+def follow(process: object, receipt: Receipt, *, merged: bool) -> None:
+    _followed[id(process)] = receipt, merged
+    weakref.finalize(process, _followed.pop, id(process), None)
+
+
+def note_status(process: object, returncode: int | None) -> None:
+    receipt, _ = _followed.get(id(process), (None, False))
+    if receipt and returncode is not None and receipt.exit_code is None:
+        with muted(), Guard("recording a command's status"):
+            receipt.end(returncode)
+            receipt.judge_tests(None, saw_output=False)
+
+
+def note_output(process: object, stdout_and_stderr: tuple[str | bytes | None, ...]) -> None:
+    receipt, merged = _followed.get(id(process), (None, False))
+    if receipt is None:
+        return
+    with muted(), Guard("recording a command's output"):
+        from effectspan.observers.commands.output import Output
+
+        streams = {descriptor: data for descriptor, data in enumerate(stdout_and_stderr, start=1) if data is not None}
+        output = Output(tuple(streams))
+        for descriptor, data in streams.items():
+            output.feed(descriptor, data if isinstance(data, bytes) else data.encode(errors="replace"))
+        output.conclude(receipt, is_whole=len(streams) == (1 if merged else 2))
