@@ -8,7 +8,9 @@ KINDS = {
     "redis": "Redis",
     "s3": "S3",
     "sqs": "Sqs",
+    "acknowledged": "Acknowledged",
     "command": "Command",
+    "call": "Call",
     "tests": "Tests",
 }
 """For each key that starts a check's table in effectspan.toml, the class in the module of that name."""

@@ -12,6 +12,7 @@ from effectspan.model.errors import InputError
 
 Choice = TypeVar("Choice", bound=StrEnum)
 CountLike = int | range | tuple[int, int | None] | list[int]
+_LONGEST_WAIT = 86400.0 * 7  # Timers overflow on much more.
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +58,24 @@ def seconds(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < math.inf:
         raise InputError(f"{name} must be a number of seconds, not {value!r}")
     return float(value)
+
+
+def time_limit(value: object) -> float:
+    if not (limit := seconds("timeout", value)):
+        raise InputError("timeout must be more than 0 seconds")
+    return min(limit, _LONGEST_WAIT)
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{name} must be true or false, not {type(value).__name__}")
+    return value
+
+
+def text_table(name: str, value: object) -> dict[str, str]:
+    if not isinstance(value, Mapping | None):
+        raise InputError(f"{name} must map names to text, not be {type(value).__name__}")
+    return {text(name, key): text(f"{name}.{key}", item) for key, item in (value or {}).items()}
 
 
 def text(name: str, value: object) -> str:

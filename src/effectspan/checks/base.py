@@ -1,7 +1,7 @@
 """The seam for checks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,18 +19,23 @@ class Aftermath:
     observation: Observation
     file_changes: Callable[[], FileChanges]
     """The run's net changes to watched files. Every call but the first looks again."""
+    unseen: Sequence[str] = ()
+    """Why tool calls may have had effects that in-process observers missed."""
 
 
 class Check(ABC):
     """Something that must hold after a run. One instance serves many runs at once, so it keeps no state.
 
-    If a method raises or runs out of time, the result is unknown.
+    If a method raises or runs out of time, the result is unknown. One that demands a change reports the changes that
+    it saw as `effects`: a run with no effect at all is `zero_effect`, whatever passed.
     """
 
     name: str
     """What is expected, in a few words. It is exported, so it holds no content and no secret."""
     demands_change: bool = True
     """Such a check makes an effect `required`, and what it reads is part of the run's scope."""
+    forbids_change: bool = False
+    """Such a check is asked even when the run did not finish."""
     within: float = 0
     """Seconds to keep asking while it doesn't pass."""
     timeout: float | None = 30

@@ -3,13 +3,14 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from effectspan.checks.base import Aftermath, Check
 from effectspan.faults import Guard
 from effectspan.model.effects import CheckResult, Observation
-from effectspan.model.values import CheckStatus
+from effectspan.model.values import CheckStatus, Evidence
 from effectspan.observers.activity import muted
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
@@ -37,7 +38,7 @@ class Checklist:
         if not (owed or seen.effects):
             results = [_skipped(result.name, "nothing was owed, and nothing changed") for result in results]
         for check, before in self._checks:
-            if not check.demands_change and succeeded:
+            if not check.demands_change and (succeeded or check.forbids_change):
                 results.append(_settle(check, before, aftermath, time.monotonic() + check.within))
             elif not check.demands_change:
                 results.append(_skipped(check.name, "the run did not finish"))
@@ -50,6 +51,10 @@ def _skipped(name: str, why: str) -> CheckResult:
 
 def _count(result: CheckResult, seen: Observation) -> None:
     known = {effect.uri for effect in seen.effects}
+    read_back = {effect.uri for effect in result.effects if effect.evidence == Evidence.READ_BACK}
+    seen.effects = [
+        replace(effect, evidence=Evidence.READ_BACK) if effect.uri in read_back else effect for effect in seen.effects
+    ]
     seen.effects += [effect for effect in result.effects if effect.uri not in known]
     if result.status == CheckStatus.UNKNOWN:  # What it reads is in scope, and was not seen.
         seen.gaps.append(f"{result.name}: {result.detail}")

@@ -1,11 +1,13 @@
 """What a job is expected to do, and where."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from effectspan.checks import arguments
 from effectspan.checks.base import Check
+from effectspan.checks.call import Call
 from effectspan.checks.file import File
 from effectspan.model.errors import InputError
 from effectspan.model.globs import Glob
@@ -121,4 +123,14 @@ def _observer(value: object) -> Observer:
 
 
 def _check(value: object) -> Check:
-    return value if isinstance(value, Check) else File(arguments.text("each item of expect", value))
+    if isinstance(value, Check):
+        if not isinstance(getattr(value, "name", None), str):
+            raise InputError(f"the check {type(value).__name__} needs a name, which says what is expected")
+        return value
+    if isinstance(value, type):
+        raise InputError(f"expect was given the class {value.__name__}: write {value.__name__}(...)")
+    if callable(value):
+        return Call(value)
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"each item of expect must be text, a check or a function, not {type(value).__name__}")
+    return File(value)

@@ -11,6 +11,9 @@ class _Missing:
 
 
 _MISSING = _Missing()
+_REPR = reprlib.Repr()
+_REPR.maxstring = _REPR.maxother = 120
+shown = _REPR.repr
 
 
 class Mismatch(NamedTuple):
@@ -25,7 +28,7 @@ class Mismatch(NamedTuple):
 
     @property
     def values(self) -> str:
-        return f"{self.field}: expected {reprlib.repr(self.expected)}, found {reprlib.repr(self.found)}"
+        return f"{self.field or 'the document'}: expected {shown(self.expected)}, found {shown(self.found)}"
 
 
 def mismatches(expected: Any, found: Any, field: str = "") -> list[Mismatch]:
@@ -34,7 +37,7 @@ def mismatches(expected: Any, found: Any, field: str = "") -> list[Mismatch]:
         return [
             mismatch
             for key, value in expected.items()
-            for mismatch in mismatches(value, _lookup(found, str(key)), f"{field}.{key}".removeprefix("."))
+            for mismatch in mismatches(value, lookup(found, str(key)), f"{field}.{key}".removeprefix("."))
         ]
     return [] if same(expected, found) else [Mismatch(field, expected, found)]
 
@@ -48,10 +51,11 @@ def same(expected: Any, found: Any) -> bool:
     return isinstance(expected, bool) == isinstance(found, bool) and bool(expected == found)
 
 
-def _lookup(value: Any, key: str) -> Any:
+def lookup(value: Any, key: str) -> Any:
+    """The value at a dotted path. Where there is none, it is a stand-in that equals nothing."""
     if isinstance(value, dict) and key in value:
         return value[key]
     if isinstance(value, list) and key.isdecimal():
         return value[int(key)] if int(key) < len(value) else _MISSING
     first, dot, rest = key.partition(".")
-    return _lookup(_lookup(value, first), rest) if dot else _MISSING
+    return lookup(lookup(value, first), rest) if dot else _MISSING

@@ -4,18 +4,29 @@ from dataclasses import dataclass, field
 
 from effectspan.model.values import CheckStatus, EffectKind, Evidence, ObservationStatus
 
+_KINDS = {kind.value: kind for kind in EffectKind}
+
 
 @dataclass(frozen=True, slots=True)
 class Effect:
     """One net change to the world. Its fields are exported, so they hold no content and no credentials."""
 
-    kind: EffectKind
+    kind: str
+    """`file`, `git`, `db`, `http` or `message`. Any other word becomes `custom`."""
     uri: str
-    change: str
+    change: str = "modified"
     """`created`, `modified`, `deleted`, or another past participle that suits the system."""
-    evidence: Evidence = Evidence.READ_BACK
+    evidence: str = Evidence.READ_BACK
+    """`read_back` if the state was read, and `acknowledged` if the other system only confirmed a request."""
     digest: str = ""
     """The SHA-256 of the artifact as it was left, in hex, where that is known."""
+
+    def __post_init__(self) -> None:
+        # Users make these too. What is wrong must show here, inside their observer, and not when the span is written.
+        if not all(isinstance(text, str) for text in (self.uri, self.change, self.digest)):
+            raise TypeError("an effect's uri, change and digest must be text")
+        object.__setattr__(self, "kind", _KINDS.get(self.kind, EffectKind.CUSTOM))
+        object.__setattr__(self, "evidence", Evidence(self.evidence))
 
 
 @dataclass(slots=True)
@@ -58,3 +69,9 @@ class CheckResult:
     """The expected and the found values. They are content, so they stay in this process."""
     effects: tuple[Effect, ...] = ()
     """What the check itself saw change. Each counts unless an observer already counted its URI."""
+
+    def __post_init__(self) -> None:
+        if not all(isinstance(effect, Effect) for effect in self.effects):
+            raise TypeError("a check's effects must each be an Effect")
+        object.__setattr__(self, "status", CheckStatus(self.status))
+        object.__setattr__(self, "detail", str(self.detail))

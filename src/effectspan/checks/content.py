@@ -1,0 +1,64 @@
+"""What a value that was read back must hold."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import orjson
+
+from effectspan.checks import arguments, fields
+from effectspan.model.errors import InputError
+
+
+class Fault(NamedTuple):
+    detail: str
+    """Safe to export."""
+    values: str
+
+
+class Content:
+    """The arguments `equals`, `contains` and `json`, which several checks share."""
+
+    def __init__(self, equals: object = None, contains: object = (), json: object = None) -> None:
+        is_number = isinstance(equals, int) and not isinstance(equals, bool)
+        self._equals = None if equals is None else arguments.text("equals", str(equals) if is_number else equals)
+        self._contains = arguments.texts("contains", contains)
+        if not isinstance(json, Mapping | None):
+            raise InputError(f"json must map fields to their values, not be {type(json).__name__}")
+        self.json: Mapping[str, Any] = json or {}
+
+    def __bool__(self) -> bool:
+        return bool(self._equals is not None or self._contains or self.json)
+
+    def fault(self, text: str) -> Fault | None:
+        if self._equals is not None and text != self._equals:
+            return Fault("it has another value", f"expected {fields.shown(self._equals)}, found {fields.shown(text)}")
+        for wanted in self._contains:
+            if wanted not in text:
+                return Fault("it lacks the expected text", f"expected {fields.shown(wanted)} in {fields.shown(text)}")
+        if not self.json:
+            return None
+        if (document := parsed(text)) is None:
+            return Fault("it is not a JSON document", f"expected {fields.shown(self.json)}, found {fields.shown(text)}")
+        wrong = fields.mismatches(self.json, document)
+        details, values = (each.detail for each in wrong), (each.values for each in wrong)
+        return Fault(", ".join(details), "; ".join(values)) if wrong else None
+
+    def essence(self, text: str) -> object:
+        """The part that is compared. A change elsewhere, such as in a timestamp, is not the expected change."""
+        if self._equals is not None or not self:
+            return text
+        wrong = fields.mismatches(self.json, parsed(text)) if self.json else []
+        return [wanted in text for wanted in self._contains], wrong
+
+
+def parsed(text: str) -> Any:
+    """None unless it is JSON that is nested at most 1,024 levels deep."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return None
+
+
+def decoded(data: bytes) -> str:
+    """Different bytes stay different text."""
+    return data.decode("utf-8-sig", errors="backslashreplace")

@@ -1,0 +1,1 @@
+"""What HTTP requests did, whichever client sent them."""

@@ -1,0 +1,99 @@
+"""Follows one request to its outcome. Each client's patch tells it what happens, and none of its methods raises."""
+
+from collections.abc import Callable, Mapping
+
+from effectspan.faults import Guard
+from effectspan.model.effects import Effect
+from effectspan.model.values import EffectKind, Evidence
+from effectspan.observers import uris
+from effectspan.observers.activity import Activity
+from effectspan.observers.http import bodies
+from effectspan.observers.http.purpose import Purpose, purpose_of
+from effectspan.observers.http.request import Request
+from effectspan.observers.provisional import Provisional
+
+# A redirect after a form may lead to its result or to a login page. A gateway may have passed the request on.
+INCONCLUSIVE_STATUSES = frozenset({302, 303, 502, 504})
+_CHANGES = {"PUT": "modified", "PATCH": "modified", "DELETE": "deleted"}
+
+
+class Exchange:
+    def __init__(self, call: Activity) -> None:
+        self._call = call
+        self._report = Provisional(call).report
+        self._request: Request | None = None
+        self._purpose = Purpose.NO_WORK
+        self._accepted: Effect | str | None = None
+        """The outcome unless the body reports a failure."""
+        self._encoding = ""
+        self._body = bytearray()
+
+    def sending(self, describe: Callable[[], Request]) -> None:
+        """From here on the server may act on it."""
+        with Guard("observing an HTTP request") as guard:
+            self._request = request = describe()
+            self._purpose = purpose_of(request, self._call)
+            self._report(None if self._purpose is Purpose.NO_WORK else f"got no answer to {_named(request)}")
+        self._note(guard)
+
+    def never_sent(self) -> None:
+        self._report(None)
+
+    def answered(self, status: int, headers: Mapping[str, str]) -> bool:
+        """Whether the body matters. If so, pass a copy of what is read to `received`, and then call `ended`."""
+        request = self._request
+        if request is None or self._purpose is Purpose.NO_WORK:
+            return False
+        with Guard("observing an HTTP reply") as guard:
+            if self._purpose is Purpose.REMOTE_TOOL:
+                self._report(f"called a remote tool at {request.origin}")
+            elif status in INCONCLUSIVE_STATUSES:
+                self._report(f"got status {status} for {_named(request)}, which may have been carried out")
+            elif not 200 <= status < 300:
+                self._report(None)
+            else:
+                return self._accept(request, status, headers)
+        self._note(guard)
+        return False
+
+    def received(self, data: bytes) -> None:
+        if self._accepted and len(self._body) <= bodies.MAX_BYTES:
+            self._body += data[: bodies.MAX_BYTES + 1]
+
+    def ended(self, *, complete: bool, chunked: bool = False) -> None:
+        accepted, self._accepted = self._accepted, None
+        if not accepted:
+            return
+        with Guard("observing an HTTP reply") as guard:
+            wire, self._body = bytes(self._body), bytearray()
+            body = bodies.decompressed(bodies.unchunked(wire) if chunked else wire, self._encoding)
+            failed = bodies.reports_failure(body)
+            is_legible = not self._encoding or body != wire
+            is_large = max(len(wire), len(body)) > bodies.MAX_BYTES  # No report of a failure is that long.
+            if failed is not None or (complete and is_legible) or is_large:
+                self._report(None if failed else accepted)
+        self._note(guard)
+
+    def _accept(self, request: Request, status: int, headers: Mapping[str, str]) -> bool:
+        uri = uris.safe_url(request.url)
+        accepted: Effect | str = f"sent a {request.method} to {uri}, which may be a read or a write"
+        if status == 201 or self._purpose is Purpose.WRITE:
+            change = "created" if status == 201 else _CHANGES.get(request.method, "sent")
+            accepted = Effect(EffectKind.HTTP, uri, change, Evidence.ACKNOWLEDGED)
+        if status in (204, 205) or headers.get("content-length") == "0":
+            self._report(accepted)
+            return False
+        self._accepted = accepted
+        self._encoding = headers.get("content-encoding", "").strip().lower().replace("identity", "")
+        may_deny_it = status != 201 and "json" in headers.get("content-type", "json").lower()
+        self._report(f"did not read the reply to {_named(request)}" if may_deny_it else accepted)
+        return True
+
+    def _note(self, guard: Guard) -> None:
+        if guard.fault:
+            self._call.add_gap(f"sent a request, and {guard.fault}")
+
+
+def _named(request: Request) -> str:
+    """Without the path, so that many requests in flight make one entry in the bounded list of gaps."""
+    return f"a {request.method} to {request.origin}"

@@ -1,0 +1,62 @@
+"""Requests that an agent needs in order to run, and that are never its work: models, telemetry and logging in."""
+
+import re
+
+from effectspan.observers.http.request import Request
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns))
+
+
+# Paths are matched at their end and on any host, since gateways and self-hosted servers add prefixes.
+_MODEL_PATHS = _any_of(
+    r"/(chat|fim|agents)/completions$",
+    r"/deployments/[^/]+/(completions|embeddings|images/\w+|audio/\w+)$",
+    r"/v1/(audio/(speech|transcriptions|translations)|images/(generations|edits|variations))$",
+    r"/v1/(messages/count_tokens|responses/(input_tokens|compact))$",
+    r":((stream)?([gG]enerateContent|[rR]awPredict)|predict|countTokens|embedContent|batchEmbedContents)$",
+    r"/model/.+/(invoke|invoke-with-response-stream|converse|converse-stream|count-tokens)$",
+    r"/endpoints/[^/]+/invocations(-response-stream)?$",
+    r"/ml/v1/text/(generation|chat|embeddings)(_stream)?$",
+)
+# Other services have routes of these names too, so the body has a say.
+_LIKELY_MODEL_PATHS = re.compile(r"/v1/(messages|responses|completions|embeddings)$|/api/(generate|embed)$")
+_POSSIBLE_MODEL_PATHS = re.compile(
+    r"/(messages|responses|completions?|complete|embeddings|embed|rerank|moderations|chat|generate|interactions)$"
+)
+_PROMPT_FIELDS = frozenset({"model", "messages", "prompt", "input", "inputs"})
+_MODEL_HOSTS = _any_of(r"(api-inference|router)\.huggingface\.co", r".+\.endpoints\.huggingface\.cloud")
+
+_TELEMETRY_PATHS = _any_of(
+    r"/v1/(traces|metrics|logs)(/ingest)?$",
+    r"/api/v2/spans$|/v0\.\d/traces$|/loki/api/v1/push$|/api/v1/write$|^/metrics/job/",
+    r"/api/\d+/(envelope|store)$|/api/public/ingestion$|/runs/multipart$|/services/collector(/event)?$",
+)
+_TELEMETRY_HOSTS = _any_of(
+    r"(.+\.)?(api\.smith\.langchain\.com|cloud\.langfuse\.com|i\.posthog\.com|api\.segment\.io|api\.honeycomb\.io)",
+    r"(.+\.)?(ingest(\.\w+)?\.sentry\.io|nr-data\.net|applicationinsights\.azure\.com|api\.agentops\.ai|scarf\.sh)",
+    r"(.+\.)?(api\.traceloop\.com|telemetry\.crewai\.com|trace\.wandb\.ai|logfire(-\w+)?\.pydantic\.dev)",
+    r".*intake.*\.datadoghq\.(com|eu)",
+)
+_TOKEN_PATHS = re.compile(r"/oauth2?/(.+/)?(access_)?token$|^/latest/api/token$|/installations/\d+/access_tokens$")
+
+
+def is_plumbing(request: Request) -> bool:
+    path = request.parts.path.rstrip("/")
+    if _TELEMETRY_PATHS.search(path) or _TELEMETRY_HOSTS.fullmatch(request.host) or _TOKEN_PATHS.search(path):
+        return True
+    if request.method != "POST":
+        return False
+    return _is_model_call(request, path) or (path.endswith("token") and b"grant_type" in request.body)
+
+
+def _is_model_call(request: Request, path: str) -> bool:
+    if _MODEL_PATHS.search(path) or _MODEL_HOSTS.fullmatch(request.host):
+        return True
+    if not _POSSIBLE_MODEL_PATHS.search(path):
+        return False
+    fields = request.document if isinstance(request.document, dict) else {}
+    if _LIKELY_MODEL_PATHS.search(path):
+        return not fields or not _PROMPT_FIELDS.isdisjoint(fields)
+    return "model" in fields
