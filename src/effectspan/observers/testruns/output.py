@@ -65,6 +65,8 @@ def _read(text: str, parsers: list[Parser]) -> None:
         text = _ESCAPE.sub("", text)
     if "Z " in text:
         text = _LOG_TIME.sub("\n", text)
+    if " \n" in text or "\t\n" in text or text.endswith((" ", "\t")):
+        text = "\n".join(line.rstrip(" \t") for line in text.split("\n"))
     sieve, rules = _rules()
     holder = next((parser for parser in parsers if parser.holds_the_output), None)
     for found in sieve.finditer(text):

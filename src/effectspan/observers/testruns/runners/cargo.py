@@ -11,12 +11,12 @@ class Cargo(Parser):
         self._failures = 0
         self._has_failed = False
 
-    @on(rf"running (?P<tests>{NUMBER}) tests? *$")
+    @on(rf"running (?P<tests>{NUMBER}) tests?$")
     def _start(self, line: Line) -> None:
         self.add(self.unfinished())
         self._collected, self._failures = int(line["tests"]), 0
 
-    @on(r"test \S.{0,500} \.\.\. FAILED *$")
+    @on(r"test \S.{0,500} \.\.\. FAILED$")
     def _failure(self, line: Line) -> None:
         self._failures += 1
         self._has_failed = True

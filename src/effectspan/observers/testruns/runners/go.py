@@ -39,7 +39,7 @@ class Go(Parser):
     def _test_line(self, line: Line) -> None:
         self._end_test("", line["test"], line["outcome"].lower())
 
-    @on(r"(?P<word>PASS|FAIL) *$")
+    @on(r"(?P<word>PASS|FAIL)$")
     def _bare_line(self, line: Line) -> None:
         if line["word"] == "FAIL":
             self._said_fail = True
@@ -60,7 +60,7 @@ class Go(Parser):
     def _empty_line(self, line: Line) -> None:
         self._ended_packages += 1
 
-    @on(r'\{ ?"(?:Time|Action|ImportPath)": ?".*')
+    @on(r'\{ ?"(?:Time|Action|Package|Test|Elapsed|Output|OutputType|FailedBuild|ImportPath)":.*')
     def _event(self, line: Line) -> None:
         try:
             event = orjson.loads(line[0])

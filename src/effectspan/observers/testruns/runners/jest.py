@@ -18,7 +18,7 @@ class Jest(Parser):
     def _files(self, line: Line) -> None:
         self._failed_files = tally(line["tally"])["failed"]
 
-    @on(rf"Tests: +(?P<tally>(?:{NUMBER} [a-z]+, ){{0,6}}{NUMBER} total) *$")
+    @on(rf"Tests: +(?P<tally>(?:{NUMBER} [a-z]+, ){{0,6}}{NUMBER} total)$")
     def _finish(self, line: Line) -> None:
         numbers = tally(line["tally"])
         failed = max(numbers["failed"], self._failed_files or 0)  # A file that doesn't load has no tests to fail.

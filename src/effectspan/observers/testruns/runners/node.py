@@ -38,15 +38,18 @@ class Node(Tap):
         self._crosses += line["mark"] == "✖"
         self.point_seen(line["name"], "passed" if line["mark"] == "✔" else "failed")
 
-    @on(rf"{_SUMMARY} (?P<name>tests|pass|fail|cancelled|skipped|todo) (?P<number>{NUMBER}) *$")
+    @on(rf"{_SUMMARY} (?P<name>tests|pass|fail|cancelled|skipped|todo) (?P<number>{NUMBER})$")
     def _number(self, line: Line) -> None:
         self._numbers[line["name"]] = int(line["number"])
 
-    @on(rf"{_SUMMARY} duration_ms [\d.]+ *$")
+    @on(rf"(?P<mark>{_SUMMARY}) duration_ms [\d.]+$")
     def _finish(self, line: Line) -> None:
         numbers = self._numbers
         if "fail" not in numbers:
             return
+        if line["mark"] != "#":  # The spec reporter's, so any TAP before it is another program's.
+            self.add(self.unfinished())
+            self._points.clear()
         empty = min(self._empty_files, numbers["pass"])
         # A suite whose body or hook throws is in none of the numbers.
         failed = numbers["fail"] + numbers["cancelled"] or self._points["failed"] or self._crosses

@@ -25,12 +25,13 @@ class Pytest(Parser):
         self._marks: Counter[str] = Counter()
         self._reached_the_end = False
 
-    @on(r"=+ test session starts =+ *$")
+    @on(r"(?:[!-<>-~]++ [.sxXFE]*+)?=+ test session starts =+$")
     def _start(self, line: Line) -> None:
+        """Under `-s`, one that a test starts follows the outer one's progress on its line."""
         self._depth += 1
         self.holds_the_output = True
 
-    @on(rf"collect(?:ing \.\.\. collect)?ed (?P<items>{NUMBER}) items?(?P<rest>(?: / .*)?) *$")
+    @on(rf"collect(?:ing \.\.\. collect)?ed (?P<items>{NUMBER}) items?(?P<rest>(?: / .*)?)$")
     def _collect(self, line: Line) -> None:
         if self._depth <= 1:
             others = tally(line["rest"])
@@ -54,7 +55,7 @@ class Pytest(Parser):
         self._marks.update(line["marks"])
         self._reached_the_end = line["percent"] == "100"
 
-    @on(rf"=+ {_SUMMARY} =+ *$")
+    @on(rf"=+ {_SUMMARY} =+$")
     def _finish(self, line: Line) -> None:
         if self._depth > 1:
             # A test's own pytest run, if the outer one ends too. Otherwise the next run after one that died.
@@ -64,7 +65,7 @@ class Pytest(Parser):
             self.add(_counts(line["tally"], self._collected, complete=not self._interrupted))
             self._reset()
 
-    @on(rf"{_SUMMARY} *$")
+    @on(rf"{_SUMMARY}$")
     def _finish_quietly(self, line: Line) -> None:
         if not self._depth:
             self._finish(line)

@@ -30,7 +30,7 @@ class Tap(Parser):
     def point_seen(self, description: str, outcome: str) -> None:
         """For a dialect to look at."""
 
-    @on(r"TAP version \d+ *$")
+    @on(r"TAP version \d+$")
     def _version(self, line: Line) -> None:
         if self._has_version or self._points or self._bailed_out:
             self._next_stream()

@@ -38,11 +38,11 @@ class Unittest(Parser):
     def _failure(self, line: Line) -> None:
         self._failures += 1
 
-    @on(rf"Ran (?P<tests>{NUMBER}) tests? in -?[\d.]+s *$")
+    @on(rf"Ran (?P<tests>{NUMBER}) tests? in -?[\d.]+s$")
     def _count(self, line: Line) -> None:
         self._ran = int(line["tests"])
 
-    @on(r"(?P<result>OK|FAILED|NO TESTS RAN)(?: \((?P<details>[a-z ]+=[\w =,]{1,200})\))? *$")
+    @on(r"(?P<result>OK|FAILED|NO TESTS RAN)(?: \((?P<details>[a-z ]+=[\w =,]{1,200})\))?$")
     def _finish(self, line: Line) -> None:
         details = {name: int(number) for name, number in _DETAIL.findall(line["details"] or "")}
         failed = sum(details.get(name, 0) for name in ("failures", "errors", "unexpected successes"))

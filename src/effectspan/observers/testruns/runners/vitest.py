@@ -23,7 +23,7 @@ class Vitest(Parser):
     def _files(self, line: Line) -> None:
         self._failures = tally(line["tally"])["failed"]
 
-    @on(rf" *+Tests  (?:no tests|(?P<tally>(?:{NUMBER} [a-z][a-z |\d]{{0,200}})?) \((?P<total>{NUMBER})\)) *$")
+    @on(rf" *+Tests  (?:no tests|(?P<tally>(?:{NUMBER} [a-z][a-z |\d]{{0,200}})?) \((?P<total>{NUMBER})\))$")
     def _finish(self, line: Line) -> None:
         numbers = tally(line["tally"] or "")
         failed = max(numbers["failed"], self._failures or 0)  # A file that doesn't load has no tests to fail.
@@ -31,7 +31,7 @@ class Vitest(Parser):
         self.add(Counts("vitest", int(line["total"] or 0), numbers["passed"], failed, skipped, complete=True))
         self._failures = None
 
-    @on(rf" *+Errors  (?P<errors>{NUMBER}) errors? *$")
+    @on(rf" *+Errors  (?P<errors>{NUMBER}) errors?$")
     def _unhandled(self, line: Line) -> None:
         self.add(Counts("vitest", failed=int(line["errors"]), complete=True))
 
