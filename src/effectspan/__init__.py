@@ -3,10 +3,26 @@
 # Names load on first use, so that short-lived commands don't pay for OpenTelemetry, or even for `typing`.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from effectspan.checks.acknowledged import Acknowledged as Acknowledged
+    from effectspan.checks.base import Check as Check
+    from effectspan.checks.command import Command as Command
     from effectspan.checks.file import File as File
+    from effectspan.checks.git import Git as Git
+    from effectspan.checks.http import Http as Http
+    from effectspan.checks.judge import Judge as Judge
+    from effectspan.checks.query import Query as Query
+    from effectspan.checks.redis import Redis as Redis
+    from effectspan.checks.s3 import S3 as S3
+    from effectspan.checks.sqs import Sqs as Sqs
+    from effectspan.checks.tests import Tests as Tests
     from effectspan.claims.reader import read_claim as read_claim
+    from effectspan.integrations.instrumentor import instrument as instrument
+    from effectspan.integrations.instrumentor import uninstrument as uninstrument
+    from effectspan.model.effects import CheckResult as CheckResult
+    from effectspan.model.effects import Effect as Effect
     from effectspan.model.values import Verdict as Verdict
     from effectspan.model.verdict import judge as judge
+    from effectspan.observers.base import Observer as Observer
     from effectspan.tracing.processor import WorkSpanProcessor as WorkSpanProcessor
     from effectspan.tracing.run import Run as Run
     from effectspan.tracing.run import WorkNotDone as WorkNotDone
@@ -14,9 +30,11 @@ if TYPE_CHECKING:
     from effectspan.tracing.run import run as run
     from effectspan.tracing.sampler import KeepRunsSampler as KeepRunsSampler
     from effectspan.tracing.tool import tool as tool
+    from effectspan.tracing.trials.series import trials as trials
     from effectspan.version import __version__ as __version__
 
 _HOMES = {
+    "Acknowledged": "checks.acknowledged",
     "Check": "checks.base",
     "CheckResult": "model.effects",
     "Command": "checks.command",
@@ -24,25 +42,27 @@ _HOMES = {
     "File": "checks.file",
     "Git": "checks.git",
     "Http": "checks.http",
+    "Judge": "checks.judge",
+    "KeepRunsSampler": "tracing.sampler",
     "Observer": "observers.base",
     "Query": "checks.query",
     "Redis": "checks.redis",
+    "Run": "tracing.run",
     "S3": "checks.s3",
     "Sqs": "checks.sqs",
     "Tests": "checks.tests",
-    "instrument": "integrations.instrumentor",
-    "uninstrument": "integrations.instrumentor",
-    "KeepRunsSampler": "tracing.sampler",
-    "Run": "tracing.run",
     "Verdict": "model.values",
     "WorkNotDone": "tracing.run",
     "WorkSpanProcessor": "tracing.processor",
+    "__version__": "version",
     "current_run": "tracing.run",
+    "instrument": "integrations.instrumentor",
     "judge": "model.verdict",
     "read_claim": "claims.reader",
     "run": "tracing.run",
     "tool": "tracing.tool",
-    "__version__": "version",
+    "trials": "tracing.trials.series",
+    "uninstrument": "integrations.instrumentor",
 }
 __all__ = [name for name in _HOMES if not name.startswith("_")]
 

@@ -7,7 +7,7 @@ import re
 import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from importlib import import_module
 from pathlib import Path
@@ -16,6 +16,7 @@ from typing import Any
 from effectspan import checks
 from effectspan.checks import arguments
 from effectspan.checks.base import Check
+from effectspan.checks.commands import parse_command
 from effectspan.checks.declaration import Declaration
 from effectspan.model.errors import InputError
 
@@ -31,6 +32,10 @@ class Job:
     declaration: Declaration = field(default_factory=Declaration)
     claim_from: str | None = None
     timeout: float | None = None
+    command: tuple[str, ...] = ()
+    setup: tuple[str, ...] = ()
+    teardown: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
     schedule: str | None = None
     timezone: str | None = None
     grace: float | None = None
@@ -68,6 +73,11 @@ def load(path: Path | None = None) -> Config:
             variables = tuple(os.environ.get(name) for _, name in _VARIABLE.findall(data.decode("latin-1")))
             return _parse(Path(candidate), data, variables)
     return Config()
+
+
+def amended(job: Job, settings: Mapping[str, Any]) -> Job:
+    """The job with those of the settings that aren't None, which are validated as the file's are."""
+    return replace(job, **{key: _JOB_KEYS[key](key, value) for key, value in settings.items() if value is not None})
 
 
 @lru_cache(maxsize=8)
@@ -207,6 +217,10 @@ _DECLARATION_KEYS = (
 _JOB_KEYS: dict[str, Callable[[str, Any], Any]] = {
     "claim_from": _one_of("stdout"),
     "timeout": _duration,
+    "command": parse_command,
+    "setup": parse_command,
+    "teardown": parse_command,
+    "env": arguments.text_table,
     "schedule": arguments.text,
     "timezone": arguments.text,
     "grace": _duration,

@@ -57,6 +57,7 @@ class RunWork(Work):
         claim_reader: ClaimReader | None = None,
         parent: Work | None = None,
         stands_alone: bool = False,
+        cwd: str | None = None,
     ) -> None:
         """`defaults` hold only for the outermost run of a process. `parent` is by default the current work."""
         super().__init__(name, is_tool=False, parent=parent or current_work())
@@ -82,7 +83,7 @@ class RunWork(Work):
         self.tool_calls: int | None = 0 if settings.sees_tools else None
         self._claim_reader: ClaimReader | None = claim_reader or (outer._claim_reader if outer else None)
         self._checklist: Checklist | None = None
-        self._cwd = working_directory()
+        self._cwd = cwd or working_directory()
         self._release_place: Callable[[], None] | None = None
         self._lock = threading.Lock()
         self.attributes = {attr.GEN_AI_OPERATION_NAME: "invoke_agent", attr.GEN_AI_AGENT_NAME: self.name}

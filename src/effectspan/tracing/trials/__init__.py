@@ -1,0 +1,1 @@
+"""Repeats a run, each time in a fresh copy of the workspace."""
