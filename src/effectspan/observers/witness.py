@@ -12,7 +12,11 @@ from effectspan.observers.base import Observer
 from effectspan.observers.files import unseen, writes
 from effectspan.observers.files.paths import file_uri
 from effectspan.observers.files.scope import FileScope
+from effectspan.observers.files.survey import Survey, survey
 from effectspan.observers.files.watch import FileChanges, FileWatch, SharedTree
+from effectspan.observers.git.watch import CommitWatch, unignored
+from effectspan.observers.sql.addresses import file_of
+from effectspan.observers.sql.database_files import DatabaseFiles
 
 TOOL_CALLS = "tool calls"
 """The scope when none is declared."""
@@ -39,6 +43,9 @@ class Witness:
         self._outer = outer
         self._tree: SharedTree | None = None
         self._watch: FileWatch | None = None
+        self._commits: CommitWatch | None = None
+        self._databases = DatabaseFiles(())
+        self._survey: Survey = outer._survey if outer else Survey()
         self._file_fault: str | None = outer._file_fault if outer else None
         self._snapshots: list[tuple[Observer, Any]] = []
         self._faults: list[str] = []
@@ -49,7 +56,17 @@ class Witness:
             with Guard("the file observer") as guard:
                 self._tree = outer._tree if outer and outer._tree else SharedTree(files)
                 self._watch = FileWatch(self._tree, owner)
+                if not outer:
+                    self._survey = survey(files.roots())
+                self._databases = DatabaseFiles(self._survey.databases)
             self._file_fault = guard.fault
+        if files.watch:
+            with Guard("the git observer") as guard:
+                if not outer:
+                    self._survey.repositories = unignored(self._survey.repositories, files)
+                self._commits = CommitWatch(files, owner, self._survey.repositories)
+            if guard.fault:
+                self._faults.append(guard.fault)
 
     def add(self, observer: Observer) -> None:
         with Guard(f"the observer {type(observer).__name__}") as guard:
@@ -62,7 +79,7 @@ class Witness:
         seen = Observation(scopes=list(self.scope.labels or (TOOL_CALLS,)), gaps=list(self._faults))
         self._add_in_process(seen)
         if self._watch or self._file_fault:
-            self._add_watched_files(seen)
+            self._add_commits(seen, self._add_watched_files(seen))
         for observer, snapshot in self._snapshots:
             with Guard(f"the observer {type(observer).__name__}") as guard:
                 seen.scopes.append(observer.scope)
@@ -78,13 +95,15 @@ class Witness:
     def file_changes(self, *, thorough: bool = True) -> FileChanges:
         if self._watch:
             with Guard("the file observer") as guard:
-                return self._watch.changes(thorough=thorough)
+                return self._databases.fold(self._watch.changes(thorough=thorough))
             self._file_fault = guard.fault
         return FileChanges(unseen=dict.fromkeys(self.scope.files.roots(), f"was not observed: {self._file_fault}"))
 
     def close(self) -> None:
         if self._watch:
             self._watch.close()
+        if self._commits:
+            self._commits.close()
 
     def _add_in_process(self, seen: Observation) -> None:
         owner, scope = self._owner, self.scope
@@ -104,7 +123,15 @@ class Witness:
         if owner.is_tool and scope.systems:
             seen.gaps += owner.gaps
 
-    def _add_watched_files(self, seen: Observation) -> None:
+    def _add_commits(self, seen: Observation, changed_files: Iterable[str]) -> None:
+        if self._commits:
+            with Guard("the git observer") as guard:
+                seen.merge(self._commits.observe(changed_files))
+            if guard.fault:
+                seen.gaps.append(guard.fault)
+
+    def _add_watched_files(self, seen: Observation) -> list[str]:
+        """Gives the paths that changed."""
         files, is_run = self.scope.files, not self._owner.is_tool
         # Events alone are enough to show work, but a run is never paged, or cleared of a forbid, on their silence.
         found = self.file_changes(thorough=is_run and bool(files.forbid))
@@ -112,14 +139,17 @@ class Witness:
             found = self.file_changes(thorough=True)
         watched = {change.path: change.effect() for change in found.changes}
         uris = {effect.uri for effect in watched.values()}
-        seen.effects = [*watched.values(), *(effect for effect in seen.effects if effect.uri not in uris)]
+        # A change to a SQLite database is a change to its file, and counts once.
+        others = [effect for effect in seen.effects if (file_of(effect.uri) or effect.uri) not in uris]
+        seen.effects = [*watched.values(), *others]
         seen.forbidden += [effect for path, effect in watched.items() if files.forbids(path)]
-        seen.uncounted = [uri for uri in seen.uncounted if uri not in uris]
+        seen.uncounted = [uri for uri in seen.uncounted if (file_of(uri) or uri) not in uris]
         for path, reason in found.unseen.items():
             if files.covers(path) or self._file_fault:
                 seen.gaps.append(f"{path} {reason}")
             if any(glob.touches(path) for glob in files.forbid):
                 self.blind_forbids.append(f"{path} {reason}")
+        return list(watched)
 
     def _note_disk_activity(self, arguments: Iterable[object]) -> None:
         if self._owner.is_tool and not self._owner.reads and unseen.blocks_written() != self._blocks_written:

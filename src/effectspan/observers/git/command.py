@@ -1,7 +1,10 @@
 """Runs git's plumbing. The agent can write a repository's configuration, so nothing that it names may run."""
 
 import os
+import signal
 import subprocess
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 from effectspan.observers.activity import muted
 
@@ -10,17 +13,55 @@ _INERT = ("core.fsmonitor=false", f"core.hooksPath={os.devnull}", "protocol.allo
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
 
-def git(folder: str, *arguments: str, timeout: float = 30) -> subprocess.CompletedProcess[bytes]:
+_QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1"}
+
+
+class GitError(OSError):
+    """Its `strerror` is safe to export. What git printed is not, since it may quote an address."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(0, reason)
+
+
+def git(
+    folder: str, *arguments: str, timeout: float = 30, stdin: bytes = b"", variables: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[bytes]:
     """Never pass a command that reads the work tree, such as `status` or `diff`: those run filters."""
     environment = {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
-    environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1"}
+    environment |= _QUIET | dict(variables or {})
     settings = [word for setting in _INERT for word in ("-c", setting)]
-    with muted():
-        return subprocess.run(
-            ["git", "--no-pager", "-C", folder, *settings, *arguments],
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=timeout,
-            check=False,
-        )
+    command = ["git", "--no-pager", "--no-replace-objects", "-C", folder, *settings, *arguments]
+    pipe = subprocess.PIPE
+    # In a session of its own, it has no terminal to prompt on, and can be ended together with its helpers.
+    with (
+        muted(),
+        subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True) as run,
+    ):
+        try:
+            output, errors = run.communicate(stdin, timeout)
+        except BaseException:
+            with suppress(OSError, AttributeError):
+                os.killpg(run.pid, signal.SIGKILL)
+            run.kill()
+            raise
+    return subprocess.CompletedProcess(command, run.returncode, output, errors)
+
+
+def ask(
+    folder: str,
+    *arguments: str,
+    lines: Iterable[str] = (),
+    timeout: float = 30,
+    variables: Mapping[str, str] | None = None,
+) -> str:
+    """The output of a command that has to succeed. Raises GitError."""
+    stdin = os.fsencode("".join(f"{line}\n" for line in lines))
+    try:
+        done = git(folder, *arguments, timeout=timeout, stdin=stdin, variables=variables)
+    except FileNotFoundError:
+        raise GitError("git is not installed") from None
+    except subprocess.TimeoutExpired:
+        raise GitError(f"git {arguments[0]} gave no answer in {timeout:g} s") from None
+    if done.returncode:
+        raise GitError(f"git {arguments[0]} exited with {done.returncode}")
+    return os.fsdecode(done.stdout)

@@ -20,8 +20,8 @@ class Repository:
     def __init__(self, top: str, git_dir: str) -> None:
         self.top = top
         self.prefix = top.rstrip("/") + "/"
-        self._git_dir = git_dir
-        self._common_dir = os.path.join(git_dir, read_text(f"{git_dir}/commondir").strip())
+        self.git_dir = os.path.realpath(git_dir)
+        self.common_dir = os.path.normpath(os.path.join(self.git_dir, read_text(f"{git_dir}/commondir").strip()))
 
     @classmethod
     def at(cls, folder: str) -> "Repository | None":
@@ -40,11 +40,11 @@ class Repository:
     @cached_property
     def index(self) -> Index:
         algorithm = "sha256" if self._settings.get("extensions.objectformat") == "sha256" else "sha1"
-        return Index(*_read(f"{self._git_dir}/index", _MAX_INDEX_BYTES), algorithm)
+        return Index(*_read(f"{self.git_dir}/index", _MAX_INDEX_BYTES), algorithm)
 
     def excludes(self) -> Patterns:
         """The ignore rules that are not in the work tree, weakest first."""
-        texts = (self._user_file("core.excludesfile", "ignore"), read_text(f"{self._common_dir}/info/exclude"))
+        texts = (self._user_file("core.excludesfile", "ignore"), read_text(f"{self.common_dir}/info/exclude"))
         return Patterns.parse(self.prefix, "\n".join(texts))
 
     def blob_id(self, path: str, status: os.stat_result) -> str | None:
@@ -64,7 +64,7 @@ class Repository:
 
     def _attribute_files(self) -> Iterator[tuple[str, str]]:
         yield self.prefix, self._user_file("core.attributesfile", "attributes")
-        yield self.prefix, read_text(f"{self._common_dir}/info/attributes")
+        yield self.prefix, read_text(f"{self.common_dir}/info/attributes")
         for path in {".gitattributes", *self.index.named(".gitattributes")}:
             yield self.prefix + path.removesuffix(".gitattributes"), read_text(self.prefix + path)
 
@@ -82,8 +82,8 @@ class Repository:
         return {key: value for key, _, value in (entry.partition("\n") for entry in listed.split("\0"))}
 
 
-def read_text(path: str) -> str:
-    return os.fsdecode(_read(path, _MAX_SETTINGS_BYTES)[0].removeprefix(b"\xef\xbb\xbf"))
+def read_text(path: str, limit: int = _MAX_SETTINGS_BYTES) -> str:
+    return os.fsdecode(_read(path, limit)[0].removeprefix(b"\xef\xbb\xbf"))
 
 
 def _read(path: str, limit: int) -> tuple[bytes, int]:

@@ -1,0 +1,80 @@
+"""Where a repository's branches point. They are read from its files, so that no process starts unless one moved."""
+
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from effectspan.observers.git.command import ask
+from effectspan.observers.git.repository import Repository, read_text
+
+BRANCHES, REMOTE_BRANCHES = "refs/heads/", "refs/remotes/"
+MAX_LIST_BYTES = 256 << 20
+OBJECT_ID = r"[0-9a-f]{40}(?:[0-9a-f]{24})?"
+
+_LISTED = re.compile(rf"^({OBJECT_ID}) (refs/(?:heads|remotes)/.+)$", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Refs:
+    tips: dict[str, str] = field(default_factory=dict)
+    """By name: branches, remote-tracking branches, and detached heads, which go by their work tree's git folder."""
+    log_sizes: dict[str, int] = field(default_factory=dict)
+    """By each work tree's git folder: how long the log of its HEAD is."""
+
+    @classmethod
+    def read(cls, repository: Repository) -> "Refs":
+        common = repository.common_dir
+        git_dirs = [common, *(entry.path for entry in _entries(f"{common}/worktrees"))]
+        if os.path.isdir(f"{common}/reftable"):
+            tips = _parse(ask(repository.top, "for-each-ref", "--format=%(objectname) %(refname)"))
+            tips[repository.git_dir] = ask(repository.top, "rev-list", "-1", "--ignore-missing", "HEAD").strip()
+        else:
+            tips = packed(repository) | {name: read_text(f"{name}/HEAD").strip() for name in git_dirs}
+            for prefix in (BRANCHES, REMOTE_BRANCHES):
+                _read_loose(common, prefix, tips)
+        sizes = {git_dir: _stamp(f"{git_dir}/logs/HEAD")[0] for git_dir in git_dirs}
+        return cls({name: tip for name, tip in tips.items() if tip and not tip.startswith("ref:")}, sizes)
+
+    def local_tips(self) -> set[str]:
+        return {tip for name, tip in self.tips.items() if not name.startswith(REMOTE_BRANCHES)}
+
+
+def packed(repository: Repository) -> dict[str, str]:
+    path = f"{repository.common_dir}/packed-refs"
+    return _packed(path, _stamp(path))
+
+
+@lru_cache(maxsize=16)
+def _packed(path: str, _stamp: object) -> dict[str, str]:
+    return _parse(read_text(path, MAX_LIST_BYTES))
+
+
+def _parse(listing: str) -> dict[str, str]:
+    return {name: tip for tip, name in _LISTED.findall(listing)}
+
+
+def _read_loose(common: str, prefix: str, tips: dict[str, str]) -> None:
+    folders = [prefix]
+    while folders:
+        folder = folders.pop()
+        for entry in _entries(f"{common}/{folder}"):
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(f"{folder}{entry.name}/")
+            elif re.fullmatch(OBJECT_ID, tip := read_text(entry.path).strip()) and not entry.name.endswith(".lock"):
+                tips[folder + entry.name] = tip
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        return list(entries)
+    return []
+
+
+def _stamp(path: str) -> tuple[int, ...]:
+    """The size comes first."""
+    with suppress(OSError):
+        status = os.stat(path)
+        return status.st_size, status.st_mtime_ns, status.st_ino
+    return (0,)

@@ -1,0 +1,126 @@
+"""The commits that are the work of one run or tool call."""
+
+import math
+import os
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from effectspan.model.effects import Observation
+from effectspan.observers.activity import Activity, after_fork_in_child
+from effectspan.observers.files.paths import as_prefix, is_within, names_below
+from effectspan.observers.files.scope import FileScope
+from effectspan.observers.files.survey import survey
+from effectspan.observers.files.writes import writes_of
+from effectspan.observers.git.commits import Baseline, NewCommit
+from effectspan.observers.git.ignore import IgnoreRules
+from effectspan.observers.git.refs import Refs
+from effectspan.observers.git.repository import Repository
+
+_open_watches: set["CommitWatch"] = set()
+after_fork_in_child(_open_watches.clear)
+
+
+class Repositories:
+    """Those that a scope's roots are in or hold, as they were at the start."""
+
+    def __init__(self, scope: FileScope, folders: Iterable[str]) -> None:
+        """`folders` are the repositories under the roots, as `unignored` gives them."""
+        self.scope = scope
+        self._started = int(time.time())
+        self.baselines = {each.top: Baseline(each, Refs.read(each), self._started) for each in self._find(folders)}
+
+    def new_commits(self, folders: Iterable[str] = ()) -> list[NewCommit]:
+        """`folders` may have become repositories since. Only work is left in each commit's paths. Raises GitError."""
+        refs = {each.repository.common_dir: each.refs for each in self.baselines.values()}
+        unmet = unignored([each for each in folders if each not in self.baselines], self.scope)
+        found = {each.top: Baseline(each, refs.get(each.common_dir), self._started) for each in self._find(unmet)}
+        baselines = [each for each in (found | self.baselines).values() if os.path.isdir(each.repository.top)]
+        commits: dict[str, NewCommit] = {}
+        for baseline in baselines:
+            for commit in baseline.new_commits():
+                if commit.id not in commits or not commits[commit.id].paths:  # Work trees share their commits.
+                    commits[commit.id] = commit.within(self.scope)
+        return list(commits.values())
+
+    def _find(self, folders: Iterable[str]) -> list[Repository]:
+        found = [*map(Repository.around, self.scope.watch), *map(Repository.at, folders)]
+        return [each for each in found if each]
+
+
+@dataclass(slots=True, eq=False)
+class _Stay:
+    """Where and when some work was open, in whole seconds."""
+
+    scope: FileScope
+    start: int
+    end: float = math.inf
+
+
+class CommitWatch:
+    def __init__(self, scope: FileScope, owner: Activity, folders: Iterable[str]) -> None:
+        self.repositories = Repositories(scope, folders)
+        self._owner = owner
+        self._stay = _Stay(scope, int(time.time()))
+        self._rivals: list[_Stay] = []
+        _open_watches.add(self)
+        for other in tuple(_open_watches):
+            if not other._owner.is_related_to(owner):
+                self._meet(other)
+                other._meet(self)
+
+    def observe(self, changed_files: Iterable[str]) -> Observation:
+        seen, scope = Observation(), self.repositories.scope
+        folders = {each for folder in set(map(os.path.dirname, changed_files)) for each in _upwards(folder, scope)}
+        if not (folders or self._owner.is_tool):  # Nothing shows where a new repository might be.
+            folders.update(survey(scope.watch).repositories)
+        for commit in self.repositories.new_commits(folders):
+            made = self._made(commit) if commit.paths else False
+            if made:
+                seen.effects.append(commit.effect())
+            elif made is None:
+                seen.gaps.append(contested(commit))
+            else:
+                seen.uncounted.append(commit.effect().uri)
+        return seen
+
+    def close(self) -> None:
+        self._stay.end = time.time()
+        _open_watches.discard(self)
+
+    def _meet(self, other: "CommitWatch") -> None:
+        mine, theirs = self._stay.scope, other._stay.scope
+        if not other._owner.reads and any(map(mine.covers, theirs.watch)):
+            self._rivals.append(other._stay)
+
+    def _made(self, commit: NewCommit) -> bool | None:
+        """None if it can't be told. Among overlapping work, a commit belongs to whoever wrote its files."""
+        rivals = [each.scope for each in tuple(self._rivals) if each.start <= commit.time <= each.end]
+        if not all(any(scope.covers(path) for scope in rivals) for path in commit.paths):
+            return True
+        writers = set(map(writes_of(self._owner).made, commit.paths))
+        return True if True in writers else None if None in writers else False
+
+
+def contested(commit: NewCommit) -> str:
+    return f"commit {commit.id[:12]} was made while other work overlapped, and can't be attributed"
+
+
+def unignored(folders: Iterable[str], scope: FileScope) -> list[str]:
+    """Those that are repositories, less the ones in ignored folders, such as a build's downloads."""
+    return [folder for folder in folders if folder in scope.watch or (Repository.at(folder) and _counts(folder, scope))]
+
+
+def _counts(folder: str, scope: FileScope) -> bool:
+    root = max((root for root in scope.watch if is_within(folder, root)), key=len, default=folder)
+    rules: IgnoreRules | None = IgnoreRules.for_root(root)
+    for name in names_below(root, folder) or ():
+        root = as_prefix(root) + name
+        rules = rules and rules.inside(root)
+    return rules is not None
+
+
+def _upwards(folder: str, scope: FileScope) -> Iterable[str]:
+    while any(is_within(folder, root) for root in scope.watch) and folder != os.path.dirname(folder):
+        yield folder
+        folder = os.path.dirname(folder)

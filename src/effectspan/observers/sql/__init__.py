@@ -1,0 +1,1 @@
+"""Committed changes to SQL databases."""

@@ -1,0 +1,16 @@
+"""A guard for the code that runs around a host's database calls."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from effectspan.faults import Guard
+from effectspan.observers import activity
+
+
+@contextmanager
+def noting(driver: str) -> Iterator[None]:
+    """A fault of ours is swallowed, and leaves a gap."""
+    with Guard(f"observing {driver}") as guard:
+        yield
+    if guard.fault and (call := activity.current_call()):
+        call.add_gap(f"used a database, and {guard.fault}")

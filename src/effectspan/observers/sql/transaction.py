@@ -1,0 +1,97 @@
+"""Holds a connection's changes back until they are committed."""
+
+from typing import NamedTuple
+
+from effectspan.model.effects import Effect
+from effectspan.model.values import EffectKind, Evidence
+from effectspan.observers import activity
+from effectspan.observers.activity import Activity
+from effectspan.observers.sql.addresses import database_of
+from effectspan.observers.sql.statements import Kind, Statement
+
+
+class _Write(NamedTuple):
+    call: Activity
+    uri: str
+    change: str
+    """Empty if it may or may not have changed something."""
+
+
+class Transaction:
+    def __init__(self) -> None:
+        self.is_aborted = False
+        """After an error, PostgreSQL answers a commit by rolling back."""
+        self._levels: list[tuple[tuple[str, ...], dict[_Write, None]]] = [((), {})]
+        """The writes since the start, and since each savepoint."""
+
+    def __bool__(self) -> bool:
+        return any(writes for _, writes in self._levels)
+
+    def add(self, call: Activity, uri: str, change: str) -> None:
+        self._levels[-1][1][_Write(call, uri, change)] = None
+
+    def add_doubt(self, call: Activity, uri: str) -> None:
+        self.add(call, database_of(uri), "")
+
+    def follow(self, statement: Statement) -> None:
+        """Take in a statement that succeeded, if it is one that steers the transaction."""
+        match statement.kind:
+            case Kind.COMMIT:
+                self.commit()
+            case Kind.ROLLBACK:
+                self.roll_back()
+            case Kind.PREPARE:
+                self.lose()
+            case Kind.SAVEPOINT:
+                self._levels.append((statement.name, {}))
+            case Kind.RELEASE | Kind.ROLLBACK_TO:
+                self._leave(statement)
+
+    def commit(self) -> None:
+        for write in self._end():
+            if not write.change:
+                gap = f"ran SQL whose changes can't be counted ({write.uri})"
+                for each in _credited(write.call, is_gap=True):
+                    each.note_gap(f"{write.call.name} {gap}")
+                continue
+            effect = Effect(EffectKind.DB, write.uri, write.change, Evidence.ACKNOWLEDGED)
+            for each in _credited(write.call):
+                if effect not in each.effects:
+                    each.effects.append(effect)
+
+    def roll_back(self) -> None:
+        self._end()
+
+    def lose(self) -> None:
+        """It may have been committed, and we won't hear."""
+        for write in self._end():
+            for each in _credited(write.call, is_gap=True):
+                each.note_gap(f"{write.call.name} left a transaction whose end is not known ({database_of(write.uri)})")
+
+    def _end(self) -> list[_Write]:
+        writes = [] if self.is_aborted else [write for _, writes in self._levels for write in writes]
+        self._levels, self.is_aborted = [((), {})], False
+        return writes
+
+    def _leave(self, savepoint: Statement) -> None:
+        """A savepoint that we don't know was set before the first write that we do."""
+        levels = self._levels
+        index = max((index for index, (name, _) in enumerate(levels) if name == savepoint.name), default=0)
+        if savepoint.kind is Kind.ROLLBACK_TO:
+            levels[index:] = [(levels[index][0], {})]
+            self.is_aborted = False
+            return
+        while len(levels) > max(index, 1):
+            released = levels.pop()[1]
+            levels[-1][1].update(released)
+
+
+def _credited(writer: Activity, *, is_gap: bool = False) -> set[Activity]:
+    """The call that wrote, and the one that commits, unless that one only shares a connection with it."""
+    if is_gap and any(each.reads for each in (writer, *writer.lineage)):
+        return set()
+    credited = set(writer.beneficiaries())
+    committer = activity.current_call()
+    if committer and credited.issubset(committer.lineage):
+        credited.update(committer.beneficiaries())
+    return credited
