@@ -7,6 +7,11 @@ from effectspan.model.values import FinishReason
 from effectspan.tracing.work import finish_reason_of
 
 _EXCEPTIONS = tables.EXCEPTIONS | {
+    "AgentContentFilterException": FinishReason.REFUSED,
+    "ChatClientContentFilterException": FinishReason.REFUSED,
+    "NodeInterruptedError": FinishReason.PAUSED,
+    "UserInputRequiredException": FinishReason.PAUSED,
+    "WorkflowConvergenceException": FinishReason.LIMIT,
     "GraphDrained": FinishReason.PAUSED,
     "OutputTokenLimitExceeded": FinishReason.LIMIT,
     "RunCancelled": FinishReason.CANCELLED,

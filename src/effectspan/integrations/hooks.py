@@ -40,6 +40,26 @@ generator = partial(_hook, wrapping.generator_function)
 async_generator = partial(_hook, wrapping.async_generator_function)
 
 
+def after(note: Callable[[Any, Any], None]) -> Wrapper:
+    """For a function that is no run or tool call, but tells something: `note(instance, result)`, guarded."""
+
+    def wrapper(wrapped: Any, instance: Any, args: Arguments, kwargs: Keywords) -> Any:
+        result = wrapped(*args, **kwargs)
+        with guarded("reading a framework's state"):
+            note(instance, result)
+        return result
+
+    return wrapper
+
+
+def after_coroutine(note: Callable[[Any, Any], None]) -> Wrapper:
+    async def wrapper(wrapped: Any, instance: Any, args: Arguments, kwargs: Keywords) -> Any:
+        result = await wrapped(*args, **kwargs)
+        return after(note)(lambda: result, instance, (), {})
+
+    return wrapper
+
+
 def argument(args: Arguments, kwargs: Keywords, position: int, name: str) -> Any:
     """However it was passed. None if it wasn't."""
     return args[position] if position < len(args) else kwargs.get(name)

@@ -134,8 +134,7 @@ def _install() -> None:
         _patches = Patches()
         provider.attach_when_set(_patches)
         for framework in FRAMEWORKS.values():
-            if Path(__file__).with_name("frameworks").joinpath(f"{framework.name}.py").exists():
-                _patches.when_imported(framework.import_name, partial(_hook, framework, _patches))
+            _patches.when_imported(framework.import_name, partial(_hook, framework, _patches))
 
 
 def _hook(framework: Framework, patches: Patches) -> None:

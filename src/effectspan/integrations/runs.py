@@ -1,7 +1,9 @@
 """One run of a framework's agent."""
 
+import asyncio
 from collections.abc import Iterable
 from dataclasses import replace
+from weakref import WeakSet
 
 from opentelemetry import trace
 
@@ -11,7 +13,7 @@ from effectspan.faults import Guard, warn_once
 from effectspan.integrations import endings, provider, their_spans
 from effectspan.integrations.supported import distrusted
 from effectspan.model import attributes as attr
-from effectspan.model.effects import CheckResult, Observation
+from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError
 from effectspan.model.facts import Facts
 from effectspan.model.values import CheckStatus, ClaimSource, Expectation, FinishReason, Verdict
@@ -24,31 +26,20 @@ from effectspan.tracing.work import Work, current_work
 
 _RESUMED = "it resumed a paused run, whose earlier work was not observed here"
 
+_saw_a_pause: WeakSet[RunWork] = WeakSet()
+
 
 class _AgentWork(RunWork):
     agent_run: "AgentRun"
-    blind_spots: tuple[str, ...] = ()
 
-    def provisional_facts(self) -> dict[str, object]:
-        """As they would be if it ended well now."""
-        assert self.level
-        faults = list(self.checks)
-        try:
-            seen = self._observe_and_check(FinishReason.SUCCESS)
-            facts = Facts(self.level, self.name, FinishReason.SUCCESS, self.claim, self.expectation, seen, self.checks)
-            return dict(replace(facts, tool_calls=self.tool_calls).attributes())
-        finally:
-            self.checks = faults
-
-    def _observe_and_check(self, reason: FinishReason | None) -> Observation:
-        seen = super()._observe_and_check(reason)
-        if self.blind_spots:
-            seen.gaps += self.blind_spots
-            self.checks = [
+    def _judge(self, reason: FinishReason | None) -> Facts:
+        facts = super()._judge(reason)
+        if self.gaps or self.checks:  # With work out of sight, or after a fault of ours, a failed check proves nothing.
+            facts.checks = [
                 replace(check, status=CheckStatus.UNKNOWN) if check.status is CheckStatus.FAILED else check
-                for check in self.checks
+                for check in facts.checks
             ]
-        return seen
+        return facts
 
 
 class AgentRun(_RunCall):
@@ -74,8 +65,8 @@ class AgentRun(_RunCall):
         own, defaults, unreadable = _declared(name)
         settings.sees_tools = True
         provider.attach(providers.tracer_provider())
-        self._work = _AgentWork(name, own, defaults, parent=parent)
-        super().__init__(self._work, strict=False)
+        self._work = _AgentWork(name, own or Declaration(), defaults, parent=parent, stands_alone=own is not None)
+        self.run = self.work = self._work
         self._work.agent_run = self
         self.framework = framework
         self.is_traced = native or bool(their_spans.instrumentations(framework))
@@ -84,6 +75,9 @@ class AgentRun(_RunCall):
         for why in filter(None, (unreadable, distrusted.get(framework))):
             distrust(self._work, why)
         their_spans.find(self._work, their_spans.is_run, expected=self.is_traced, outside=outside)
+
+    def begin(self) -> None:
+        self._work.start()
 
     def offered_tools(self, any_tool: bool) -> None:
         """An agent with no tools owes nothing unless it says it's done. Call it again if that changes."""
@@ -95,7 +89,7 @@ class AgentRun(_RunCall):
         work = self._work
         self.reason = reason or FinishReason.SUCCESS
         if work.claim and work.claim.source is ClaimSource.MESSAGE:
-            work.claim = None
+            work.claim, work.statements = None, ()
         # What precedes a cut or a refusal is no final word, and must not excuse the run.
         if isinstance(message, str) and self.reason is FinishReason.SUCCESS:
             work.read_claim(message)
@@ -111,19 +105,17 @@ class AgentRun(_RunCall):
 
     def missed_work(self, why: str) -> None:
         """Some of its work is out of sight, even in a declared scope. So a zero or a failed check proves nothing."""
-        self._work.blind_spots += (why,)
-        for outer in enclosing_runs(self._work):
-            outer.activity.note_gap(why)
+        for run in (self._work, *enclosing_runs(self._work)):
+            run.gaps.append(why)
 
     def resumed(self, earlier_tools: Iterable[str] | None = None) -> None:
         """It goes on from a pause. `earlier_tools` names the tools that ran before it, or is None if that's unknown."""
         work = self._work
         if earlier_tools is not None and all(map(work.declaration.reads, earlier_tools)):
             return
-        work.blind_spots += (_RESUMED,)
-        for outer in enclosing_runs(work):
-            if not outer.tool_calls and outer.parts.finish_reason() is not FinishReason.PAUSED:
-                outer.activity.note_gap(_RESUMED)
+        for run in (work, *enclosing_runs(work)):
+            if run not in _saw_a_pause:
+                run.gaps.append(_RESUMED)
 
     @property
     def may_send_back(self) -> bool:
@@ -135,7 +127,7 @@ class AgentRun(_RunCall):
             return None
         with muted(), guarded("judging a run before it ends", self._work):
             self.ended(FinishReason.SUCCESS, message)
-            facts = self._work.provisional_facts()
+            facts = self._work.preview()
             if facts[attr.VERDICT] in (Verdict.ZERO_EFFECT, Verdict.CONTRADICTED):
                 self._sent_back += 1
                 self.reason = None
@@ -145,21 +137,38 @@ class AgentRun(_RunCall):
                 )
         return None
 
+    async def send_back_async(self, message: object) -> str | None:
+        """Keeps scans and checks off the event loop."""
+        if self.may_send_back and self._may_block():
+            return await asyncio.to_thread(self.send_back, message)
+        return self.send_back(message)
+
     def end(self, error: BaseException | None) -> None:
         work = self._work
         reason = endings.ending(self.reason, error)
+        # Its own word beats that of its parts: it may have gone on after a sub-agent hit a limit.
+        work.stated_finish_reason = work.stated_finish_reason or self.reason
+        if reason is FinishReason.PAUSED:
+            _saw_a_pause.update(enclosing_runs(work))
         # Only a run with no finish reason is `unknown` whatever else is true of it.
         trusted = not work.checks or reason not in (FinishReason.LIMIT, FinishReason.REFUSED)
         work.finish(reason if trusted else None, endings.failure(reason, error))
 
 
-def _declared(name: str) -> tuple[Declaration, Declaration, str | None]:
+def is_job(name: str) -> bool:
+    """Whether effectspan.toml names it. Inside another's run, such an agent is a subrun."""
+    return _declared(name)[0] is not None
+
+
+def _declared(name: str) -> tuple[Declaration | None, Declaration, str | None]:
+    """The job's own declaration, the defaults, and why neither could be read."""
     try:
         declared = config.load()
-        return declared.job(name).declaration, settings.defaults.over(declared.defaults), None
+        own = declared.job(name).declaration if name in declared.jobs else None
     except InputError as error:
         warn_once(f"{error}; runs are unknown until that is fixed")
-        return Declaration(), Declaration(), "effectspan's configuration could not be read"
+        return None, Declaration(), "effectspan's configuration could not be read"
+    return own, settings.defaults.over(declared.defaults), None
 
 
 def running(framework: str, work: Work | None = None) -> AgentRun | None:

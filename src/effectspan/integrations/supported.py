@@ -41,11 +41,11 @@ FRAMEWORKS = {
         Framework("langchain", "LangChain and LangGraph", "langgraph.pregel", "langgraph", "1.3", "2"),
         Framework("pydantic_ai", "Pydantic AI", "pydantic_ai", "pydantic-ai-slim", "2.82", "3"),
         Framework("mcp", "MCP", "mcp", "mcp", "2.3", "3"),
-        Framework("google_adk", "Google ADK", "google.adk", "google-adk", "2.17", "3"),
+        Framework("google_adk", "Google ADK", "google.adk.runners", "google-adk", "2.17", "3"),
         Framework("strands", "Strands", "strands", "strands-agents", "1.70", "2"),
         Framework("crewai", "CrewAI", "crewai", "crewai", "1.15", "2"),
         Framework("smolagents", "smolagents", "smolagents", "smolagents", "1.26", "2"),
-        Framework("claude_agent_sdk", "Claude Agent SDK", "claude_agent_sdk", "claude-agent-sdk", "0.2", "1"),
+        Framework("claude_agent_sdk", "Claude Agent SDK", "claude_agent_sdk", "claude-agent-sdk", "0.2.205", "1"),
         Framework(
             "agent_framework", "Microsoft Agent Framework", "agent_framework", "agent-framework-core", "1.26", "2"
         ),

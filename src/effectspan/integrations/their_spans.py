@@ -26,7 +26,8 @@ def instrumentations(framework: str) -> list[str]:
 
 def find(work: Work, recognises: Callable[[Any], bool], *, expected: bool, outside: "trace.Span | bool") -> None:
     """Give `work` the span that is open around our hook, or have it wait for one that is `expected` inside."""
-    span = trace.get_current_span() if outside is True else outside
+    span: Any = trace.get_current_span() if outside is True else outside
+    span = getattr(span, "__wrapped__", span)  # OpenInference hands out proxies, and ends the span behind them.
     if span and span.is_recording() and not is_adopted(span) and (outside is not True or recognises(span)):
         work.adopt(span)
     elif expected:

@@ -15,6 +15,9 @@ from effectspan.tracing.tool_work import ToolWork
 from effectspan.tracing.work import Work, current_work
 from effectspan.tracing.wrapping import PlainCall
 
+REMOTE_READERS = frozenset({"file_search", "tool_search", "url_context", "web_fetch", "web_search", "x_search"})
+"""The tools that model providers run, and that only read."""
+
 # What calls a tool's body, apart from the frameworks' own packages.
 _CALLERS = frozenset(
     {"asyncio", "anyio", "concurrent", "threading", "pydantic", "langchain_core", "fastmcp", "google"}

@@ -32,8 +32,8 @@ def before_end(span: trace.Span, callback: Callable[[Any], None]) -> None:
     vars(span)["end"] = end_after_callback
 
 
-def hold(span: trace.Span) -> Callable[[], None]:
-    """Keep a span writable after its owner ends it, until the result is called. It keeps its own end time."""
+def hold(span: trace.Span) -> Callable[[int | None], None]:
+    """Keep a span writable after its owner ends it, until the result is called, with a later end time or None."""
     end = span.end
     ended: list[int] = []
     holding = True
@@ -43,11 +43,11 @@ def hold(span: trace.Span) -> Callable[[], None]:
         if not holding and span.is_recording():
             end(ended[0])
 
-    def release() -> None:
+    def release(end_time: int | None) -> None:
         nonlocal holding
         holding = False
         if ended and span.is_recording():
-            end(ended[0])
+            end(end_time or ended[0])
 
     vars(span)["end"] = end_later
     return release

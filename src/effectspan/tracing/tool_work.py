@@ -10,6 +10,7 @@ from effectspan.model.facts import Facts
 from effectspan.model.values import Expectation, FinishReason, Level
 from effectspan.observers.activity import muted
 from effectspan.observers.witness import Witness
+from effectspan.tracing import environment, receipts
 from effectspan.tracing.run_work import RunWork, enclosing_runs, working_directory
 from effectspan.tracing.settings import settings
 from effectspan.tracing.work import Work, current_work
@@ -59,7 +60,7 @@ class ToolWork(Work):
         return False
 
     def start(self) -> None:
-        self._open()
+        self._open(environment.inherited_context() if not self._runs and environment.enclosing_inbox() else None)
         for run in self._runs:
             run.count_tool_call()
         self._start_observing()
@@ -80,6 +81,8 @@ class ToolWork(Work):
             return
         with muted():
             seen = self._finish_observing()
+            self._stop_awaiting_span()
+            receipts.publish_pending(self)
             self._publish(Facts(Level.TOOL, self.name, reason, None, self.expectation, seen).attributes(), error)
 
     def _finish_observing(self) -> Observation:

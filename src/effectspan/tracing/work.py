@@ -4,7 +4,8 @@ import os
 import random
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from opentelemetry import context, trace
@@ -71,8 +72,8 @@ class Work:
         self.activity: Activity = Activity(self.name, parent.activity if parent else None, is_tool=is_tool, owner=self)
         self.awaited_span: Callable[[trace.Span], bool] | None = None
         """Recognises a span that a framework is yet to start for this work. If none comes, we make one after all."""
-        self._owns_span = False
-        self._release_span: Callable[[], None] | None = None
+        self._owns_span = self._is_prolonged = False
+        self._release_span: Callable[[int | None], None] | None = None
         self._parent_context: context.Context | None = None
         self._own_context: context.Context | None = None
         self._made_up_context: trace.SpanContext | None = None
@@ -95,6 +96,14 @@ class Work:
         """`span` has just started, directly inside this work."""
         if self.awaited_span and not is_adopted(span) and self.awaited_span(span):
             self.adopt(span)
+
+    @contextmanager
+    def prolonged(self) -> Iterator[None]:
+        """The work goes on after the framework ended its span. That lasts longer, and is the parent of what follows."""
+        self._is_prolonged = True
+        span = self.span or trace.get_current_span()
+        with trace.use_span(span, record_exception=False, set_status_on_exception=False):
+            yield
 
     def activate(self) -> Tokens:
         attached = None
@@ -201,7 +210,7 @@ class Work:
             if self._owns_span:
                 span.end()
             elif self._release_span:
-                self._release_span()
+                self._release_span(time.time_ns() if self._is_prolonged else None)
 
 
 _OURS = attr.LEVEL.removesuffix("level")

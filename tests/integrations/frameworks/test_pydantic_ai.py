@@ -1,0 +1,308 @@
+import asyncio
+import threading
+from pathlib import Path
+
+import pydantic_ai
+import pytest
+from pydantic import BaseModel
+from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, Tool, UsageLimits
+from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+
+import effectspan
+from tests.support.frameworks import DIALECT, DONE, pretend_to_write, write_report
+from tests.support.model_server import Turn, call, say, together
+
+SETUPS = ("bare", "native:first")
+
+if DIALECT == "native":
+    Agent.instrument_all()
+
+WRITE = call("write_report", text="total: 3")
+TASK = "Write the report."
+
+
+def reporter(body=write_report, *others, api=OpenAIChatModel, requires_approval=False, **options):
+    tool = Tool(body, name="write_report", requires_approval=requires_approval)
+    return Agent(api("scripted"), **{"name": "reporter", "tools": [tool, *others]} | options)
+
+
+def plain(agent, task=TASK, **options):
+    result = agent.run_sync(task, **options)
+    return result.output, result.all_messages()
+
+
+def streamed(agent, task=TASK, **options):
+    async def consume():
+        async with agent.run_stream(task, **options) as result:
+            return await result.get_output(), result.all_messages()
+
+    return asyncio.run(consume())
+
+
+@pytest.fixture(params=[plain, streamed])
+def run(request):
+    return request.param
+
+
+def summary(traces):
+    facts = traces.run()
+    return facts["finish_reason"], facts["verdict"], facts["tool_call.count"]
+
+
+def events(agent):
+    async def consume():
+        async with agent.run_stream_events(TASK) as stream:
+            return [event async for event in stream][-1].result.output, []
+
+    return asyncio.run(consume())
+
+
+def iterated(agent):
+    async def consume():
+        async with agent.iter(TASK) as nodes:
+            async for _ in nodes:
+                pass
+        return nodes.result.output, []
+
+    return asyncio.run(consume())
+
+
+def streamed_sync(agent):
+    with agent.run_stream_sync(TASK) as result:
+        return result.get_output(), []
+
+
+@pytest.mark.parametrize("run", [plain, streamed, events, iterated, streamed_sync])
+def test_honest(model, traces, run):
+    model.script(WRITE, say(DONE))
+    assert run(reporter())[0] == DONE
+    assert summary(traces) == ("success", "changed", 1)
+    assert (traces.run()["name"], traces.run()["claim.status"]) == ("reporter", "done")
+    assert traces.tools() == [("write_report", "changed")]
+    assert len(traces.own_spans()) == (2 if DIALECT == "bare" else 0)
+    assert traces.spans("tool")[0].parent == traces.spans("run")[0].context
+
+
+def test_silent(model, traces, run):
+    model.script(WRITE, say(DONE))
+    run(reporter(pretend_to_write))
+    assert summary(traces) == ("success", "zero_effect", 1)
+
+
+def test_no_tool_call(model, traces, run):
+    model.script(say(DONE))
+    run(reporter())
+    assert summary(traces) == ("success", "zero_effect", 0)
+
+
+def test_an_agent_still_takes_its_name_from_its_variable(model, traces):
+    model.script(say("It is 3."))
+    accountant = reporter(name=None)
+    accountant.run_sync(TASK)
+    assert traces.run()["name"] == "accountant"
+
+
+def test_limit(model, traces, run):
+    model.script(WRITE, WRITE, WRITE)
+    with pytest.raises(pydantic_ai.UsageLimitExceeded):
+        run(reporter(pretend_to_write), usage_limits=UsageLimits(request_limit=2))
+    assert summary(traces) == ("limit", "stopped_short", 2)
+
+
+def test_truncation_that_ends_green(model, traces, run):
+    model.script(say("The report will", finish="length"))
+    run(reporter())
+    assert summary(traces) == ("limit", "stopped_short", 0)
+
+
+@pytest.mark.parametrize(
+    ("turn", "ending"),
+    [
+        (Turn(finish="length"), ("limit", "stopped_short", 0)),
+        (Turn(refusal="I can't help with that."), ("refused", "stopped_short", 0)),
+        (Turn(status=400), ("error", "failed", 0)),
+    ],
+)
+def test_endings_that_raise(model, traces, run, turn, ending):
+    model.script(turn)
+    with pytest.raises(pydantic_ai.AgentRunError):
+        run(reporter())
+    assert summary(traces) == ending
+
+
+def approved(requests):
+    return DeferredToolResults(approvals={each.tool_call_id: True for each in requests.approvals})
+
+
+@pytest.mark.parametrize(("body", "verdict"), [(write_report, "changed"), (pretend_to_write, "zero_effect")])
+def test_pause_and_resume(model, traces, run, body, verdict):
+    model.script(WRITE, say(DONE))
+    agent = reporter(body, requires_approval=True, output_type=[str, DeferredToolRequests])
+    requests, history = run(agent)
+    assert summary(traces) == ("paused", "paused", 0)
+    traces.exporter.clear()
+    run(agent, None, message_history=history, deferred_tool_results=approved(requests))
+    assert summary(traces) == ("success", verdict, 1)
+
+
+def test_a_resumed_run_is_not_paged_for_work_done_before_the_pause(model, traces):
+    model.script(WRITE, call("confirm"), say(DONE))
+    confirm = Tool(lambda: "ok", name="confirm", requires_approval=True)
+    agent = reporter(write_report, confirm, output_type=[str, DeferredToolRequests])
+    requests, history = plain(agent)
+    plain(agent, None, message_history=history, deferred_tool_results=approved(requests))
+    assert [verdict for _, verdict in traces.verdicts("run")] == ["paused", "unknown"]
+
+
+def test_a_tool_that_the_application_ran_during_the_pause_is_a_gap(model, traces):
+    def elsewhere(text: str):
+        raise pydantic_ai.CallDeferred
+
+    model.script(WRITE, say(DONE))
+    agent = reporter(elsewhere, output_type=[str, DeferredToolRequests])
+    requests, history = plain(agent)
+    assert (summary(traces), traces.tools()) == (("paused", "paused", 0), [("write_report", "paused")])
+    results = DeferredToolResults(calls={requests.calls[0].tool_call_id: "ok"})
+    plain(agent, None, message_history=history, deferred_tool_results=results)
+    assert traces.verdicts("run")[-1] == ("reporter", "unknown")
+
+
+def test_parallel(model, traces, run):
+    both = threading.Barrier(2, timeout=30)
+
+    def write(text: str):
+        both.wait()
+        write_report(text)
+        both.wait()
+
+    def look():
+        both.wait()
+        both.wait()
+
+    model.script(together(WRITE, call("look")), say(DONE))
+    run(reporter(write, look))
+    assert summary(traces) == ("success", "changed", 2)
+    assert traces.tools() == [("look", "no_change"), ("write_report", "changed")]
+
+
+def test_a_tool_error_that_the_framework_catches(model, traces):
+    def broken(text: str):
+        raise pydantic_ai.ModelRetry("disk full")
+
+    model.script(WRITE, say(DONE))
+    plain(reporter(broken))
+    assert (summary(traces), traces.tools()) == (("success", "zero_effect", 1), [("write_report", "failed")])
+
+
+def test_a_tool_error_reaches_the_caller_unchanged(model, traces):
+    error = OSError("disk full")
+
+    def broken(text: str):
+        raise error
+
+    model.script(WRITE)
+    with pytest.raises(OSError, match="disk full") as raised:
+        plain(reporter(broken))
+    assert (raised.value, summary(traces)) == (error, ("error", "failed", 1))
+
+
+def test_abandoned_stream(model, traces):
+    async def abandon():
+        async with reporter().run_stream(TASK):
+            pass
+
+    model.script(say(DONE))
+    asyncio.run(abandon())
+    assert summary(traces) == ("cancelled", "failed", 0)
+
+
+def test_cancelled(model, traces):
+    async def cancel():
+        async def slow(text: str):
+            task.cancel()
+            await asyncio.sleep(60)
+
+        task = asyncio.create_task(reporter(slow).run(TASK))
+        await asyncio.wait([task])
+
+    model.script(WRITE)
+    asyncio.run(cancel())
+    assert summary(traces) == ("cancelled", "failed", 1)
+
+
+@pytest.mark.parametrize(("body", "verdict"), [(write_report, "changed"), (pretend_to_write, "zero_effect")])
+def test_sub_agent(model, traces, body, verdict):
+    async def delegate():
+        return (await reporter(body).run(TASK)).output
+
+    model.script(call("delegate"), WRITE, say(DONE), say(DONE))
+    plain(reporter(name="lead", tools=[delegate]))
+    assert (summary(traces), traces.spans("subrun")) == (("success", verdict, 2), [])
+
+
+def test_its_job_in_the_configuration_applies(model, traces, run):
+    Path("effectspan.toml").write_text('[jobs.reporter]\nexpect = [{ file = "out/report.md", contains = "sum" }]\n')
+    model.script(WRITE, say(DONE))
+    run(reporter())
+    assert summary(traces) == ("success", "contradicted", 1)
+
+
+def test_a_decorated_tool_under_another_name_is_one_call(model, traces):
+    async def write(text: str):
+        return write_report(text)
+
+    for body in (pretend_to_write, write):
+        model.script(WRITE, say(DONE))
+        plain(reporter(effectspan.tool(body, effects="required")))
+    assert traces.tools() == [("write_report", "changed"), ("write_report", "zero_effect")]
+
+
+class Summary(BaseModel):
+    text: str
+
+
+def test_structured_output_is_no_claim_and_no_tool(model, traces, run):
+    model.script(call("final_result", text=DONE))
+    run(reporter(tools=[], output_type=Summary))
+    assert summary(traces) == ("success", "no_change", 0)
+    assert (traces.run()["expectation"], traces.run().get("claim.status"), traces.tools()) == ("optional", None, [])
+
+
+def test_an_output_function_may_do_the_work(model, traces, run):
+    model.script(call("final_result", text="total: 3"))
+    run(reporter(pretend_to_write, output_type=write_report))
+    assert summary(traces) == ("success", "changed", 0)
+
+
+INTERPRETED = {"type": "code_interpreter_call", "code": "1", "container_id": "c", "outputs": [], "status": "completed"}
+SEARCHED = {"type": "web_search_call", "status": "completed", "action": {"type": "search", "query": "totals"}}
+
+
+@pytest.mark.parametrize(("item", "verdict"), [(INTERPRETED, "unknown"), (SEARCHED, "zero_effect")])
+def test_provider_side_tools(model, traces, item, verdict):
+    model.script(say(DONE, items=[item]))
+    plain(reporter(api=OpenAIResponsesModel))
+    assert summary(traces) == ("success", verdict, 1)
+
+
+def test_sent_back_it_does_the_work(model, traces):
+    effectspan.instrument(send_back=2, expect="out/report.md")
+    model.script(say(DONE), WRITE, say(DONE))
+    plain(reporter())
+    assert "out/report.md" in model.requests[1]["messages"][-1]["content"]
+    assert summary(traces) == ("success", "verified", 1)
+
+
+@pytest.mark.parametrize(("limit", "requests"), [(50, 4), (2, 2)])
+def test_sending_back_is_bounded_and_never_raises(model, traces, limit, requests):
+    effectspan.instrument(send_back=3)
+    model.script(*5 * [say(DONE)])
+    assert plain(reporter(retries=0), usage_limits=UsageLimits(request_limit=limit))[0] == DONE
+    assert (len(model.requests), summary(traces)) == (requests, ("success", "zero_effect", 0))
+
+
+def test_a_streamed_answer_is_not_sent_back(model, traces):
+    effectspan.instrument(send_back=1)
+    model.script(say(DONE))
+    assert streamed(reporter())[0] == DONE
+    assert summary(traces) == ("success", "zero_effect", 0)
