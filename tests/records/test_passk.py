@@ -65,6 +65,7 @@ def test_tables_as_people_save_them(text, encoding):
         ("task,trial,reward\na,0,0,5", "line 2 has more cells than the header; quote decimal commas"),
         ("task,trial,reward\na,0,1\na,0,0", "line 3 repeats trial 0 of task a, from line 2"),
         ("task,reward,success\na,1,false", "line 2: the columns reward and success disagree"),
+        ("task,reward\na,1\nA.,1", "line 3: the task 'A.' may be 'a'"),
         ("task,reward\na,85", "line 2: reward is 85, but a success is 1"),
         ("task,reward\na,maybe", "line 2: reward is 'maybe'"),
         ("task,trial,reward\na,0,1\nTotal,,1", "line 3: trial is empty"),

@@ -37,10 +37,13 @@ def read_results(path: str) -> Results:
     """`-` is standard input. Raises InputError."""
     with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
         data = file.read(MAX_BYTES + 1)
-    results, seen = Results(), dict[tuple[str, str], str]()
+    results, seen, spellings = Results(), dict[tuple[str, str], str](), dict[str, str]()
     try:
         for place, columns in read_rows(data, _is_header):
             task, trial, succeeded = _trial(place, columns)
+            first = spellings.setdefault("".join(filter(str.isprintable, task.casefold())).rstrip("."), task)
+            if first != task:
+                raise InputError(f"{place}: the task '{task}' may be '{first}'; spell them alike, or further apart")
             if trial is not None and seen.setdefault((task, trial), place) is not place:
                 raise InputError(f"{place} repeats trial {trial} of task {task}, from {seen[task, trial]}")
             results.outcomes.append((task, bool(succeeded)))
