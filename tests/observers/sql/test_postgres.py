@@ -1,4 +1,5 @@
 import asyncio
+import contextvars
 from contextlib import suppress
 
 import asyncpg
@@ -164,6 +165,10 @@ def test_a_commit_in_a_later_call(url, telemetry):
         found = acted(lambda: connection.execute(INSERT), connection.commit)
     assert found["artifact.uris"] == (f"postgresql://localhost:{url.rpartition(':')[2]}#users",)
     assert telemetry.verdicts("tool") == [("act", "no_change"), ("act", "changed")]
+
+
+def test_a_write_from_no_context_is_a_gap(url):
+    assert outcome(acted(lambda: contextvars.Context().run(postgres.execute, url, INSERT))) == "unknown"
 
 
 def test_a_connection_that_breaks_in_its_commit_is_a_gap(url):

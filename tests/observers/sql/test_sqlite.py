@@ -1,3 +1,4 @@
+import asyncio
 import contextvars
 import sqlite3
 import subprocess
@@ -165,6 +166,27 @@ def test_a_connection_that_refuses_our_questions_gives_a_gap(db, guarded):
     db.set_authorizer(lambda action, *_: sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_PRAGMA else sqlite3.SQLITE_OK)
     assert outcome(acted(running(db, INSERT, "commit()"))) == "unknown"
     assert db.execute("SELECT count(*) FROM users").fetchone() == (2,)
+
+
+def test_a_write_from_no_context_is_a_gap(db):
+    found = acted(lambda: contextvars.Context().run(running(db, INSERT, "commit()")))
+    assert found["observation.gaps"] == ("act overlapped a database write that belongs to no tool call",)
+
+
+def test_through_aiosqlite(db):
+    aiosqlite = pytest.importorskip("aiosqlite")
+
+    @effectspan.tool
+    async def act(connection):
+        await connection.execute(INSERT)
+        await connection.commit()
+
+    async def main():
+        async with aiosqlite.connect("app.db") as connection, effectspan.run("job") as run:
+            await act(connection)
+        return run.verdict
+
+    assert asyncio.run(main()) == "changed"
 
 
 def test_a_backup(db):

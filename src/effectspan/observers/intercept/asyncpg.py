@@ -14,8 +14,8 @@ from effectspan.observers.hiding import hidden, hidden_async
 from effectspan.observers.patching import Patches
 from effectspan.observers.sql.addresses import postgres_uri
 from effectspan.observers.sql.noting import noting
-from effectspan.observers.sql.postgres import Session, is_worth_reading, row_count
-from effectspan.observers.sql.statements import Kind, Statement, parse
+from effectspan.observers.sql.postgres import Session, row_count
+from effectspan.observers.sql.statements import Kind, Statement
 
 Arguments = tuple[Any, ...]
 Options = dict[str, Any]
@@ -89,7 +89,7 @@ def _statements(
         batch = args[1] if args[1:] else kwargs["args"]
         if isinstance(batch, Sized) and len(batch) == 0:
             return ()
-    return parse(sql) if is_worth_reading(sql, call, session) else ()
+    return session.read(call, sql)
 
 
 def _rows(result: Any) -> int | None:

@@ -13,8 +13,8 @@ from effectspan.observers.activity import Activity
 from effectspan.observers.patching import Patches
 from effectspan.observers.sql.addresses import postgres_uri
 from effectspan.observers.sql.noting import noting
-from effectspan.observers.sql.postgres import Session, is_worth_reading, row_count
-from effectspan.observers.sql.statements import Kind, Statement, parse
+from effectspan.observers.sql.postgres import Session, row_count
+from effectspan.observers.sql.statements import Kind, Statement
 
 Arguments = tuple[Any, ...]
 Options = dict[str, Any]
@@ -73,7 +73,7 @@ def _read(connection: Any, query: Any) -> _Sent:
     if not isinstance(query, str | bytes):
         query = query.as_bytes(connection)
     sql = query.decode(errors="replace") if isinstance(query, bytes) else query
-    return _Sent(call, parse(sql) if session.unanswered or is_worth_reading(sql, call, session) else ())
+    return _Sent(call, session.read(call, sql, always=bool(session.unanswered)))
 
 
 def _sending(wrapped: Any, cursor: Any, args: Arguments, kwargs: Options) -> Any:

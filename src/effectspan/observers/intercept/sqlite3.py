@@ -11,6 +11,7 @@ from effectspan.observers.sql import sqlite_probe as probe
 from effectspan.observers.sql.noting import noting
 from effectspan.observers.sql.sqlite import Step, account_for, database_uri, unfinished
 from effectspan.observers.sql.statements import Kind, Statement, parse
+from effectspan.observers.sql.strays import note_if_stray
 from effectspan.observers.sql.transaction import Transaction
 
 _COMMIT, _ROLLBACK = (Statement(Kind.COMMIT),), (Statement(Kind.ROLLBACK),)
@@ -70,6 +71,8 @@ def _begin(name: str, instance: Any, args: tuple[Any, ...]) -> Step | None:
     call, statements = activity.current_call(), _statements(name, connection, args)
     if call:
         account_for(connection, call)
+    elif args and isinstance(args[0], str):
+        note_if_stray(args[0], sqlite=True)
     if all(each.kind is Kind.READ for each in statements) and id(connection) not in unfinished:
         return None
     try:

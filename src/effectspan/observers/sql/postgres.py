@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from effectspan.observers.activity import Activity
 from effectspan.observers.sql.addresses import object_uri
-from effectspan.observers.sql.statements import Kind, Statement
+from effectspan.observers.sql.statements import Kind, Statement, parse
+from effectspan.observers.sql.strays import note_if_stray
 from effectspan.observers.sql.transaction import Transaction
 
 _ALREADY_EXISTS = ("42P06", "42P07", "42701", "42710")
@@ -21,6 +22,12 @@ class Session:
         """Only a notice tells that IF EXISTS or IF NOT EXISTS did nothing."""
         if code in _ALREADY_EXISTS or message.endswith("skipping"):
             self._skipped.append(message)
+
+    def read(self, call: Activity | None, sql: str, *, always: bool = False) -> tuple[Statement, ...]:
+        """Outside tool calls, only the end of a tool call's transaction matters, and which tables are temporary."""
+        note_if_stray(sql)
+        matters = always or call or self.transaction or sql.lstrip()[:4].lower() in ("crea", "drop")
+        return parse(sql) if matters else ()
 
     def ran(self, call: Activity | None, statement: Statement, rows: int | None) -> None:
         """Take in a statement that succeeded. `rows` is None where the driver doesn't give its count."""
@@ -71,8 +78,3 @@ def row_count(tag: bytes | str | None) -> int | None:
     """From a reply such as `UPDATE 3`."""
     last = tag.split()[-1] if tag else ""
     return int(last) if last.isdigit() else None
-
-
-def is_worth_reading(sql: str, call: Activity | None, session: Session) -> bool:
-    """Outside tool calls, only the end of a tool call's transaction matters, and which tables are temporary."""
-    return bool(call or session.transaction) or sql.lstrip()[:4].lower() in ("crea", "drop")

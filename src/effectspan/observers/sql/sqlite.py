@@ -2,12 +2,11 @@
 
 import os
 import sqlite3
-import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
-from effectspan.observers.activity import Activity
+from effectspan.observers.activity import Activity, muted
 from effectspan.observers.files import writes
 from effectspan.observers.files.paths import resolve
 from effectspan.observers.files.scope import FileScope
@@ -107,7 +106,8 @@ def database_uri(file: str) -> str:
         return ""
     path = resolve(file)
     # Its files get new times even from a read or a rollback. That is not a write by some unknown route.
-    writes.recent.update(dict.fromkeys((path + suffix for suffix in _SIDE_FILES), time.time_ns()))
+    with muted():  # so that they are only remembered, and not compared as files
+        writes.announce([path + suffix for suffix in _SIDE_FILES])
     return "" if writes.is_noise(path, FileScope(resolve("."))) else sqlite_uri(path)
 
 
