@@ -1,4 +1,5 @@
 import asyncio
+import platform
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -46,6 +47,11 @@ def test_a_loop_that_wakes_itself_or_uses_a_known_client_leaves_no_gap(loop, mon
 
     with serving(monkeypatch) as web:
         assert act(lambda: loop.run(read())).verdict == "zero_effect"
+
+
+def test_describing_the_machine_as_model_sdks_do_leaves_no_gap(monkeypatch):
+    monkeypatch.setattr(platform, "_uname_cache", None)
+    assert gaps(act(lambda: (platform.processor(), platform.architecture()))) == []
 
 
 def test_a_datagram_is_a_gap_that_names_its_address():

@@ -12,5 +12,6 @@ KINDS = {
     "command": "Command",
     "call": "Call",
     "tests": "Tests",
+    "judge": "Judge",
 }
 """For each key that starts a check's table in effectspan.toml, the class in the module of that name."""

@@ -120,6 +120,8 @@ def test_models_telemetry_and_logins_are_plumbing(url, body, expected):
         ({"errcode": 40001}, True),
         ({"jsonrpc": "2.0", "id": 1, "error": {"code": -1}}, True),
         ({"errors": [{"message": "no"}]}, True),
+        ({"id": 4, "errors": ["title is missing"]}, True),
+        ({"id": None, "error": "no"}, True),
         ({"data": {"close": None}, "errors": [{}]}, True),
         ({"data": {"close": {"userErrors": [{"field": "id"}]}}}, True),
         ({"data": {"close": {"success": False}}}, True),

@@ -6,7 +6,7 @@ import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from effectspan.checks.acknowledged import Acknowledged
+from effectspan import Acknowledged
 from effectspan.model.errors import InputError
 from tests.support.acting import act, closed_port, effects, gaps
 from tests.support.leaks import SECRET, Outlets

@@ -73,7 +73,7 @@ def _is_failure(document: Any) -> bool:
         return _is_graphql_failure(data, bool(fields.get("errors")))
     if isinstance(items := fields.get("items"), list) and fields.get("errors") is True:  # Elasticsearch's bulk reply
         return all(isinstance(item, dict) and any(map(_has_error, item.values())) for item in items)
-    if "id" in fields and "jsonrpc" not in fields:
+    if fields.get("id") and not fields.keys() & {"jsonrpc", "errors"}:
         return False  # It is the record itself, such as a job whose status was just set to "failed".
     says_so = any(str(fields.get(key)).lower() in _FAILED_STATUSES for key in ("status", "result"))
     return says_so or _has_error(fields) or fields.get("result") == "noop"
