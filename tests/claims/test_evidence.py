@@ -95,7 +95,9 @@ def test_a_file_was_written(named, line, wanted):
             [f"{EDIT}; git commit -qam edit", "git push nowhere"],
             "contradicted: git push failed",
         ),
-        ("I pushed the change.", [f"{EDIT}; git commit -qam edit", "git push -q ../origin.git main"], "unverified"),
+        ("I pushed the change.", [f"{EDIT}; git commit -qam edit", "git push -q ../origin.git main"], "supported"),
+        ("I pushed the change.", [f"{EDIT}; git commit -qam edit", "sh /dev/null"], "contradicted: git recorded no"),
+        ("I pushed the change.", [f"{EDIT}; git commit -qam edit", "sh /dev/null; rm -r ../origin.git"], "unverified"),
     ],
 )
 def test_committed_and_pushed(message, lines, wanted):

@@ -22,6 +22,8 @@ from effectspan.observers.commands.shell import is_plain, simple_commands
 from effectspan.observers.files.paths import path_of, resolve
 from effectspan.observers.files.unseen import files_under
 from effectspan.observers.git import reflogs
+from effectspan.observers.git.command import GitError, ask
+from effectspan.observers.git.remote import Remote
 from effectspan.observers.git.repository import Repository
 from effectspan.observers.witness import Scope
 
@@ -29,6 +31,7 @@ Answer = tuple[Support, str]
 
 _PROSE = (".md", ".rst")
 _MOST_FILES_SEARCHED = 20_000
+_REMOTE_SECONDS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,7 +149,27 @@ def _pushed(_: str, evidence: Evidence) -> Answer:
         return Support.CONTRADICTED, "files changed, and no commit was made"
     if not pushes and evidence.edited_repositories() and evidence.rules_out(_is_script):
         return Support.CONTRADICTED, "git push never ran"
-    return Support.UNVERIFIED, "git recorded no push, but one by address leaves no record"
+    # A push by address leaves no record here, so only the remote can settle it.
+    answers = {_remote_has_head(top) for top in tops} if _committed("", evidence)[0] is Support.SUPPORTED else set()
+    if True in answers:
+        return Support.SUPPORTED, "the remote has the commit"
+    if answers == {False}:
+        return Support.CONTRADICTED, "git recorded no push, and the remote lacks the commit"
+    return Support.UNVERIFIED, "git recorded no push, and the remote could not settle it"
+
+
+def _remote_has_head(top: str) -> bool | None:
+    """None unless the repository has just one remote, which answers, and which nobody has pushed to since our fetch."""
+    try:
+        if len(ask(top, "remote").split()) != 1:
+            return None
+        tips = Remote.find(top, None, _REMOTE_SECONDS).branches()
+        if ask(top, "rev-parse", "HEAD").strip() in tips.values():
+            return True
+        listed = ask(top, "for-each-ref", "--format=%(refname:lstrip=3) %(objectname)", "refs/remotes")
+    except GitError:
+        return None
+    return False if all(tips.get(name, tip) == tip for name, tip in map(str.split, listed.splitlines())) else None
 
 
 def _is_opaque(receipt: Receipt) -> bool:
@@ -191,5 +214,5 @@ _RULES: dict[StatementKind, tuple[str, str, Callable[[str, Evidence], Answer]]] 
     StatementKind.COMMAND_RAN: ("`{}` ran", "a receipt for it", _command_ran),
     StatementKind.FILE_WRITTEN: ("{} was written", "a write to it during the run", _file_written),
     StatementKind.COMMITTED: ("the work was committed", "a new commit", _committed),
-    StatementKind.PUSHED: ("the work was pushed", "a push that git recorded", _pushed),
+    StatementKind.PUSHED: ("the work was pushed", "a push, or the commit on the remote", _pushed),
 }
