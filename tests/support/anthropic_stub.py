@@ -55,9 +55,12 @@ class AnthropicStub:
 
     def __init__(self):
         self.requests = []
+        self.spans = []
+        """What the program exported, if its OTLP endpoint is `url` and its protocol is http/json."""
         self._scripts = {}
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.stub = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
@@ -82,7 +85,7 @@ class AnthropicStub:
             "CLAUDE_CONFIG_DIR": str(home / ".claude"),
             "CLAUDE_CODE_MAX_RETRIES": "0",
             "ANTHROPIC_API_KEY": "dummy",
-            "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{self._server.server_port}",
+            "ANTHROPIC_BASE_URL": self.url,
         }
 
     def heard(self, text):
@@ -100,6 +103,10 @@ class AnthropicStub:
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path == "/v1/traces":
+            scopes = [scope for resource in request["resourceSpans"] for scope in resource["scopeSpans"]]
+            self.server.stub.spans += [span for scope in scopes for span in scope["spans"]]
+            return self._send(200, "application/json", "{}")
         if self.path.partition("?")[0] != "/v1/messages":
             return self._send(404, "application/json", json.dumps(_error("not_found_error")))
         reply = self.server.stub.reply_to(request)

@@ -1,0 +1,133 @@
+"""smolagents."""
+
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+import orjson
+from opentelemetry import trace
+
+from effectspan.integrations import hooks, runs
+from effectspan.integrations.hooks import Arguments, Keywords
+from effectspan.integrations.tools import ToolCall, calling
+from effectspan.model.values import FinishReason
+from effectspan.observers.patching import Patches
+from effectspan.tracing.tool_work import UnlistedWork
+from effectspan.tracing.work import current_work, is_adopted
+from effectspan.tracing.wrapping import Call, PlainCall
+
+_NAME = "smolagents"
+_FINAL_ANSWER = "final_answer"
+_OPENINFERENCE = "openinference.instrumentation.smolagents._wrappers"
+
+
+def install(patches: Patches) -> None:
+    library = import_module(_NAME)
+    patches.wrap(library.MultiStepAgent, "_run_stream", hooks.generator(_Run, _read))
+    patches.wrap(library.Tool, "__call__", hooks.function(_new_tool_call))
+    patches.wrap(library.ToolCallingAgent, "execute_tool_call", hooks.function(_new_unusual_tool_call))
+    patches.wrap(library.LocalPythonExecutor, "__call__", hooks.function(_new_execution))
+    patches.when_imported(_OPENINFERENCE, lambda: _mend_openinference(patches))
+
+
+def _mend_openinference(patches: Patches) -> None:
+    """It never ends the span of a run that raises, and our verdict is on that span."""
+
+    def running(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
+        outer = trace.get_current_span()
+        try:
+            return wrapped(*args, **kwargs)
+        except BaseException:
+            if (left := trace.get_current_span()) is not outer and left.is_recording() and is_adopted(left):
+                left.end()
+            raise
+
+    if run_wrapper := getattr(import_module(_OPENINFERENCE), "_RunWrapper", None):
+        patches.wrap(run_wrapper, "__call__", running)
+
+
+class _Run(runs.AgentRun):
+    def __init__(self, agent: Any, args: Arguments, kwargs: Keywords) -> None:
+        library = import_module(_NAME)
+        executor = getattr(agent, "python_executor", None)
+        is_remote = executor is not None and not isinstance(executor, library.LocalPythonExecutor)
+        has_means = is_remote or agent.managed_agents or getattr(executor, "additional_authorized_imports", None)
+        has_tools = (
+            set(agent.tools) != {_FINAL_ANSWER} or type(agent.tools[_FINAL_ANSWER]) is not library.FinalAnswerTool
+        )
+        super().__init__(_NAME, agent.name)
+        self.agent = agent
+        self._their_checks = agent.final_answer_checks
+        self._max_steps = hooks.argument(args, kwargs, 1, "max_steps")
+        self.offered_tools(bool(has_means or has_tools))
+        if is_remote:
+            self.work.activity.add_gap(f"runs its code and tools elsewhere, in {type(executor).__name__}")
+
+    def begin(self) -> None:
+        super().begin()
+        if self.may_send_back:
+            self.agent.final_answer_checks = [*(self._their_checks or ()), self.work_was_done]
+
+    def work_was_done(self, answer: object, *_: object, **__: object) -> bool:
+        """One of `final_answer_checks`, whose exceptions the model is shown. At the last step it could only fail."""
+        if self.agent.step_number < self._max_steps and (explanation := self.send_back(_text(answer))):
+            raise ValueError(explanation)
+        return True
+
+    def end(self, error: BaseException | None) -> None:
+        if self.work_was_done in (self.agent.final_answer_checks or ()):
+            self.agent.final_answer_checks = self._their_checks
+        # Its loop yields in a `finally`, so closing a stream early raises RuntimeError.
+        was_closed = isinstance(error, RuntimeError) and isinstance(error.__context__, GeneratorExit)
+        if error and (was_closed or self.agent.interrupt_switch):
+            self.reason = self.reason or FinishReason.CANCELLED
+        super().end(error)
+
+
+def _read(run: _Run, step: Any) -> None:
+    library = import_module(_NAME)
+    if isinstance(step, library.FinalAnswerStep):
+        at_limit = isinstance(getattr(run.agent.memory.steps[-1], "error", None), library.AgentMaxStepsError)
+        run.ended(FinishReason.LIMIT if at_limit else FinishReason.SUCCESS, _text(step.output))
+
+
+def _text(answer: object) -> str | None:
+    """Other objects are left alone: `str` of an image saves it to a file."""
+    if isinstance(answer, str):
+        return None if type(answer).__name__ == "AgentAudio" else str(answer)
+    if isinstance(answer, dict | list | tuple | int | float):
+        with suppress(orjson.JSONEncodeError):
+            return orjson.dumps(answer, default=lambda _: None, option=orjson.OPT_NON_STR_KEYS).decode()
+    return None
+
+
+def _new_tool_call(tool: Any, args: Arguments, kwargs: Keywords) -> Call | None:
+    if tool.name == _FINAL_ANSWER:
+        return _unlisted(_FINAL_ANSWER)  # An application's own version of it may well do the work.
+    if isinstance(calling(tool.name), _UnusualCall):
+        return None
+    return ToolCall(_NAME, tool.name, (*args, *kwargs.values()))
+
+
+class _UnusualCall(ToolCall):
+    """Of a tool with a `__call__` of its own, which may never reach `Tool.__call__`."""
+
+
+def _new_unusual_tool_call(agent: Any, args: Arguments, kwargs: Keywords) -> Call | None:
+    name = hooks.argument(args, kwargs, 0, "tool_name")
+    if name == _FINAL_ANSWER or name not in agent.tools:
+        return None
+    caller = next(kind for kind in type(agent.tools[name]).__mro__ if "__call__" in vars(kind))
+    return None if caller is import_module(_NAME).Tool else _UnusualCall(_NAME, name)
+
+
+def _new_execution(executor: Any, args: Arguments, kwargs: Keywords) -> Call | None:
+    return _unlisted("the agent's code")
+
+
+def _unlisted(name: str) -> Call | None:
+    if current_work() is None:
+        return None
+    work = UnlistedWork(name)
+    work.span = trace.get_current_span()  # The code's thread loses it, and the tools that it calls need a parent.
+    return PlainCall(work)
