@@ -5,6 +5,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from effectspan.checks.acknowledged import Acknowledged as Acknowledged
     from effectspan.checks.base import Check as Check
+    from effectspan.checks.call import Call as Call
     from effectspan.checks.command import Command as Command
     from effectspan.checks.file import File as File
     from effectspan.checks.git import Git as Git
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Acknowledged": "checks.acknowledged",
+    "Call": "checks.call",
     "Check": "checks.base",
     "CheckResult": "model.effects",
     "Command": "checks.command",

@@ -137,7 +137,10 @@ class muted:  # noqa: N801 (used like a function, as contextlib's classes are)
         self._token = _muted.set(True)
 
     def __exit__(self, *_: object) -> None:
-        _muted.reset(self._token)
+        try:  # noqa: SIM105 (this is on every tool call's path)
+            _muted.reset(self._token)
+        except ValueError:
+            pass  # An abandoned coroutine is being closed from another context, which we never changed.
 
 
 def after_fork_in_child(callback: Callable[[], object]) -> None:

@@ -16,6 +16,7 @@ from effectspan.model.effects import CheckResult, Observation
 from effectspan.model.facts import AttributeValue, Claim, Facts
 from effectspan.model.values import CheckStatus, ClaimSource, ClaimStatus, FinishReason, Level
 from effectspan.model.verdict import is_owed
+from effectspan.observers import intercept
 from effectspan.observers.activity import muted, open_activities
 from effectspan.observers.commands.receipt import Receipt
 from effectspan.observers.files import noise
@@ -189,7 +190,10 @@ class RunWork(Work):
 
                 evidence = Evidence(self.activity, witness.scope, seen, sees_commands=self.sees_commands)
                 facts.findings = weigh(self.statements, evidence, says_done=status is ClaimStatus.DONE)
-        aftermath = Aftermath(self._cwd, seen, witness.file_changes)
+        unseen = [*self.gaps, *self.activity.gaps, *intercept.faults]
+        if self.tool_calls is None or attr.PROCESS_EXECUTABLE_NAME in self.attributes:
+            unseen.append("no tool call is observed in this process")
+        aftermath = Aftermath(self._cwd, seen, witness.file_changes, unseen)
         results += checklist.evaluate(aftermath, owed=is_owed(self.expectation, status, source), succeeded=succeeded)
         facts.observation, facts.checks = seen, results + [each.check() for each in facts.findings if each.is_against]
 

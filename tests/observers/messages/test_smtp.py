@@ -9,6 +9,7 @@ from aiosmtpd.smtp import AuthResult
 from effectspan import Acknowledged
 from effectspan.model.errors import InputError
 from tests.support.acting import act, closed_port, effects, gaps
+from tests.support.commands import run_agent
 from tests.support.leaks import SECRET, Outlets
 from tests.support.servers import free_port
 
@@ -97,6 +98,23 @@ def test_a_server_that_goes_away_before_it_answers_is_unknown(post):
     post.hangs_up = 1
     run = act(post.send, swallowing=OSError)
     assert (run.verdict, gaps(run)) == ("unknown", [f"act got no answer to a mail that it sent to {post.uri}"])
+
+
+def test_a_count_that_a_gap_could_alter_is_unknown(post):
+    def retried_after_no_answer():
+        post.hangs_up = 1
+        with suppress(OSError):
+            post.send()
+        post.send()
+
+    run = act(retried_after_no_answer, expect=Acknowledged("smtp", count=1))
+    assert (run.verdict, len(post.delivered)) == ("unknown", 2)
+    assert act(retried_after_no_answer, expect=Acknowledged("smtp")).verdict == "verified"
+
+
+def test_mail_from_another_process_cannot_be_counted(work):
+    (work / "effectspan.toml").write_text('expect = [{ acknowledged = "smtp" }]')
+    assert run_agent("true").facts["verdict"] == "unknown"
 
 
 def test_from_toml_and_with_no_secret_leaving(post, work, telemetry, caplog, monkeypatch, tmp_path):
