@@ -24,6 +24,7 @@ from effectspan.observers.base import Observer
 from effectspan.observers.patching import Patches
 from effectspan.records.store import Store
 from effectspan.tracing.run import Expected, Paths
+from effectspan.tracing.run_work import RunWork
 from effectspan.tracing.settings import ClaimReader, Settings, settings
 
 _patches: Patches | None = None
@@ -96,6 +97,8 @@ def uninstrument() -> None:
         if _patches is not None:
             _patches.undo()
             _patches = None
+        for run in RunWork.open_runs():
+            run.gaps.append("uninstrument() was called before it ended")
         provider.detach_all()
         intercept.uninstall()
         distrusted.clear()

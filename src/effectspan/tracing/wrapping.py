@@ -1,8 +1,10 @@
 """Wraps any kind of function so that each call is a piece of work, without changing what its callers see."""
 
+import asyncio
 import functools
 import inspect
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from contextlib import suppress
 from types import CoroutineType, GeneratorType
 from typing import Any, Protocol, TypeVar, cast
 
@@ -143,6 +145,7 @@ def async_generator_function(
                     await _close(call, generator)
                     raise
                 except BaseException as thrown:
+                    await _outlast_a_cancelled_close(thrown)
                     advance = functools.partial(generator.athrow, thrown)
         except BaseException as error:
             if call:
@@ -152,6 +155,16 @@ def async_generator_function(
             await call.end_async(None)
 
     return wrapper
+
+
+async def _outlast_a_cancelled_close(thrown: BaseException) -> None:
+    """`asyncio.run` cancels the closing of a generator that was dropped at its very end.
+
+    Python 3.11 then throws GeneratorExit at the next await, which would leave nested generators half closed.
+    """
+    if isinstance(thrown, asyncio.CancelledError):
+        with suppress(GeneratorExit):
+            await asyncio.sleep(0)
 
 
 async def _close(call: Call | None, generator: Any) -> None:

@@ -22,7 +22,7 @@ import effectspan
 from tests.support.frameworks import DIALECT, DONE, pretend_to_write, switch_on, write_report
 from tests.support.model_server import Turn, call, say, together
 
-SETUPS = ("bare:first", "official:first", "openinference", "openllmetry", "openllmetry:first")
+SETUPS = ("bare", "official", "openinference:first", "openllmetry:first")
 
 if DIALECT == "official":
     switch_on("opentelemetry.instrumentation.genai.langchain:LangChainInstrumentor")
@@ -236,6 +236,19 @@ def test_a_stream_is_lazy_and_may_be_abandoned(model, traces):
     assert not model.requests
     next(chunks)
     del chunks
+    assert summary(traces) == ("cancelled", "failed", 0)
+
+
+def test_an_abandoned_async_stream_is_cancelled(model, traces):
+    async def abandon():
+        async for _ in reporter().astream(TASK):
+            break
+
+    model.script(WRITE, say(DONE))
+    LOOP.run_until_complete(abandon())
+    deadline = LOOP.time() + 30
+    while not traces.spans("run") and LOOP.time() < deadline:
+        LOOP.run_until_complete(asyncio.sleep(0.01))
     assert summary(traces) == ("cancelled", "failed", 0)
 
 

@@ -7,6 +7,7 @@ import pytest
 from pydantic import BaseModel
 from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, Tool, UsageLimits
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+from pydantic_ai.models.test import TestModel as Scripted
 
 import effectspan
 from tests.support.frameworks import DIALECT, DONE, pretend_to_write, write_report
@@ -306,3 +307,21 @@ def test_a_streamed_answer_is_not_sent_back(model, traces):
     model.script(say(DONE))
     assert streamed(reporter())[0] == DONE
     assert summary(traces) == ("success", "zero_effect", 0)
+
+
+def test_runs_at_the_same_time_keep_their_own_effects(traces):
+    async def both():
+        meeting = asyncio.Barrier(2)
+
+        def agent(name, body):
+            async def write(text: str):
+                await meeting.wait()
+                body(text)
+                await meeting.wait()
+
+            return Agent(Scripted(custom_output_text=DONE), name=name, tools=[write]).run(TASK)
+
+        await asyncio.gather(agent("honest", write_report), agent("silent", pretend_to_write))
+
+    asyncio.run(both())
+    assert sorted(traces.verdicts("run")) == [("honest", "changed"), ("silent", "zero_effect")]

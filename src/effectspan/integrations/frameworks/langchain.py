@@ -96,10 +96,12 @@ class _Run(AgentRun):
         """Sending back is one more turn of the conversation, from the latest checkpoint if there is one."""
         if not complaint or self._next_input is None:
             return None
-        config = _without(hooks.argument(args, kwargs, 1, "config") or {}, "run_id")
-        config["configurable"] = _without(config.get("configurable", {}), "checkpoint_id")
-        history = [*self._next_input["messages"], {"role": "user", "content": complaint}]
-        return (self._next_input | {"messages": history}, config), _without(kwargs, "input", "config")
+        with guarded("sending a run back", self.work):
+            config = _without(hooks.argument(args, kwargs, 1, "config") or {}, "run_id")
+            config["configurable"] = _without(config.get("configurable", {}), "checkpoint_id")
+            history = [*self._next_input["messages"], {"role": "user", "content": complaint}]
+            return (self._next_input | {"messages": history}, config), _without(kwargs, "input", "config")
+        return None
 
     def complaint(self) -> str | None:
         return self.send_back(self._message) if self._next_input else None

@@ -1,0 +1,30 @@
+import json
+from dataclasses import asdict
+
+import click
+
+from effectspan.integrations.diagnosis import diagnose
+from effectspan.model.text import printable
+
+_COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
+
+
+@click.command("doctor")
+@click.option("--format", "output", type=click.Choice(["text", "json"]), default="text", show_default=True)
+def command(output: str) -> int:
+    """Say what can be seen from here, and what to change.
+
+    Run it in the agent's environment and working directory. It exits 1 if it finds a problem.
+    """
+    sections = diagnose()
+    if output == "json":
+        click.echo(json.dumps({topic: list(map(asdict, found)) for topic, found in sections.items()}, indent=2))
+    else:
+        for topic, found in sections.items():
+            click.secho(topic.capitalize(), bold=True)
+            for finding in found:
+                status = click.style(f"{finding.status:8}", fg=_COLOURS[finding.status])
+                click.echo(f"  {status} {printable(finding.text, limit=2000)}")
+                if finding.advice:
+                    click.echo(f"{'':11}{printable(finding.advice, limit=2000)}")
+    return int(any(finding.status == "problem" for found in sections.values() for finding in found))
