@@ -6,8 +6,8 @@ from pathlib import Path
 
 import anyio
 from mcp import MCPError
-from mcp.server.mcpserver import MCPServer
-from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnnotations
 
 READ_ONLY = ToolAnnotations(read_only_hint=True)
 
@@ -42,6 +42,10 @@ def new_server():
     def write_and_fail() -> str:
         Path("out/report.md").write_text("half")
         raise OSError("the disk is full")
+
+    @server.tool()
+    def ask_then_write(context: Context) -> str | InputRequiredResult:
+        return write("x") if context.request_state else InputRequiredResult(request_state="asked")
 
     @server.tool()
     def protocol_error() -> str:

@@ -4,10 +4,12 @@ import sys
 import threading
 from contextlib import aclosing
 from pathlib import Path
+from types import SimpleNamespace
 
 import claude_agent_sdk as sdk
 import pytest
 from claude_agent_sdk._internal.query import Query
+from claude_agent_sdk._internal.transport.subprocess_cli import SubprocessCLITransport
 
 import effectspan
 from effectspan.integrations.frameworks import _claude_tools
@@ -75,6 +77,10 @@ def write(path=REPORT, text="report"):
 
 def read(path="notes.txt"):
     return use("Read", file_path=path)
+
+
+def delegate(**options):
+    return use("Agent", description="write", prompt="SUB-TASK", subagent_type="general-purpose", **options)
 
 
 def hook(event, answer, matcher=None):
@@ -248,8 +254,7 @@ def test_an_abandoned_stream(claude, traces, last, expected):
 @pytest.mark.parametrize("background", [False, True])
 def test_a_sub_agent_is_part_of_the_run(claude, traces, background):
     claude.script(write(), say("I wrote it."), when="SUB-TASK")
-    arguments = {"description": "write", "prompt": "SUB-TASK", "subagent_type": "general-purpose"}
-    claude.ask(use("Agent", run_in_background=background, **arguments), say(DONE))
+    claude.ask(delegate(run_in_background=background), say(DONE))
     assert summary(traces.run()) == ("changed", "success", 1, 2)
     assert traces.run()["observation.status"] == "complete"
 
@@ -258,6 +263,68 @@ def test_a_sub_agent_is_part_of_the_run(claude, traces, background):
 def test_a_task_that_is_still_running_is_no_zero_even_in_a_scope(claude, traces):
     effectspan.instrument(watch="out")
     claude.talk([use("Bash", command="tail -f notes.txt", run_in_background=True), say(DONE)])
+    assert summary(traces.run()) == UNSEEN
+
+
+@bare_only
+@pytest.mark.parametrize(("waits", "verdict"), [(False, "unknown"), (True, "zero_effect")])
+def test_a_run_that_closes_before_a_background_agent_is_not_flagged(claude, traces, waits, verdict):
+    go_on = threading.Event()
+
+    async def main():
+        async with sdk.ClaudeSDKClient(claude.options(wait_for_background_agents=waits)) as client:
+            async with effectspan.run("job"):
+                await client.query("Write the report.")
+                async for message in client.receive_response():
+                    if waits and isinstance(message, sdk.ResultMessage):
+                        go_on.set()
+            go_on.set()
+
+    claude.script(lambda: go_on.wait(60) and say("I wrote it."), when="SUB-TASK")
+    claude.script(delegate(run_in_background=True), say(DONE))
+    asyncio.run(main())
+    assert traces.run()["verdict"] == verdict
+
+
+@bare_only
+def test_the_news_of_a_background_command_is_not_flagged(claude, traces):
+    async def main():
+        async with sdk.ClaudeSDKClient(claude.options(wait_for_background_agents=False)) as client:
+            await turn(client)
+            Path("go.log").touch()
+            _ = [message async for message in client.receive_response()]
+
+    command = "until test -e go.log; do sleep 0.05; done; echo 1 > out/a"
+    claude.script(use("Bash", command=command, run_in_background=True), say(DONE))
+    asyncio.run(main())
+    assert {run["verdict"] for run in traces.facts("run")} == {"unknown"}
+
+
+@bare_only
+def test_parallel_queries_keep_their_own_effects(claude, traces):
+    async def ask(prompt):
+        return [message async for message in sdk.query(prompt=prompt, options=claude.options(cwd="out"))]
+
+    async def main():
+        await asyncio.gather(ask("HONEST"), ask("SILENT"))
+
+    claude.script(write("report.md"), say(DONE), when="HONEST")
+    claude.script(read("old.md"), say(DONE), when="SILENT")
+    asyncio.run(main())
+    assert sorted(summaries(traces)) == [HONEST, SILENT]
+
+
+@bare_only
+def test_with_a_transport_of_the_applications_the_files_may_be_elsewhere(claude, traces):
+    async def main():
+        transport = SimpleNamespace()
+        real = SubprocessCLITransport("", claude.options())
+        for name in sdk.Transport.__abstractmethods__:
+            setattr(transport, name, getattr(real, name))
+        return [message async for message in sdk.query(prompt="Write the report.", transport=transport)]
+
+    claude.script(write(), say(DONE))
+    asyncio.run(main())
     assert summary(traces.run()) == UNSEEN
 
 
@@ -318,6 +385,14 @@ def test_the_programs_own_spans_go_under_the_run(claude, traces):
     assert (summary(traces.run()), traces.tools()) == (HONEST, [("Write", "changed")])
     (theirs,) = [span for span in claude.spans if span["name"] == "claude_code.interaction"]
     assert theirs["parentSpanId"] == f"{traces.spans('run')[0].context.span_id:016x}"
+
+
+@bare_only
+def test_a_call_that_no_hook_announced_is_a_gap(claude, traces, monkeypatch):
+    initialize = Query.initialize
+    monkeypatch.setattr(Query, "initialize", lambda protocol: protocol.hooks.clear() or initialize(protocol))
+    claude.ask(write(), say(DONE))
+    assert summary(traces.run()) == UNSEEN
 
 
 @bare_only

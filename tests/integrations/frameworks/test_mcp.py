@@ -42,7 +42,7 @@ def url():
         thread.join(30)
 
 
-@pytest.fixture(params=["memory", "memory-legacy", "http", "http-legacy"])
+@pytest.fixture(params=["memory", "http-legacy"] if EFFECTSPAN_FIRST else ["memory-legacy", "http"])
 def connect(request, url):
     transport, _, mode = request.param.partition("-")
     return lambda: Client(url if transport == "http" else mcp_server.new_server(), mode=mode or "auto")
@@ -99,6 +99,13 @@ def test_the_run_counts_what_the_server_saw(connect, calls, declaration, expecte
 def test_an_error_result_fails_the_call_and_its_effects_still_count(connect, traces):
     assert summary(judge(connect, ("write_and_fail", {}))) == ("changed", 1, 1, "complete")
     assert {(each["finish_reason"], each["verdict"]) for each in traces.facts("tool")} == {("error", "incomplete")}
+
+
+@pytest.mark.parametrize("transport", ["memory", "http"])
+def test_a_call_that_pauses_for_input_counts_once(url, traces, transport):
+    run = judge(lambda: Client(url if transport == "http" else mcp_server.new_server()), ("ask_then_write", {}))
+    assert summary(run) == ("changed", 1, 1, "complete")
+    assert {each["verdict"] for each in traces.facts("tool")} == {"paused", "changed"}
 
 
 def test_a_protocol_error_brings_no_report(url):

@@ -235,6 +235,13 @@ def test_sending_back_is_bounded_and_never_runs_into_the_limit(model, traces, ma
     assert (len(model.requests), traces.run()["verdict"]) == (requests, "zero_effect")
 
 
+def test_a_fault_of_ours_gives_unknown(model, traces, guarded, monkeypatch):
+    monkeypatch.setattr("effectspan.integrations.frameworks.smolagents.calling", None)
+    model.script(call("write", path=GOOD), answer())
+    assert agent().run("Write the report.") == DONE
+    assert (Path(GOOD).exists(), traces.run()["verdict"]) == (True, "unknown")
+
+
 def test_uninstrument(model, traces):
     effectspan.uninstrument()
     model.script(call("write", path=GOOD), answer())

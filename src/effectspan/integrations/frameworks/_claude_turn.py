@@ -12,9 +12,11 @@ from effectspan.integrations.coding_agents.tools import Event
 from effectspan.integrations.frameworks._claude_tools import FINAL_ANSWER, FRAMEWORK, ToolUse, only_reads
 from effectspan.integrations.frameworks._mcp_request import Request, working_for
 from effectspan.model.values import FinishReason
+from effectspan.tracing.run_work import enclosing_runs
 from effectspan.tracing.work import current_work
 
 _NAME = "claude"
+_GOING_ON = "Claude had not finished, since it had started a task in the background"
 _REJECTED_INPUT = "<tool_use_error>"
 
 
@@ -108,6 +110,8 @@ class Turn(runs.AgentRun):
                 _, call = self._open_calls.popitem()
                 call.never_returned(self.reason if self.reason is FinishReason.PAUSED else FinishReason.CANCELLED)
                 call.end(None)
+            for outer in enclosing_runs(self.work):
+                outer.gaps[:] = [gap for gap in outer.gaps if gap != _GOING_ON]
             if self.has_background_tasks:
                 self.missed_work("a task was still running in the background")
         if self.reason is None and error is None:
@@ -134,6 +138,11 @@ class Turn(runs.AgentRun):
         if (self.protocol._initialization_result or {}).get("resumes_deferred_tool") and not result.get("result_index"):
             self.resumed()
             self.ends_when_idle = True  # The deferred call gets one result, and the prompt that resumes it another.
+        if self.ends_when_idle:  # The application may take this result for the last, and close a run of its own.
+            for outer in enclosing_runs(self.work):
+                outer.gaps.append(_GOING_ON)
+        elif (result.get("origin") or {}).get("kind") == "task-notification":
+            self.missed_work("it only answered the news of an earlier run's background task")
 
 
 def _blocks(message: Event, kind: str) -> list[Event]:
