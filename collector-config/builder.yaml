@@ -1,4 +1,4 @@
-# The Collector that `make collector` builds. Every component here is also in the stock otelcol-contrib.
+# The Collector that `make collector` builds. Every component but the one with a path is in the stock otelcol-contrib.
 # load_balancing and otlpjsonfile are at the nearest versions that could be fetched and built with the rest.
 dist:
   name: otelcol
@@ -18,6 +18,8 @@ processors:
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/probabilisticsamplerprocessor v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/transformprocessor v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/deltatocumulativeprocessor v0.165.0
+  - gomod: effectspan.invalid/genaiworkprocessor v0.0.0
+    path: src/genaiworkprocessor
 
 connectors:
   - gomod: go.opentelemetry.io/collector/connector/forwardconnector v0.165.0

@@ -7,7 +7,7 @@ JAEGER_VERSION := v1.76.0
 ALERTMANAGER_VERSION := v0.28.1
 
 COLLECTOR_INPUTS := collector-config/builder.yaml $(sort $(shell find src/genaiworkprocessor \
-	\( -name '*.go' -o -name go.mod \) ! -name '*_test.go' 2>/dev/null))
+	\( -name '*.go' -o -name go.mod -o -name dialects.json \) ! -name '*_test.go' 2>/dev/null))
 COLLECTOR_KEY := $(shell { echo $(BUILDER); go version; cat $(COLLECTOR_INPUTS); } 2>/dev/null | cksum | tr ' ' -)
 OTELCOL := $(CACHE)/otelcol-$(COLLECTOR_KEY)
 JAEGER := $(CACHE)/jaeger-$(JAEGER_VERSION)

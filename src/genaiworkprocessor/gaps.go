@@ -1,0 +1,111 @@
+package genaiworkprocessor
+
+import (
+	"slices"
+	"strings"
+)
+
+// A gap is one reason why an observation was not complete. The SDK words a tool call's as "<tool> <what it did>".
+type gap struct {
+	hash  uint64
+	cause cause
+}
+
+type cause uint8
+
+const (
+	unanswerable cause = iota // not this call's own, or nothing that another process could report on
+	unreported                // it ran a remote tool, and no report came back
+	reachedOut                // it sent something to another process
+)
+
+// The SDK's words for the gaps that a report can close. tests/semconv checks that it still uses them.
+var causes = map[string]cause{
+	"sent no report":                 unreported,
+	"used an unknown network client": reachedOut,
+	"which may be a read or a write": reachedOut,
+	"started a subprocess":           reachedOut,
+	"handed work to another process": reachedOut,
+}
+
+func gapOf(text string, f *facts) gap {
+	g := gap{hash: hash(text)}
+	if did, own := strings.CutPrefix(text, f.name+" "); own && f.level == "tool" {
+		for words, cause := range causes {
+			if strings.Contains(did, words) {
+				g.cause = max(g.cause, cause)
+			}
+		}
+	}
+	return g
+}
+
+// localCalls are the tool calls of n's own process, from n down.
+func (t *trace) localCalls(n *node, calls []*node) []*node {
+	if n.report != nil && n.role == tool {
+		calls = append(calls, n)
+	}
+	for child := range t.children(n) {
+		if !child.inbound {
+			calls = t.localCalls(child, calls)
+		}
+	}
+	return calls
+}
+
+// closedGaps are those of n's gaps for which every call that left them has been answered by a report.
+func (t *trace) closedGaps(n *node) (closed []uint64) {
+	if len(n.report.gaps) == 0 {
+		return nil
+	}
+	calls := t.localCalls(n, nil)
+	// Calls of one tool leave the same words, so a call that has not arrived may have left any of the gaps.
+	if int64(len(calls)) < n.report.toolCalls {
+		return nil
+	}
+	answered := map[uint64]bool{}
+	for _, call := range calls {
+		if !call.report.complete && len(call.report.gaps) == 0 {
+			return nil // nor is it known which gaps this one left
+		}
+		own := slices.DeleteFunc(slices.Clone(call.report.gaps), func(g gap) bool { return g.cause == unanswerable })
+		// Of two things that a call did, a report doesn't say which one it is about.
+		isAnswered := len(own) == 1 && t.isAnswered(call, own[0].cause)
+		for _, g := range own {
+			earlier, seen := answered[g.hash]
+			answered[g.hash] = isAnswered && (earlier || !seen)
+		}
+	}
+	for _, g := range n.report.gaps {
+		if answered[g.hash] {
+			closed = append(closed, g.hash)
+		}
+	}
+	return closed
+}
+
+// isAnswered reports whether a call got a report, and one that is complete for each request that it shows.
+func (t *trace) isAnswered(call *node, why cause) bool {
+	sound, found := true, false
+	var hasReport func(n *node, crossed, overMCP bool) bool
+	hasReport = func(n *node, crossed, overMCP bool) (has bool) {
+		if overMCP = overMCP || n.isMCPCall; crossed && n.report != nil {
+			sound = sound && t.isComplete(n)
+			// An MCP server's report may have reached the client. The gap is then about something else.
+			found = found || !overMCP || why == unreported
+			return true
+		}
+		for child := range t.children(n) {
+			has = hasReport(child, crossed || child.inbound, overMCP) || has
+		}
+		sound = sound && (has || !n.outbound)
+		return has
+	}
+	hasReport(call, false, false)
+	return found && sound
+}
+
+// isComplete reports whether n's observation was complete, or has become so.
+func (t *trace) isComplete(n *node) bool {
+	return n.report.complete || (len(n.report.gaps) > 0 && len(t.closedGaps(n)) == len(n.report.gaps))
+}

@@ -1,0 +1,151 @@
+package genaiworkprocessor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/collector/client"
+	"go.opentelemetry.io/collector/consumer/consumererror"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+	"go.uber.org/zap"
+)
+
+const (
+	longestTick = 250 * time.Millisecond
+	retryDelay  = 5 * time.Second
+)
+
+// An earlyCause is why a parcel doesn't get its grace period: a metric's label, and a gap.
+type earlyCause struct{ label, doubt string }
+
+var (
+	earlyOverload = earlyCause{"overload", doubtOverload}
+	earlyShutdown = earlyCause{"shutdown", doubtShutdown}
+	earlyStorage  = earlyCause{"storage", doubtStorage}
+)
+
+// reserve counts a parcel as held until forget, starts its grace period, and reports whether it fits.
+func (p *workProcessor) reserve(ctx context.Context, held *parcel) bool {
+	held.weigh()
+	held.arrived = time.Now()
+	held.due = held.arrived.Add(p.config.GracePeriod)
+	p.telemetry.held.Add(ctx, int64(len(held.runs)))
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.heldSize += held.size
+	return p.heldSize <= p.config.MaxHeldMiB<<20
+}
+
+func (p *workProcessor) forget(ctx context.Context, held *parcel) {
+	p.telemetry.held.Add(ctx, -int64(len(held.runs)))
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.heldSize -= held.size
+}
+
+// enqueue hands a parcel to the loop, unless the processor has shut down.
+func (p *workProcessor) enqueue(held *parcel) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.stopped {
+		p.parcels = append(p.parcels, held)
+	}
+	return !p.stopped
+}
+
+// withdraw gives up on a parcel's runs without judging them.
+func (p *workProcessor) withdraw(held *parcel) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i := range held.runs {
+		p.memory.hold(held.runs[i].trace, -1)
+	}
+}
+
+func (p *workProcessor) judgeEarly(ctx context.Context, held *parcel, cause earlyCause) {
+	p.telemetry.early.Add(ctx, int64(len(held.runs)), metric.WithAttributes(attribute.String("reason", cause.label)))
+	p.judge(held, cause.doubt)
+}
+
+// judge gives each run its verdict, once.
+func (p *workProcessor) judge(held *parcel, doubt string) {
+	if held.restored {
+		doubt = doubtRestart
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i := range held.runs {
+		if r := &held.runs[i]; r.trace != nil {
+			r.judge(cmp.Or(doubt, r.lostHistory(p.started, held.arrived)))
+			p.memory.hold(r.trace, -1)
+			*r = run{}
+		}
+	}
+}
+
+func (p *workProcessor) releaseWhenDue(ctx context.Context) {
+	ticker := time.NewTicker(min(p.config.GracePeriod/4, longestTick))
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		var failed error
+		for _, held := range p.takeDue(time.Now()) {
+			if ctx.Err() != nil {
+				p.enqueue(held) // for Shutdown to flush
+			} else if err := p.release(ctx, held); err != nil {
+				failed, held.due = err, time.Now().Add(retryDelay)
+				p.enqueue(held)
+			}
+		}
+		if failed != nil {
+			p.logger.Warn("The next consumer refused held runs, which will be sent again", zap.Error(failed))
+		}
+	}
+}
+
+func (p *workProcessor) takeDue(now time.Time) (due []*parcel) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.parcels = slices.DeleteFunc(p.parcels, func(held *parcel) bool {
+		if now.Before(held.due) {
+			return false
+		}
+		due = append(due, held)
+		return true
+	})
+	return due
+}
+
+// release judges a parcel and sends it on. After an error the parcel is still held, and can be released again.
+func (p *workProcessor) release(ctx context.Context, held *parcel) (err error) {
+	// The next consumer owns what it is given, even if it fails, so another attempt needs a copy.
+	spans := held.spans
+	if held.judged == nil {
+		p.judge(held, "")
+		held.judged, err = (&ptrace.ProtoMarshaler{}).MarshalTraces(spans)
+		held.spans = ptrace.Traces{}
+	} else {
+		spans, err = (&ptrace.ProtoUnmarshaler{}).UnmarshalTraces(held.judged)
+	}
+	if err == nil {
+		err = p.next.ConsumeTraces(client.NewContext(ctx, held.client), spans)
+	}
+	if err != nil && (ctx.Err() != nil || !consumererror.IsPermanent(err)) {
+		return err
+	}
+	if err != nil {
+		p.logger.Error("The next consumer rejected held runs", zap.Int("runs", len(held.runs)), zap.Error(err))
+		p.telemetry.rejected.Add(ctx, int64(len(held.runs)))
+	}
+	p.store.remove(ctx, held)
+	p.forget(ctx, held)
+	return nil
+}

@@ -1,0 +1,144 @@
+package genaiworkprocessor
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Why evidence may be missing. Each becomes a gap, so a zero is not trusted.
+const (
+	doubtEvicted  = "the Collector evicted spans of its trace"
+	doubtTooOld   = "it began before the Collector's memory of evicted traces"
+	doubtRestart  = "the Collector started or restarted after it began"
+	doubtBroken   = "some spans of its trace are missing"
+	doubtOverload = "the Collector was overloaded, and released it early"
+	doubtShutdown = "the Collector shut down before its grace period ended"
+	doubtStorage  = "the Collector could not store it, and released it early"
+)
+
+// locate gives the run's tree, which is only the run's own span if no more can be relied on.
+func (r *run) locate() (t *trace, n *node, doubt string) {
+	t = r.trace
+	t.link()
+	if t.wasEvicted {
+		doubt = doubtEvicted
+	}
+	if i := t.find(r.node.id); i != none && !t.id.IsEmpty() && t.top(&t.nodes[i]) != nil {
+		// Another copy of the span may have won, and the two must be of one kind.
+		if n = &t.nodes[i]; (n.report == nil) == (r.node.report == nil) {
+			return t, n, doubt
+		}
+	}
+	t = &trace{nodes: []node{r.node}}
+	t.nodes[0].parentID = 0
+	t.link()
+	return t, &t.nodes[0], cmp.Or(doubt, doubtBroken)
+}
+
+// lostHistory says why spans that came before the run's own may be unknown to a Collector that started at that time.
+func (r *run) lostHistory(started, arrived time.Time) string {
+	began := r.node.start.AsTime()
+	// The sender's clock may be ahead, but the run began at least its length before it arrived.
+	if latest := arrived.Add(-r.node.end.AsTime().Sub(began)); latest.Before(began) {
+		began = latest
+	}
+	switch {
+	case began.Before(started):
+		return doubtRestart
+	case began.Before(r.trace.knownSince):
+		return doubtTooOld
+	}
+	return ""
+}
+
+// judgeIfSettled judges a run whose verdict no more evidence could change, and reports whether it was one.
+func (r *run) judgeIfSettled() bool {
+	if r.rule != nil {
+		return false // how it ended, and whether it is a run at all, depends on other spans too
+	}
+	if r.facts.malformed != "" || r.facts.declaresScope() {
+		if !r.facts.judged {
+			r.facts.putJudgement(r.span.Attributes(), slices.Collect(texts(r.facts.gaps)))
+		}
+		return true
+	}
+	t, n, _ := r.locate()
+	if !r.facts.settled() && t.tally(n, 0).effects == 0 {
+		return false
+	}
+	r.judgeRecorded(t, n, "")
+	return true
+}
+
+// judge gives the run its verdict. A doubt says why evidence may be missing.
+func (r *run) judge(doubt string) {
+	t, n, lost := r.locate()
+	n.released, r.trace.released = true, true
+	if doubt = cmp.Or(doubt, lost); r.rule != nil {
+		r.judgeStock(t, n, doubt)
+		return
+	}
+	if doubt == "" && t.hasStrayEvidence(n) {
+		doubt = doubtBroken
+	}
+	r.judgeRecorded(t, n, doubt)
+}
+
+// judgeRecorded leaves a recorded verdict alone, unless there is evidence or a doubt to add.
+func (r *run) judgeRecorded(t *trace, n *node, doubt string) {
+	f, attributes := r.facts, r.span.Attributes()
+	sum := t.tally(n, 0)
+	if sum.effects > 0 {
+		f.effects = plus(max(f.effects, 0), sum.effects)
+	}
+	var closed []uint64
+	if doubt == "" && (f.effects > 0 || !sum.sawEffects) {
+		closed = t.closedGaps(n)
+	}
+	if f.effects > 0 {
+		doubt = ""
+	} else if doubt != "" {
+		doubted := f
+		if doubted.status = "partial"; doubted.verdict() == f.verdict() && f.verdict() != "unknown" {
+			doubt = ""
+		}
+	}
+	if f.judged && sum.effects == 0 && len(closed) == 0 && doubt == "" {
+		return
+	}
+
+	gaps := slices.DeleteFunc(slices.Collect(texts(f.gaps)), func(text string) bool { return slices.Contains(closed, hash(text)) })
+	if doubt != "" {
+		gaps = slices.Insert(gaps, 0, doubt)
+	}
+	switch {
+	case len(closed) > 0 && len(gaps) == 0:
+		f.status = "complete"
+	case doubt != "" && f.status == "complete", sum.effects > 0 && f.status != "complete":
+		f.status = "partial"
+	}
+	if f.status != r.facts.status {
+		attributes.PutStr(attrStatus, f.status)
+	}
+	if len(closed) > 0 || doubt != "" {
+		putTexts(attributes, attrGaps, gaps)
+	}
+	if sum.effects > 0 {
+		sum.put(attributes, &f, r.node.report)
+	}
+	f.putJudgement(attributes, gaps)
+}
+
+// hasStrayEvidence reports whether a piece that is broken off holds a report that may belong below the run.
+func (t *trace) hasStrayEvidence(run *node) bool {
+	if len(t.pieces) == 0 {
+		return false
+	}
+	above := t.top(run).parentID
+	lacksCalls := int64(len(t.localCalls(run, nil))) < run.report.toolCalls
+	return slices.ContainsFunc(t.pieces, func(p piece) bool {
+		// A piece from the run's own process is another run's, once all of this one's tool calls are here.
+		return p.hasEvidence && p.top.parentID != above && (lacksCalls || p.top.inbound || p.top.process != run.process)
+	})
+}

@@ -1,0 +1,123 @@
+package genaiworkprocessor
+
+import (
+	"hash/maphash"
+	"slices"
+	"strings"
+	"unique"
+	"unsafe"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+)
+
+// A node is all that is remembered of a span. Nothing in it is content.
+type node struct {
+	id, parentID uint64
+	start, end   pcommon.Timestamp
+	name         unique.Handle[string] // the agent's or the tool's own
+	report       *report               // nil unless the span has gen_ai.work.level
+	process      uint32                // a hash of the resource
+	acknowledged uint32                // a bit for each rule that takes the span for an effect
+	scope        scope
+
+	parent, firstChild, nextSibling int32 // places in trace.nodes, or none
+
+	role                   role
+	ending                 ending
+	asksForTool, hasResult bool
+	selected               bool // by a rule, as a run
+	inbound                bool // its parent is in another process
+	outbound               bool // it asks another process for something that may be a change
+	isMCPCall              bool
+	released               bool // a run that was held, and has gone on
+	unchecked              bool // evidence that may be late
+}
+
+func (n *node) ownName() string {
+	if n.name == (unique.Handle[string]{}) {
+		return ""
+	}
+	return n.name.Value()
+}
+
+func (n *node) isRun() bool { return n.report != nil && n.report.isRun }
+
+// size is roughly the memory that the node takes.
+func (n *node) size() int64 {
+	size := int(unsafe.Sizeof(*n)) + len(n.ownName())
+	if r := n.report; r != nil {
+		size += int(unsafe.Sizeof(*r)) + 8*cap(r.artifacts) + int(unsafe.Sizeof(gap{}))*cap(r.gaps)
+	}
+	return int64(size)
+}
+
+// A scope is an instrumentation, and what is known of its tool spans.
+type scope struct {
+	id                                       uint16 // a hash of the name
+	hidesTools, showsTools, showsPausedTools bool
+}
+
+func scopeOf(name string) scope {
+	among := func(prefixes []string) bool {
+		return slices.ContainsFunc(prefixes, func(start string) bool { return strings.HasPrefix(name, start) })
+	}
+	return scope{
+		id:               uint16(hash(name)),
+		hidesTools:       among(dialects.ScopesWithoutToolSpans),
+		showsTools:       among(dialects.ScopesWithToolSpans),
+		showsPausedTools: among(dialects.ScopesWithSpansForPausedTools),
+	}
+}
+
+// A report is what the observers of one run or tool call saw.
+type report struct {
+	effects, forbidden, toolCalls int64
+	artifacts                     []uint64 // hashes of their URIs
+	gaps                          []gap
+	kinds                         uint8 // a bit for each of effectKinds
+	isRun, complete, readBack     bool
+}
+
+func reportOf(f *facts) *report {
+	r := &report{effects: absent, isRun: f.level == "run"}
+	if f.malformed != "" {
+		return r
+	}
+	r.effects, r.forbidden, r.toolCalls, r.readBack = f.effects, f.forbidden, f.toolCalls, f.readBack
+	r.complete = f.status == "complete" && f.effects != absent
+	for uri := range texts(f.uris) {
+		if int64(len(r.artifacts)) < min(f.effects, maxArtifacts) {
+			r.artifacts = append(r.artifacts, hash(uri))
+		}
+	}
+	for kind := range texts(f.kinds) {
+		if i := slices.Index(effectKinds, kind); i >= 0 {
+			r.kinds |= 1 << i
+		}
+	}
+	if f.status == "partial" && f.effects != absent {
+		for text := range texts(f.gaps) {
+			if len(r.gaps) == maxList {
+				r.gaps = nil // with some left out, closing the rest would prove nothing
+				break
+			}
+			r.gaps = append(r.gaps, gapOf(text, f))
+		}
+	}
+	return r
+}
+
+var seed = maphash.MakeSeed()
+
+func hash(text string) uint64 { return maphash.String(seed, text) }
+
+// processOf doesn't depend on the order of the attributes.
+func processOf(resource pcommon.Resource) uint32 {
+	var sum uint64
+	for name, value := range resource.Attributes().All() {
+		if kind := value.Type(); kind == pcommon.ValueTypeStr || kind == pcommon.ValueTypeInt {
+			sum += (hash(name) | 1) * (hash(value.Str()) + uint64(value.Int()))
+		}
+	}
+	return uint32(sum ^ sum>>32)
+}

@@ -1,0 +1,138 @@
+package genaiworkprocessor
+
+import (
+	"context"
+	"encoding/binary"
+	"unique"
+
+	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/ottl/contexts/ottlspan"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+)
+
+const remoteParent = 0x300 // in a span's flags: whether the parent is remote is known, and it is
+
+// A run is a span to judge.
+type run struct {
+	span    ptrace.Span
+	ordinal int   // its place in its batch
+	node    node  // its own, in case its trace is evicted
+	facts   facts // as they arrived
+	rule    *rule // nil if it has facts of its own
+	trace   *trace
+}
+
+// A reader reduces one batch to nodes and runs. It can be used again.
+type reader struct {
+	rules    []*rule
+	nodes    []node
+	traceIDs []pcommon.TraceID // parallel to nodes
+	runs     []run
+	words    vocabulary
+}
+
+func (r *reader) read(ctx context.Context, td ptrace.Traces) {
+	for _, rs := range td.ResourceSpans().All() {
+		process := processOf(rs.Resource())
+		for _, ss := range rs.ScopeSpans().All() {
+			scope := scopeOf(ss.Scope().Name())
+			for _, span := range ss.Spans().All() {
+				r.traceIDs = append(r.traceIDs, span.TraceID())
+				r.nodes = append(r.nodes, node{
+					id: number(span.SpanID()), parentID: number(span.ParentSpanID()),
+					start: span.StartTimestamp(), end: span.EndTimestamp(), process: process, scope: scope,
+				})
+				n := &r.nodes[len(r.nodes)-1]
+				n.readDirection(span)
+				if !r.readRecorded(n, span) && len(r.rules) > 0 {
+					r.readStock(ctx, n, rs, ss, span)
+				}
+			}
+		}
+	}
+}
+
+// reset lets go of the batch.
+func (r *reader) reset() {
+	clear(r.nodes)
+	clear(r.runs)
+	clear(r.words.values)
+	r.nodes, r.traceIDs, r.runs = r.nodes[:0], r.traceIDs[:0], r.runs[:0]
+}
+
+func (r *reader) readRecorded(n *node, span ptrace.Span) bool {
+	level, has := span.Attributes().Get(attrLevel)
+	if !has {
+		return false
+	}
+	switch level.Str() {
+	case "run", "subrun":
+		n.role = agent
+	case "tool":
+		n.role = tool
+	default:
+		return true
+	}
+	f := readFacts(span.Attributes())
+	if f.name == "" {
+		if name, has := span.Attributes().Get("gen_ai.tool.name"); has {
+			f.name = name.Str()
+		}
+	}
+	n.report, n.ending, n.hasResult = reportOf(&f), f.finish, true
+	if len(r.rules) > 0 {
+		n.name = intern(f.name)
+	}
+	if n.role == agent {
+		r.runs = append(r.runs, run{span: span, ordinal: len(r.nodes) - 1, node: *n, facts: f})
+	}
+	return true
+}
+
+func (r *reader) readStock(ctx context.Context, n *node, rs ptrace.ResourceSpans, ss ptrace.ScopeSpans, span ptrace.Span) {
+	var selectedBy *rule
+	subject := ottlspan.NewTransformContext(rs, ss, span)
+	for _, rule := range r.rules {
+		if selectedBy == nil && matches(ctx, &rule.selects, subject) {
+			selectedBy = rule
+		}
+		if span.Status().Code() != ptrace.StatusCodeError && matches(ctx, &rule.acknowledges, subject) {
+			n.acknowledged |= rule.bit
+		}
+	}
+	subject.Close()
+	n.selected = selectedBy != nil
+	r.words.load(span)
+	n.name = intern(r.words.describe(n, span))
+	if n.selected {
+		r.runs = append(r.runs, run{span: span, ordinal: len(r.nodes) - 1, node: *n, facts: readFacts(span.Attributes()), rule: selectedBy})
+	}
+}
+
+func matches(ctx context.Context, c *conditions, subject *ottlspan.TransformContext) bool {
+	matched, _ := c.Eval(ctx, subject) // errors are logged and ignored: see newRule
+	return matched
+}
+
+// readDirection finds out whether the span is one end of a request between processes.
+func (n *node) readDirection(span ptrace.Span) {
+	kind := span.Kind()
+	n.inbound = span.Flags()&remoteParent == remoteParent || kind == ptrace.SpanKindServer || kind == ptrace.SpanKindConsumer
+	n.outbound = kind == ptrace.SpanKindClient || kind == ptrace.SpanKindProducer
+	if !n.inbound && !n.outbound {
+		return
+	}
+	if method, isMCP := span.Attributes().Get("mcp.method.name"); isMCP {
+		n.isMCPCall = method.Str() == "tools/call"
+		n.outbound = n.outbound && n.isMCPCall // no report comes of listing tools, or of a handshake
+	}
+}
+
+func intern(name string) (handle unique.Handle[string]) {
+	if name != "" {
+		handle = unique.Make(name[:min(len(name), maxTextLength)])
+	}
+	return handle
+}
+
+func number(id pcommon.SpanID) uint64 { return binary.BigEndian.Uint64(id[:]) }

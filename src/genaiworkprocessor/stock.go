@@ -1,0 +1,125 @@
+package genaiworkprocessor
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var uuid = regexp.MustCompile(`[-_ ]?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+
+// judgeStock gives facts and a verdict to a span that a rule selected, as `effectspan check` would.
+func (r *run) judgeStock(t *trace, n *node, doubt string) {
+	if !t.isStockRun(n, doubt != "") {
+		n.released = false
+		return
+	}
+	if doubt == "" && t.hasStrayPiece(n) {
+		doubt = doubtBroken
+	}
+	course := courseOf(t, n)
+	f, attributes := r.facts, r.span.Attributes()
+	f.expectation, f.effects, f.forbidden, f.status = r.rule.Expectation, absent, 0, "none"
+	f.finish = cmp.Or(f.finish, course.conclude())
+
+	gap := doubt
+	switch {
+	case f.finish == success:
+		gap = cmp.Or(doubt, r.rule.whyNotZero(t, &course))
+	case doubt != "" && f.finish == paused && len(course.pauses) == 0 && r.facts.finish == unstated:
+		f.finish = unstated // what looks like a pause may be a lost span
+	case f.finish == unstated:
+		gap = cmp.Or(doubt, "the trace ends on a tool call, with no answer from the model")
+	default:
+		gap = cmp.Or(doubt, notObserved)
+	}
+	if sum := t.tally(n, r.rule.bit); sum.effects > 0 {
+		f.effects, f.forbidden, f.status = sum.effects, sum.forbidden, "partial"
+		gap = "only some of its spans hold an observation"
+		sum.put(attributes, &f, noReport)
+		if f.forbidden > 0 {
+			attributes.PutInt(attrForbidden, f.forbidden)
+		}
+	} else if gap == "" {
+		f.effects, f.status = 0, "complete"
+		attributes.PutInt(attrEffects, 0)
+		putTexts(attributes, attrScopes, r.rule.scopes())
+	}
+
+	var gaps []string
+	if gap != "" {
+		gaps = []string{printable(gap)}
+	}
+	attributes.PutStr(attrLevel, "run")
+	attributes.PutStr(attrName, printable(cmp.Or(f.name, course.agentName(), stableName(r.span.Name()))))
+	attributes.PutStr(attrExpectation, f.expectation)
+	attributes.PutStr(attrStatus, f.status)
+	putTexts(attributes, attrGaps, gaps)
+	if f.finish != unstated {
+		attributes.PutStr(attrFinishReason, f.finish.String())
+	}
+	if doubt == "" && course.showsToolCalls() {
+		attributes.PutInt(attrToolCalls, int64(len(course.calls)))
+	}
+	f.putJudgement(attributes, gaps)
+}
+
+// isStockRun reports whether a selected span is the outermost run, and not a part of one or a wrapper around one.
+func (t *trace) isStockRun(n *node, mayLackSpans bool) bool {
+	for ancestor := range t.ancestors(n) {
+		if ancestor.selected || (ancestor.report != nil && ancestor.role == agent) {
+			return false
+		}
+	}
+	isWork := func(n *node) bool { return n.role == agent || n.role == model || n.role == tool }
+	return (mayLackSpans || t.holds(n, isWork)) && !t.holds(n, (*node).isRun)
+}
+
+// hasStrayPiece reports whether a piece that is broken off may belong to the run, or show that it is part of another.
+func (t *trace) hasStrayPiece(run *node) bool {
+	above := t.top(run).parentID
+	return slices.ContainsFunc(t.pieces, func(p piece) bool {
+		// Several steps under one missing parent are what is left of a run, and not a run each.
+		return !p.hasRun || p.top.parentID != above || (p.top.role == chain && len(t.pieces) > 1)
+	})
+}
+
+const notObserved = "the trace holds no observation"
+
+// whyNotZero says why a successful run with no evidence may still have changed something. It is empty if it can't have.
+func (r *rule) whyNotZero(t *trace, c *course) string {
+	if len(r.WriteTools) == 0 && len(r.Acknowledged) == 0 {
+		return notObserved
+	}
+	if len(r.WriteTools) > 0 {
+		for _, call := range c.calls {
+			name, seen := call.span.ownName(), call.span.report
+			wroteNothing := seen != nil && seen.effects == 0 && t.isComplete(call.span)
+			if (name == "" || r.isWriteTool(name)) && call.ending() == success && !wroteNothing {
+				return cmp.Or(name, "a tool with no name") + " ran without error, which is no proof of a change"
+			}
+		}
+		if !c.showsToolCalls() {
+			return "its instrumentation may not record tool calls"
+		}
+	}
+	if len(c.pauses) > 0 {
+		return "a part of it may be waiting for approval"
+	}
+	return ""
+}
+
+func (r *rule) scopes() (scopes []string) {
+	if len(r.Acknowledged) > 0 {
+		scopes = append(scopes, "acknowledged spans")
+	}
+	for _, name := range r.WriteTools {
+		scopes = append(scopes, "tool:"+name)
+	}
+	return scopes
+}
+
+func stableName(spanName string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(uuid.ReplaceAllString(spanName, ""), "invoke_agent "), "invoke_workflow ")
+}
