@@ -70,6 +70,23 @@ def test_a_dead_endpoint_is_reported_and_loses_nothing(monkeypatch, protocol, li
     assert done.result["span_id"] in effectspan("runs").stdout
 
 
+@pytest.mark.parametrize("protocol", ["http/protobuf"])
+def test_what_was_not_delivered_is_sent_later_and_only_once(received, monkeypatch):
+    delivered = run_agent("true").result["span_id"]
+    with socket.socket() as dead, monkeypatch.context() as outage:
+        dead.bind(("127.0.0.1", 0))
+        outage.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", f"http://127.0.0.1:{dead.getsockname()[1]}")
+        outage.setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "1")
+        missed = run_agent("true").result
+        assert effectspan("send").returncode == 1
+
+    assert [effectspan("send").stdout for _ in range(2)] == ["Sent 1 span.\n", "Sent 0 spans.\n"]
+    assert [span.span_id.hex() for span in received.spans()] == [delivered, missed["span_id"]]
+    late = received.spans()[1]
+    assert (late.end_time_unix_nano > 0, text_attributes(late)["gen_ai.work.verdict"]) == (True, "zero_effect")
+    assert effectspan("send", "--all").stdout == "Sent 2 spans.\n"
+
+
 @pytest.mark.parametrize(
     ("variables", "names"),
     [
