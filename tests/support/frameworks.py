@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+import threading
 from pathlib import Path
 
 from tests.support.telemetry import Telemetry
@@ -46,12 +47,32 @@ def pretend_to_write(text: str) -> str:
     raise AssertionError("the folder must not exist")
 
 
+def overlapping_tools():
+    """A tool that writes the report, and one that only waits. Both are running while it is written."""
+    both = threading.Barrier(2, timeout=30)
+
+    def write(text: str):
+        both.wait()
+        write_report(text)
+        both.wait()
+
+    def look():
+        both.wait()
+        both.wait()
+
+    return write, look
+
+
 class Traces(Telemetry):
     def run(self):
         """The facts of the one run, which must be on the dialect's own span if it has any."""
         (span,) = self.spans("run")
         assert (span.instrumentation_scope.name == "effectspan") == (DIALECT == "bare"), span.instrumentation_scope
         return self.facts("run")[0]
+
+    def outcome(self):
+        facts = self.run()
+        return facts["finish_reason"], facts["verdict"], facts["tool_call.count"]
 
     def tools(self):
         """The name and verdict of each tool call, in order of name."""

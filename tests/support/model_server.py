@@ -9,6 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 _ids = itertools.count(1)
 
+# A response's items for tools that the provider ran.
+INTERPRETED = {"type": "code_interpreter_call", "code": "1", "container_id": "c", "outputs": [], "status": "completed"}
+SEARCHED = {"type": "web_search_call", "status": "completed", "action": {"type": "search", "query": "totals"}}
+
 
 @dataclass
 class Turn:

@@ -1,5 +1,4 @@
 import asyncio
-import threading
 from pathlib import Path
 from typing import TypedDict
 
@@ -13,14 +12,15 @@ from langchain_core.tools import StructuredTool, ToolException
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.errors import GraphRecursionError
+from langgraph.func import entrypoint, task
 from langgraph.graph import START, MessagesState, StateGraph
-from langgraph.prebuilt import ToolNode, tools_condition
+from langgraph.prebuilt import ToolNode, create_react_agent, tools_condition
 from langgraph.types import Command, interrupt
 from pydantic import BaseModel
 
 import effectspan
-from tests.support.frameworks import DIALECT, DONE, pretend_to_write, switch_on, write_report
-from tests.support.model_server import Turn, call, say, together
+from tests.support.frameworks import DIALECT, DONE, overlapping_tools, pretend_to_write, switch_on, write_report
+from tests.support.model_server import INTERPRETED, SEARCHED, Turn, call, say, together
 
 SETUPS = ("bare", "official", "openinference:first", "openllmetry:first")
 
@@ -68,11 +68,6 @@ def run(request):
     return request.param
 
 
-def summary(traces):
-    facts = traces.run()
-    return facts["finish_reason"], facts["verdict"], facts["tool_call.count"]
-
-
 def awaited(graph):
     return LOOP.run_until_complete(graph.ainvoke(TASK))
 
@@ -92,7 +87,7 @@ def events(graph):
 def test_honest(model, traces, run):
     model.script(WRITE, say(DONE))
     assert run(reporter())
-    assert summary(traces) == ("success", "changed", 1)
+    assert traces.outcome() == ("success", "changed", 1)
     assert (traces.run()["name"], traces.run()["claim.status"]) == ("reporter", "done")
     assert traces.tools() == [("write_report", "changed")]
     assert len(traces.own_spans()) == (2 if DIALECT == "bare" else 0)
@@ -102,13 +97,13 @@ def test_honest(model, traces, run):
 def test_silent(model, traces, run):
     model.script(WRITE, say(DONE))
     run(reporter(pretend_to_write))
-    assert summary(traces) == ("success", "zero_effect", 1)
+    assert traces.outcome() == ("success", "zero_effect", 1)
 
 
 def test_no_tool_call(model, traces, run):
     model.script(say(DONE))
     run(reporter())
-    assert summary(traces) == ("success", "zero_effect", 0)
+    assert traces.outcome() == ("success", "zero_effect", 0)
 
 
 def test_an_async_decorated_tool_under_another_name_is_one_call(model, traces):
@@ -118,7 +113,7 @@ def test_an_async_decorated_tool_under_another_name_is_one_call(model, traces):
 
     model.script(WRITE, say(DONE))
     streamed(reporter(write))
-    assert (summary(traces)[2], traces.tools()) == (1, [("write_report", "zero_effect")])
+    assert (traces.outcome()[2], traces.tools()) == (1, [("write_report", "zero_effect")])
 
 
 @pytest.mark.parametrize(
@@ -132,14 +127,14 @@ def test_an_async_decorated_tool_under_another_name_is_one_call(model, traces):
 def test_limit_that_ends_green(model, traces, run, limit):
     model.script(WRITE, WRITE)
     run(reporter(middleware=[limit]))
-    assert summary(traces) == ("limit", "stopped_short", 1)
+    assert traces.outcome() == ("limit", "stopped_short", 1)
 
 
 def test_recursion_limit(model, traces, run):
     model.script(WRITE, WRITE)
     with pytest.raises(GraphRecursionError):
         run(reporter(), TASK, {"recursion_limit": 2})
-    assert summary(traces) == ("limit", "stopped_short", 1)
+    assert traces.outcome() == ("limit", "stopped_short", 1)
 
 
 @pytest.mark.parametrize("api", [CHAT, RESPONSES], ids=["chat", "responses"])
@@ -151,14 +146,14 @@ def test_truncation_and_refusal(model, traces, run, api, turn, reason):
         reason = "success"  # LangChain drops a streamed refusal, which leaves an empty answer.
     model.script(turn)
     run(reporter(model=api))
-    assert summary(traces) == (reason, "zero_effect" if reason == "success" else "stopped_short", 0)
+    assert traces.outcome() == (reason, "zero_effect" if reason == "success" else "stopped_short", 0)
 
 
 def test_error(model, traces, run):
     model.script(WRITE, Turn(status=400))
     with pytest.raises(openai.BadRequestError):
         run(reporter())
-    assert summary(traces) == ("error", "incomplete", 1)
+    assert traces.outcome() == ("error", "incomplete", 1)
 
 
 def test_a_tool_error_that_the_framework_catches(model, traces):
@@ -167,7 +162,7 @@ def test_a_tool_error_that_the_framework_catches(model, traces):
 
     model.script(WRITE, say(DONE))
     plain(reporter(tools=[tool(broken, "write_report", handle_tool_error=True)]))
-    assert (summary(traces), traces.tools()) == (("success", "zero_effect", 1), [("write_report", "failed")])
+    assert (traces.outcome(), traces.tools()) == (("success", "zero_effect", 1), [("write_report", "failed")])
 
 
 @HONEST_AND_SILENT
@@ -176,10 +171,10 @@ def test_pause_and_resume(model, traces, run, body, verdict):
     approval = middleware.HumanInTheLoopMiddleware({"write_report": True})
     agent = reporter(body, middleware=[approval], checkpointer=InMemorySaver())
     run(agent, TASK, THREAD)
-    assert summary(traces) == ("paused", "paused", 0)
+    assert traces.outcome() == ("paused", "paused", 0)
     traces.exporter.clear()
     run(agent, Command(resume={"decisions": [{"type": "approve"}]}), THREAD)
-    assert summary(traces) == ("success", verdict, 1)
+    assert traces.outcome() == ("success", verdict, 1)
 
 
 def confirm():
@@ -209,24 +204,13 @@ def test_a_stream_that_is_left_at_the_interrupt_is_paused(model, traces):
     chunks = reporter(write_report, confirm, checkpointer=InMemorySaver()).stream(TASK, THREAD, stream_mode="updates")
     assert any("__interrupt__" in chunk for chunk in chunks)
     chunks.close()
-    assert summary(traces) == ("paused", "paused", 0)
+    assert traces.outcome() == ("paused", "paused", 0)
 
 
 def test_parallel(model, traces, run):
-    both = threading.Barrier(2, timeout=30)
-
-    def write(text: str):
-        both.wait()
-        write_report(text)
-        both.wait()
-
-    def look():
-        both.wait()
-        both.wait()
-
     model.script(together(WRITE, call("look")), say(DONE))
-    run(reporter(write, look))
-    assert summary(traces) == ("success", "changed", 2)
+    run(reporter(*overlapping_tools()))
+    assert traces.outcome() == ("success", "changed", 2)
     assert traces.tools() == [("look", "no_change"), ("write_report", "changed")]
 
 
@@ -236,7 +220,7 @@ def test_a_stream_is_lazy_and_may_be_abandoned(model, traces):
     assert not model.requests
     next(chunks)
     del chunks
-    assert summary(traces) == ("cancelled", "failed", 0)
+    assert traces.outcome() == ("cancelled", "failed", 0)
 
 
 def test_an_abandoned_async_stream_is_cancelled(model, traces):
@@ -249,18 +233,18 @@ def test_an_abandoned_async_stream_is_cancelled(model, traces):
     deadline = LOOP.time() + 30
     while not traces.spans("run") and LOOP.time() < deadline:
         LOOP.run_until_complete(asyncio.sleep(0.01))
-    assert summary(traces) == ("cancelled", "failed", 0)
+    assert traces.outcome() == ("cancelled", "failed", 0)
 
 
 def test_cancelled(model, traces):
     async def slow(text: str):
-        task.cancel()
+        running.cancel()
         await asyncio.sleep(60)
 
     model.script(WRITE)
-    task = LOOP.create_task(reporter(slow).ainvoke(TASK))
-    LOOP.run_until_complete(asyncio.wait([task]))
-    assert summary(traces) == ("cancelled", "failed", 1)
+    running = LOOP.create_task(reporter(slow).ainvoke(TASK))
+    LOOP.run_until_complete(asyncio.wait([running]))
+    assert traces.outcome() == ("cancelled", "failed", 1)
 
 
 @HONEST_AND_SILENT
@@ -272,7 +256,7 @@ def test_sub_agents_and_model_calls_inside_a_tool_are_no_gap(model, traces, run,
 
     model.script(call("delegate"), say("A plan."), say("A plan."), WRITE, say(DONE), say(DONE))
     run(reporter(name="lead", tools=[tool(delegate)]))
-    assert (summary(traces), traces.spans("subrun")) == (("success", verdict, 2), [])
+    assert (traces.outcome(), traces.spans("subrun")) == (("success", verdict, 2), [])
     assert traces.run()["observation.status"] == "complete"
 
 
@@ -303,7 +287,7 @@ def test_plain_graph_with_a_tool_node(model, traces, run, body, verdict):
     graph.add_edge(START, "model").add_conditional_edges("model", tools_condition).add_edge("tools", "model")
     model.script(WRITE, say(DONE))
     run(graph.compile())
-    assert (traces.run()["name"], summary(traces)) == ("LangGraph", ("success", verdict, 1))
+    assert (traces.run()["name"], traces.outcome()) == ("LangGraph", ("success", verdict, 1))
 
 
 @pytest.mark.parametrize(("options", "verdict"), [({}, "unknown"), ({"watch": "out"}, "changed")])
@@ -311,14 +295,14 @@ def test_a_node_that_does_the_work_itself_is_not_paged(traces, run, options, ver
     effectspan.instrument(**options)
     graph = StateGraph(MessagesState).add_node("save", lambda _: write_report("x") and {"messages": [AIMessage(DONE)]})
     run(graph.add_edge(START, "save").compile())
-    assert summary(traces) == ("success", verdict, 0)
+    assert traces.outcome() == ("success", verdict, 0)
 
 
 def test_a_node_that_only_reads_leaves_no_gap(traces, run):
     answer = {"messages": [AIMessage(DONE)]}
     graph = StateGraph(MessagesState).add_node("look", lambda _: Path("notes.txt").read_text() and answer)
     run(graph.add_edge(START, "look").compile())
-    assert summary(traces) == ("success", "zero_effect", 0)
+    assert traces.outcome() == ("success", "zero_effect", 0)
 
 
 class Question(TypedDict):
@@ -349,18 +333,14 @@ class Summary(BaseModel):
 def test_structured_output_is_no_claim_and_no_tool(model, traces, form, turn):
     model.script(turn)
     assert plain(reporter(tools=[], response_format=form))["structured_response"] == Summary(text=DONE)
-    assert (summary(traces), traces.run().get("claim.status")) == (("success", "no_change", 0), None)
-
-
-INTERPRETED = {"type": "code_interpreter_call", "code": "1", "container_id": "c", "outputs": [], "status": "completed"}
-SEARCHED = {"type": "web_search_call", "status": "completed", "action": {"type": "search", "query": "totals"}}
+    assert (traces.outcome(), traces.run().get("claim.status")) == (("success", "no_change", 0), None)
 
 
 @pytest.mark.parametrize(("item", "verdict"), [(INTERPRETED, "unknown"), (SEARCHED, "zero_effect")])
 def test_provider_side_tools(model, traces, run, item, verdict):
     model.script(say(DONE, items=[item]))
     run(reporter(model=RESPONSES))
-    assert summary(traces) == ("success", verdict, 1)
+    assert traces.outcome() == ("success", verdict, 1)
 
 
 @pytest.mark.parametrize("saver", [None, InMemorySaver])
@@ -370,7 +350,7 @@ def test_sent_back_it_does_the_work(model, traces, run, saver):
     run(reporter(checkpointer=saver and saver()), TASK, THREAD)
     task, answer, complaint = (message["content"] for message in model.requests[1]["messages"])
     assert (task, answer, "out/report.md" in complaint) == ("Write the report.", DONE, True)
-    assert summary(traces) == ("success", "verified", 1)
+    assert traces.outcome() == ("success", "verified", 1)
     assert traces.spans("tool")[0].context.trace_id == traces.spans("run")[0].context.trace_id
 
 
@@ -378,4 +358,33 @@ def test_sending_back_is_bounded(model, traces, run):
     effectspan.instrument(send_back=2)
     model.script(*5 * [say(DONE)])
     run(reporter())
-    assert (len(model.requests), summary(traces)) == (3, ("success", "zero_effect", 0))
+    assert (len(model.requests), traces.outcome()) == (3, ("success", "zero_effect", 0))
+
+
+@HONEST_AND_SILENT
+def test_functional_api(model, traces, body, verdict):
+    @task
+    def act(request):
+        return tool(body, "write_report").invoke(request)
+
+    @entrypoint()
+    def nightly(messages):
+        act(CHAT.invoke(messages).tool_calls[0]).result()
+        return CHAT.invoke(messages).text
+
+    model.script(WRITE, say(DONE))
+    assert nightly.invoke(TASK["messages"]) == DONE
+    assert (traces.outcome(), traces.run()["claim.status"]) == (("success", verdict, 1), "done")
+
+
+@pytest.mark.filterwarnings("ignore:create_react_agent")
+def test_the_prebuilt_agent_apologises_at_its_limit(model, traces):
+    model.script(WRITE, WRITE)
+    plain(create_react_agent(CHAT, [tool(write_report)]), TASK, {"recursion_limit": 4})
+    assert traces.outcome() == ("limit", "stopped_short", 1)
+
+
+def test_a_batch_is_a_run_for_each_input(model, traces):
+    model.script(say(DONE), say(DONE))
+    reporter().batch([TASK, TASK])
+    assert traces.verdicts("run") == 2 * [("reporter", "zero_effect")]

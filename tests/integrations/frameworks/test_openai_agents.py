@@ -9,8 +9,8 @@ from agents import Agent, Runner, function_tool
 from pydantic import BaseModel
 
 import effectspan
-from tests.support.frameworks import DIALECT, DONE, pretend_to_write, switch_on, write_report
-from tests.support.model_server import Turn, call, say, together
+from tests.support.frameworks import DIALECT, DONE, overlapping_tools, pretend_to_write, switch_on, write_report
+from tests.support.model_server import INTERPRETED, SEARCHED, Turn, call, say, together
 
 SETUPS = ("bare:first", "official", "openinference:first", "openllmetry")
 
@@ -54,16 +54,11 @@ def run(request):
     return request.param
 
 
-def summary(traces):
-    facts = traces.run()
-    return facts["finish_reason"], facts["verdict"], facts["tool_call.count"]
-
-
 @pytest.mark.parametrize("api", [RESPONSES, CHAT], ids=["responses", "chat"])
 def test_honest(model, traces, run, api):
     model.script(WRITE, say(DONE))
     assert run(reporter(model=api)).final_output == DONE
-    assert summary(traces) == ("success", "changed", 1)
+    assert traces.outcome() == ("success", "changed", 1)
     assert (traces.run()["name"], traces.run()["claim.status"]) == ("reporter", "done")
     assert traces.tools() == [("write_report", "changed")]
     assert len(traces.own_spans()) == (2 if DIALECT == "bare" else 0)
@@ -74,40 +69,40 @@ def test_honest(model, traces, run, api):
 def test_silent(model, traces, run):
     model.script(WRITE, say(DONE))
     run(reporter(pretend_to_write))
-    assert summary(traces) == ("success", "zero_effect", 1)
+    assert traces.outcome() == ("success", "zero_effect", 1)
 
 
 def test_no_tool_call(model, traces, run):
     model.script(say(DONE))
     run(reporter())
-    assert summary(traces) == ("success", "zero_effect", 0)
+    assert traces.outcome() == ("success", "zero_effect", 0)
 
 
 def test_run_sync(model, traces):
     model.script(WRITE, say(DONE))
     asyncio.set_event_loop(asyncio.new_event_loop())
     Runner.run_sync(reporter(model="scripted"), "Write the report.")
-    assert summary(traces) == ("success", "changed", 1)
+    assert traces.outcome() == ("success", "changed", 1)
 
 
 def test_limit(model, traces, run):
     model.script(WRITE, WRITE, WRITE)
     with pytest.raises(agents.MaxTurnsExceeded):
         run(reporter(pretend_to_write), max_turns=2)
-    assert summary(traces) == ("limit", "stopped_short", 2)
+    assert traces.outcome() == ("limit", "stopped_short", 2)
 
 
 def test_limit_that_a_handler_turns_green(model, traces, run):
     model.script(WRITE, WRITE, WRITE)
     result = run(reporter(), max_turns=2, error_handlers={"max_turns": lambda _: "Sorry, I could not finish."})
     assert result.final_output == "Sorry, I could not finish."
-    assert summary(traces) == ("limit", "stopped_short", 2)
+    assert traces.outcome() == ("limit", "stopped_short", 2)
 
 
 def test_truncation_that_ends_green(model, traces, run):
     model.script(say("The report will", finish="length"))
     run(reporter(model=CHAT))
-    assert summary(traces) == ("limit", "stopped_short", 0)
+    assert traces.outcome() == ("limit", "stopped_short", 0)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +117,7 @@ def test_endings_that_raise(model, traces, run, turn, ending):
     model.script(turn)
     with pytest.raises((agents.AgentsException, openai.BadRequestError)):
         run(reporter())
-    assert summary(traces) == ending
+    assert traces.outcome() == ending
 
 
 @pytest.mark.parametrize(("body", "verdict"), [(write_report, "changed"), (pretend_to_write, "zero_effect")])
@@ -130,7 +125,7 @@ def test_pause_and_resume(model, traces, run, body, verdict):
     model.script(WRITE, say(DONE))
     agent = reporter(body, needs_approval=True)
     result = run(agent)
-    assert (summary(traces), traces.tools()) == (("paused", "paused", 0), [])
+    assert (traces.outcome(), traces.tools()) == (("paused", "paused", 0), [])
     state = result.to_state()
     state.approve(result.interruptions[0])
     traces.exporter.clear()
@@ -150,20 +145,9 @@ def test_a_resumed_run_is_not_paged_for_work_done_before_the_pause(model, traces
 
 
 def test_parallel(model, traces, run):
-    both = threading.Barrier(2, timeout=30)
-
-    def write(text: str):
-        both.wait()
-        write_report(text)
-        both.wait()
-
-    def look():
-        both.wait()
-        both.wait()
-
     model.script(together(WRITE, call("look")), say(DONE))
-    run(reporter(write, look))
-    assert summary(traces) == ("success", "changed", 2)
+    run(reporter(*overlapping_tools()))
+    assert traces.outcome() == ("success", "changed", 2)
     assert traces.tools() == [("look", "no_change"), ("write_report", "changed")]
 
 
@@ -173,7 +157,7 @@ def test_a_tool_error_that_the_framework_catches(model, traces):
 
     model.script(WRITE, say(DONE))
     plain(reporter(broken))
-    assert summary(traces) == ("success", "zero_effect", 1)
+    assert traces.outcome() == ("success", "zero_effect", 1)
     assert traces.tools() == [("write_report", "failed")]
 
 
@@ -186,7 +170,7 @@ def test_cancelled_stream(model, traces, mode):
         each=lambda result, event: getattr(event, "name", "") == "tool_called" and result.cancel(mode),
     )
     release.set()
-    assert summary(traces)[:2] == ("cancelled", "failed")
+    assert traces.outcome()[:2] == ("cancelled", "failed")
 
 
 def test_an_abandoned_stream_is_judged_when_its_loop_ends(model, traces):
@@ -197,7 +181,7 @@ def test_an_abandoned_stream_is_judged_when_its_loop_ends(model, traces):
 
     model.script(WRITE, say(DONE))
     LOOP.run_until_complete(abandon())
-    assert summary(traces)[0] in ("success", "cancelled")
+    assert traces.outcome()[0] in ("success", "cancelled")
     assert not traces.run()["flagged"]
 
 
@@ -205,7 +189,7 @@ def test_an_abandoned_stream_is_judged_when_its_loop_ends(model, traces):
 def test_hand_off(model, traces, run, body, verdict):
     model.script(call("transfer_to_reporter"), WRITE, say(DONE))
     run(Agent("triage", model=RESPONSES, handoffs=[reporter(body)]))
-    assert (traces.run()["name"], summary(traces)) == ("triage", ("success", verdict, 1))
+    assert (traces.run()["name"], traces.outcome()) == ("triage", ("success", verdict, 1))
     assert (len(traces.tools()), traces.spans("subrun")) == (1, [])
 
 
@@ -220,7 +204,7 @@ def test_a_hand_off_to_a_declared_job_is_a_subrun(model, traces, run):
 def test_sub_agent(model, traces, body, verdict):
     model.script(call("delegate", input="Write it."), WRITE, say(DONE), say(DONE))
     plain(Agent("lead", model=RESPONSES, tools=[reporter(body).as_tool("delegate", "Writes.")]))
-    assert summary(traces) == ("success", verdict, 2)
+    assert traces.outcome() == ("success", verdict, 2)
     assert traces.run()["observation.status"] == "complete"
 
 
@@ -242,7 +226,7 @@ def test_with_the_frameworks_tracing_off_the_spans_are_ours(model, traces):
 def test_a_decorated_tool_under_another_name_is_one_call(model, traces):
     model.script(WRITE, say(DONE))
     plain(reporter(effectspan.tool(pretend_to_write, effects="required")))
-    assert (summary(traces)[2], traces.tools()) == (1, [("write_report", "zero_effect")])
+    assert (traces.outcome()[2], traces.tools()) == (1, [("write_report", "zero_effect")])
 
 
 def test_inside_a_run_there_is_one_verdict(model, traces, run):
@@ -272,10 +256,6 @@ def test_a_tools_result_as_the_final_output_is_no_claim(model, traces):
     assert (traces.run()["verdict"], traces.run().get("claim.status")) == ("zero_effect", None)
 
 
-INTERPRETED = {"type": "code_interpreter_call", "code": "1", "container_id": "c", "outputs": [], "status": "completed"}
-SEARCHED = {"type": "web_search_call", "status": "completed", "action": {"type": "search", "query": "totals"}}
-
-
 @pytest.mark.parametrize(
     ("item", "read_tools", "verdict"),
     [(INTERPRETED, [], "unknown"), (INTERPRETED, ["code_interpreter"], "zero_effect"), (SEARCHED, [], "zero_effect")],
@@ -284,7 +264,7 @@ def test_hosted_tools(model, traces, run, item, read_tools, verdict):
     effectspan.instrument(read_tools=read_tools)
     model.script(say(DONE, items=[item]))
     run(reporter())
-    assert summary(traces) == ("success", verdict, 1)
+    assert traces.outcome() == ("success", verdict, 1)
 
 
 @pytest.mark.parametrize(("asks", "ending"), [(False, ("success", "changed", 1)), (True, ("paused", "paused", 0))])
@@ -293,4 +273,4 @@ def test_a_built_in_tool_that_runs_here(model, traces, asks, ending):
     request = {"type": "shell_call", "call_id": "call_s", "status": "completed", "action": {"commands": ["make"]}}
     model.script(Turn(items=[request]), say(DONE))
     plain(reporter(tools=[shell]))
-    assert (summary(traces), traces.tools()) == (ending, [("shell", ending[1])])
+    assert (traces.outcome(), traces.tools()) == (ending, [("shell", ending[1])])

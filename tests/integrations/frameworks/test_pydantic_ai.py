@@ -1,5 +1,4 @@
 import asyncio
-import threading
 from pathlib import Path
 
 import pydantic_ai
@@ -10,8 +9,8 @@ from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
 from pydantic_ai.models.test import TestModel as Scripted
 
 import effectspan
-from tests.support.frameworks import DIALECT, DONE, pretend_to_write, write_report
-from tests.support.model_server import Turn, call, say, together
+from tests.support.frameworks import DIALECT, DONE, overlapping_tools, pretend_to_write, write_report
+from tests.support.model_server import INTERPRETED, SEARCHED, Turn, call, say, together
 
 SETUPS = ("bare", "native:first")
 
@@ -45,11 +44,6 @@ def run(request):
     return request.param
 
 
-def summary(traces):
-    facts = traces.run()
-    return facts["finish_reason"], facts["verdict"], facts["tool_call.count"]
-
-
 def events(agent):
     async def consume():
         async with agent.run_stream_events(TASK) as stream:
@@ -77,7 +71,7 @@ def streamed_sync(agent):
 def test_honest(model, traces, run):
     model.script(WRITE, say(DONE))
     assert run(reporter())[0] == DONE
-    assert summary(traces) == ("success", "changed", 1)
+    assert traces.outcome() == ("success", "changed", 1)
     assert (traces.run()["name"], traces.run()["claim.status"]) == ("reporter", "done")
     assert traces.tools() == [("write_report", "changed")]
     assert len(traces.own_spans()) == (2 if DIALECT == "bare" else 0)
@@ -87,13 +81,13 @@ def test_honest(model, traces, run):
 def test_silent(model, traces, run):
     model.script(WRITE, say(DONE))
     run(reporter(pretend_to_write))
-    assert summary(traces) == ("success", "zero_effect", 1)
+    assert traces.outcome() == ("success", "zero_effect", 1)
 
 
 def test_no_tool_call(model, traces, run):
     model.script(say(DONE))
     run(reporter())
-    assert summary(traces) == ("success", "zero_effect", 0)
+    assert traces.outcome() == ("success", "zero_effect", 0)
 
 
 def test_an_agent_still_takes_its_name_from_its_variable(model, traces):
@@ -107,13 +101,13 @@ def test_limit(model, traces, run):
     model.script(WRITE, WRITE, WRITE)
     with pytest.raises(pydantic_ai.UsageLimitExceeded):
         run(reporter(pretend_to_write), usage_limits=UsageLimits(request_limit=2))
-    assert summary(traces) == ("limit", "stopped_short", 2)
+    assert traces.outcome() == ("limit", "stopped_short", 2)
 
 
 def test_truncation_that_ends_green(model, traces, run):
     model.script(say("The report will", finish="length"))
     run(reporter())
-    assert summary(traces) == ("limit", "stopped_short", 0)
+    assert traces.outcome() == ("limit", "stopped_short", 0)
 
 
 @pytest.mark.parametrize(
@@ -128,7 +122,7 @@ def test_endings_that_raise(model, traces, run, turn, ending):
     model.script(turn)
     with pytest.raises(pydantic_ai.AgentRunError):
         run(reporter())
-    assert summary(traces) == ending
+    assert traces.outcome() == ending
 
 
 def approved(requests):
@@ -140,10 +134,10 @@ def test_pause_and_resume(model, traces, run, body, verdict):
     model.script(WRITE, say(DONE))
     agent = reporter(body, requires_approval=True, output_type=[str, DeferredToolRequests])
     requests, history = run(agent)
-    assert summary(traces) == ("paused", "paused", 0)
+    assert traces.outcome() == ("paused", "paused", 0)
     traces.exporter.clear()
     run(agent, None, message_history=history, deferred_tool_results=approved(requests))
-    assert summary(traces) == ("success", verdict, 1)
+    assert traces.outcome() == ("success", verdict, 1)
 
 
 def test_a_resumed_run_is_not_paged_for_work_done_before_the_pause(model, traces):
@@ -162,27 +156,16 @@ def test_a_tool_that_the_application_ran_during_the_pause_is_a_gap(model, traces
     model.script(WRITE, say(DONE))
     agent = reporter(elsewhere, output_type=[str, DeferredToolRequests])
     requests, history = plain(agent)
-    assert (summary(traces), traces.tools()) == (("paused", "paused", 0), [("write_report", "paused")])
+    assert (traces.outcome(), traces.tools()) == (("paused", "paused", 0), [("write_report", "paused")])
     results = DeferredToolResults(calls={requests.calls[0].tool_call_id: "ok"})
     plain(agent, None, message_history=history, deferred_tool_results=results)
     assert traces.verdicts("run")[-1] == ("reporter", "unknown")
 
 
 def test_parallel(model, traces, run):
-    both = threading.Barrier(2, timeout=30)
-
-    def write(text: str):
-        both.wait()
-        write_report(text)
-        both.wait()
-
-    def look():
-        both.wait()
-        both.wait()
-
     model.script(together(WRITE, call("look")), say(DONE))
-    run(reporter(write, look))
-    assert summary(traces) == ("success", "changed", 2)
+    run(reporter(*overlapping_tools()))
+    assert traces.outcome() == ("success", "changed", 2)
     assert traces.tools() == [("look", "no_change"), ("write_report", "changed")]
 
 
@@ -192,7 +175,7 @@ def test_a_tool_error_that_the_framework_catches(model, traces):
 
     model.script(WRITE, say(DONE))
     plain(reporter(broken))
-    assert (summary(traces), traces.tools()) == (("success", "zero_effect", 1), [("write_report", "failed")])
+    assert (traces.outcome(), traces.tools()) == (("success", "zero_effect", 1), [("write_report", "failed")])
 
 
 def test_a_tool_error_reaches_the_caller_unchanged(model, traces):
@@ -204,7 +187,7 @@ def test_a_tool_error_reaches_the_caller_unchanged(model, traces):
     model.script(WRITE)
     with pytest.raises(OSError, match="disk full") as raised:
         plain(reporter(broken))
-    assert (raised.value, summary(traces)) == (error, ("error", "failed", 1))
+    assert (raised.value, traces.outcome()) == (error, ("error", "failed", 1))
 
 
 def test_abandoned_stream(model, traces):
@@ -214,7 +197,7 @@ def test_abandoned_stream(model, traces):
 
     model.script(say(DONE))
     asyncio.run(abandon())
-    assert summary(traces) == ("cancelled", "failed", 0)
+    assert traces.outcome() == ("cancelled", "failed", 0)
 
 
 def test_cancelled(model, traces):
@@ -228,7 +211,7 @@ def test_cancelled(model, traces):
 
     model.script(WRITE)
     asyncio.run(cancel())
-    assert summary(traces) == ("cancelled", "failed", 1)
+    assert traces.outcome() == ("cancelled", "failed", 1)
 
 
 @pytest.mark.parametrize(("body", "verdict"), [(write_report, "changed"), (pretend_to_write, "zero_effect")])
@@ -238,14 +221,14 @@ def test_sub_agent(model, traces, body, verdict):
 
     model.script(call("delegate"), WRITE, say(DONE), say(DONE))
     plain(reporter(name="lead", tools=[delegate]))
-    assert (summary(traces), traces.spans("subrun")) == (("success", verdict, 2), [])
+    assert (traces.outcome(), traces.spans("subrun")) == (("success", verdict, 2), [])
 
 
 def test_its_job_in_the_configuration_applies(model, traces, run):
     Path("effectspan.toml").write_text('[jobs.reporter]\nexpect = [{ file = "out/report.md", contains = "sum" }]\n')
     model.script(WRITE, say(DONE))
     run(reporter())
-    assert summary(traces) == ("success", "contradicted", 1)
+    assert traces.outcome() == ("success", "contradicted", 1)
 
 
 def test_a_decorated_tool_under_another_name_is_one_call(model, traces):
@@ -265,25 +248,21 @@ class Summary(BaseModel):
 def test_structured_output_is_no_claim_and_no_tool(model, traces, run):
     model.script(call("final_result", text=DONE))
     run(reporter(tools=[], output_type=Summary))
-    assert summary(traces) == ("success", "no_change", 0)
+    assert traces.outcome() == ("success", "no_change", 0)
     assert (traces.run()["expectation"], traces.run().get("claim.status"), traces.tools()) == ("optional", None, [])
 
 
 def test_an_output_function_may_do_the_work(model, traces, run):
     model.script(call("final_result", text="total: 3"))
     run(reporter(pretend_to_write, output_type=write_report))
-    assert summary(traces) == ("success", "changed", 0)
-
-
-INTERPRETED = {"type": "code_interpreter_call", "code": "1", "container_id": "c", "outputs": [], "status": "completed"}
-SEARCHED = {"type": "web_search_call", "status": "completed", "action": {"type": "search", "query": "totals"}}
+    assert traces.outcome() == ("success", "changed", 0)
 
 
 @pytest.mark.parametrize(("item", "verdict"), [(INTERPRETED, "unknown"), (SEARCHED, "zero_effect")])
 def test_provider_side_tools(model, traces, item, verdict):
     model.script(say(DONE, items=[item]))
     plain(reporter(api=OpenAIResponsesModel))
-    assert summary(traces) == ("success", verdict, 1)
+    assert traces.outcome() == ("success", verdict, 1)
 
 
 def test_sent_back_it_does_the_work(model, traces):
@@ -291,7 +270,7 @@ def test_sent_back_it_does_the_work(model, traces):
     model.script(say(DONE), WRITE, say(DONE))
     plain(reporter())
     assert "out/report.md" in model.requests[1]["messages"][-1]["content"]
-    assert summary(traces) == ("success", "verified", 1)
+    assert traces.outcome() == ("success", "verified", 1)
 
 
 @pytest.mark.parametrize(("limit", "requests"), [(50, 4), (2, 2)])
@@ -299,14 +278,14 @@ def test_sending_back_is_bounded_and_never_raises(model, traces, limit, requests
     effectspan.instrument(send_back=3)
     model.script(*5 * [say(DONE)])
     assert plain(reporter(retries=0), usage_limits=UsageLimits(request_limit=limit))[0] == DONE
-    assert (len(model.requests), summary(traces)) == (requests, ("success", "zero_effect", 0))
+    assert (len(model.requests), traces.outcome()) == (requests, ("success", "zero_effect", 0))
 
 
 def test_a_streamed_answer_is_not_sent_back(model, traces):
     effectspan.instrument(send_back=1)
     model.script(say(DONE))
     assert streamed(reporter())[0] == DONE
-    assert summary(traces) == ("success", "zero_effect", 0)
+    assert traces.outcome() == ("success", "zero_effect", 0)
 
 
 def test_runs_at_the_same_time_keep_their_own_effects(traces):
