@@ -1,0 +1,206 @@
+"""CrewAI. A flow, a crew or a lone agent is a run, and each task is a part of its crew's."""
+
+import asyncio
+import inspect
+from importlib import import_module
+from typing import Any
+
+from effectspan.claims.finish_reasons import read_finish_reason
+from effectspan.integrations import hooks, runs, tools
+from effectspan.integrations.frameworks._teams import TeamRun, bookkeeping, doubt_if_mcp, step
+from effectspan.integrations.hooks import Arguments, Keywords
+from effectspan.integrations.tools import ToolCall
+from effectspan.model.values import FinishReason
+from effectspan.observers.patching import Patches
+from effectspan.tracing import wrapping
+from effectspan.tracing.settings import settings
+
+_NAME = "crewai"
+# An agent's loop and its memory are flows too, and its memory has tools.
+_INTERNAL = ("crewai.agents.", "crewai.memory.", "crewai.tools.memory_tools")
+
+
+def install(patches: Patches) -> None:
+    crewai, executor = import_module("crewai"), import_module("crewai.agents.agent_executor")
+    lite, base_tool = import_module("crewai.lite_agent"), import_module("crewai.tools.base_tool")
+    structured_tool = import_module("crewai.tools.structured_tool").CrewStructuredTool
+    for owner, plain, awaited, new_call, read in (
+        (crewai.Crew, ("kickoff", "replay"), ("akickoff",), _new_crew, _read_crew),
+        (crewai.Flow, (), ("kickoff_async", "resume_async"), _new_flow, _read_flow),
+        (crewai.Task, ("_execute_core",), ("_aexecute_core",), _new_task, _read_agent),
+        (crewai.Agent, ("kickoff", "execute_task"), ("kickoff_async", "aexecute_task"), _new_agent, _read_agent),
+        (lite.LiteAgent, ("kickoff",), (), _new_agent, _read_agent),
+        (crewai.Task, ("_save_file", "_save_artifact"), (), lambda *_: step(_NAME, "the task's output"), None),
+        (base_tool.BaseTool, ("run",), ("arun",), _new_call, _read_call),
+        (base_tool.Tool, ("run",), ("arun",), _new_call, _read_call),
+        (structured_tool, ("invoke",), ("ainvoke",), _new_call, _read_call),
+    ):
+        for names, hook in ((plain, hooks.function), (awaited, hooks.coroutine)):
+            for name in names:
+                patches.wrap(owner, name, hook(new_call, read))
+    patches.wrap(crewai.Flow, "_execute_method", _running_step)
+    patches.wrap(executor.AgentExecutor, "invoke", _looping)
+    patches.wrap(executor.AgentExecutor, "invoke_async", _looping_async)
+    for module in (executor, lite):
+        patches.wrap(module, "handle_max_iterations_exceeded", hooks.after(_note_limit))
+    patches.wrap(import_module("crewai.events.event_bus").CrewAIEventsBus, "emit", _emitting)
+    store = import_module("crewai.memory.storage.kickoff_task_outputs_storage").KickoffTaskOutputsSQLiteStorage
+    for name in ("__init__", "delete_all"):  # A flow's step builds its crew.
+        patches.wrap(store, name, bookkeeping)
+
+
+def _only_delegates(subject: Any, kwargs: Keywords) -> bool:
+    """These calls give a stream or restore a checkpoint, and the run itself is a second call."""
+    return bool(getattr(subject, "stream", False) or getattr(kwargs.get("from_checkpoint"), "restore_from", None))
+
+
+def _new_crew(crew: Any, args: Arguments, kwargs: Keywords) -> TeamRun | None:
+    replays = isinstance(hooks.argument(args, kwargs, 0, "task_id"), str)
+    if _only_delegates(crew, kwargs) and not replays:
+        return None
+    run = TeamRun(_NAME, crew.name or "crew", crew)
+    if replays or getattr(crew, "checkpoint_kickoff_event_id", None):
+        run.resumed()
+    return run
+
+
+def _read_crew(run: TeamRun, output: Any) -> None:
+    run.ended_as_team(None, getattr(output, "raw", None))
+
+
+def _new_flow(flow: Any, _: Arguments, kwargs: Keywords) -> TeamRun | None:
+    resumes = flow.pending_feedback is not None
+    if type(flow).__module__.startswith(_INTERNAL) or (_only_delegates(flow, kwargs) and not resumes):
+        return None
+    run = TeamRun(_NAME, flow.name or type(flow).__name__, flow)
+    if resumes or getattr(flow, "checkpoint_completed_methods", None):
+        run.resumed()
+    return run
+
+
+def _read_flow(run: TeamRun, output: Any) -> None:
+    run.ended_as_team(FinishReason.PAUSED if type(output).__name__ == "HumanFeedbackPending" else None)
+
+
+def _running_step(wrapped: Any, flow: Any, args: Arguments, kwargs: Keywords) -> Any:
+    """Only the method itself: the flow saves its state in the same call."""
+    if len(args) > 1 and not type(flow).__module__.startswith(_INTERNAL):
+        name, method, *rest = args
+        kind = wrapping.coroutine_function if asyncio.iscoroutinefunction(method) else wrapping.plain_function
+        args = (name, kind(method, lambda *_: step(_NAME, name)), *rest)
+    return wrapped(*args, **kwargs)
+
+
+class _AgentRun(TeamRun):
+    def __init__(self, agent: Any, task: Any, given_tools: Any) -> None:
+        # A role may be a template, and filled in it would be a new name for each input.
+        name = str(getattr(agent, "_original_role", None) or agent.role).strip()
+        any_tool = any(map(_is_work, given_tools or getattr(task, "tools", None) or agent.tools or ()))
+        super().__init__(_NAME, name, agent, duty=id(task or agent))
+        self.task = task
+        if any_tool or getattr(agent, "mcps", None) or getattr(agent, "apps", None):
+            self.has_tools()
+        for tool in getattr(agent.llm, "builtin_tools", None) or ():
+            self.may_use_remote_tool(tool)
+        if type(agent).__module__.startswith("crewai.agents.agent_adapters.") or getattr(agent, "a2a", None):
+            self.work.activity.add_gap("may hand its work to an agent outside CrewAI")
+        if getattr(agent, "checkpoint_kickoff_event_id", None):
+            self.resumed()
+
+    def judge(self) -> TeamRun | None:
+        """The run to ask whether this agent may finish. A crew can be judged only at the end of its last task."""
+        if self.task and (self.task.output_file or getattr(self.task, "artifact", None)):
+            return None
+        tasks = getattr(self.team.subject, "tasks", None) if self.team else None
+        is_last = bool(tasks) and tasks[-1] is self.task and not self.task.async_execution  # type: ignore[index]
+        return next((run for run in (self, self.team if is_last else None) if run and run.may_send_back), None)
+
+
+def _agent_run() -> _AgentRun | None:
+    run = runs.running(_NAME)
+    return run if isinstance(run, _AgentRun) else None
+
+
+def _new_task(task: Any, args: Arguments, kwargs: Keywords) -> _AgentRun | None:
+    agent = hooks.argument(args, kwargs, 0, "agent") or task.agent
+    return _AgentRun(agent, task, hooks.argument(args, kwargs, 2, "tools")) if agent else None
+
+
+def _new_agent(agent: Any, _: Arguments, kwargs: Keywords) -> _AgentRun | None:
+    run = _agent_run()
+    if _only_delegates(agent, kwargs) or (run and run.subject is agent):
+        return None
+    return _AgentRun(agent, None, kwargs.get("tools"))
+
+
+def _read_agent(run: _AgentRun, output: Any) -> None:
+    run.ended(None, getattr(output, "raw", output))
+
+
+def _looping(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
+    """Each call is a new attempt, as after a guardrail."""
+    run = _new_attempt()
+    result = wrapped(*args, **kwargs)
+    while run and not inspect.isawaitable(result) and (inputs := _sent_back(run, args, kwargs, result)):
+        result = wrapped(inputs)
+    return result
+
+
+async def _looping_async(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
+    run = _new_attempt()
+    result = await wrapped(*args, **kwargs)
+    while run and settings.send_back and (inputs := await asyncio.to_thread(_sent_back, run, args, kwargs, result)):
+        result = await wrapped(inputs)
+    return result
+
+
+def _new_attempt() -> _AgentRun | None:
+    if run := _agent_run():
+        run.cut = None
+    return run
+
+
+def _sent_back(run: _AgentRun, args: Arguments, kwargs: Keywords, result: Any) -> dict[str, Any] | None:
+    with runs.guarded("sending a CrewAI run back"):
+        judge = run.judge()
+        if judge and not run.cut and (why := judge.send_back(result["output"])):
+            inputs: dict[str, Any] = hooks.argument(args, kwargs, 0, "inputs")
+            return inputs | {"input": f"{inputs['input']}\n\nYou answered: {result['output']}\n\n{why}"}
+    return None
+
+
+def _note_limit(*_: object) -> None:
+    """At its limit the framework asks for a last answer, and ends green."""
+    if run := _agent_run():
+        run.cut = FinishReason.LIMIT
+
+
+def _emitting(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
+    """Only here is the model's finish reason to be had. A call with no agent is a converter's, or the memory's."""
+    event = hooks.argument(args, kwargs, 1, "event")
+    if type(event).__name__ == "LLMCallCompletedEvent" and (run := _agent_run()):
+        with runs.guarded("reading a CrewAI event"):
+            if event.agent_role:
+                reason = read_finish_reason(event.finish_reason)
+                run.cut = reason if reason in (FinishReason.LIMIT, FinishReason.REFUSED) else None
+    return wrapped(*args, **kwargs)
+
+
+def _is_work(tool: Any) -> bool:
+    return not type(getattr(tool, "_original_tool", None) or tool).__module__.startswith(_INTERNAL)
+
+
+def _new_call(tool: Any, args: Arguments, kwargs: Keywords) -> ToolCall | None:
+    if tools.calling(tool.name) or not _is_work(tool):
+        return None
+    given = hooks.argument(args, kwargs, 0, "input")
+    name_for_the_model = import_module("crewai.utilities.string_utils").sanitize_tool_name(tool.name)
+    call = ToolCall(_NAME, tool.name, given.values() if isinstance(given, dict) else (*args, *kwargs.values()))
+    call.work.declare(name_for_the_model, None)
+    doubt_if_mcp(call, getattr(tool, "_original_tool", None) or tool)
+    return call
+
+
+def _read_call(call: ToolCall, result: Any) -> None:
+    if type(result).__name__ == "ToolFailure":
+        call.ended(FinishReason.ERROR)

@@ -1,0 +1,218 @@
+"""Google's Agent Development Kit. Every entry point goes through `Runner.run_async`."""
+
+import json
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from opentelemetry import trace
+
+from effectspan.claims.finish_reasons import read_finish_reason
+from effectspan.integrations import hooks, runs, tools
+from effectspan.integrations.frameworks._teams import TeamRun, current_run, doubt_if_mcp, step
+from effectspan.integrations.hooks import Arguments, Keywords
+from effectspan.integrations.tools import ToolCall
+from effectspan.model.values import FinishReason
+from effectspan.observers.patching import Patches
+from effectspan.tracing.settings import settings
+
+_NAME = "google_adk"
+_NOT_WORK = frozenset({"transfer_to_agent", "exit_loop", "set_model_response", "finish_task"})
+_READERS = frozenset({"LoadMemoryTool", "LoadArtifactsTool"})
+_PLAIN_AGENTS = frozenset({"LlmAgent", "SequentialAgent", "ParallelAgent", "LoopAgent"})
+_NODE_PAUSES = ("RequestInput", "_AuthPending")
+_ERROR_CODES = {"INVOCATION_ABORTED": FinishReason.CANCELLED, "MODEL_RETURNED_NO_CONTENT": FinishReason.SUCCESS}
+
+
+def install(patches: Patches) -> None:
+    def adk(module: str) -> Any:
+        return import_module(f"google.adk.{module}")
+
+    patches.wrap(adk("runners").Runner, "run_async", _running)
+    patches.wrap(adk("agents.base_agent").BaseAgent, "_run_with_lifecycle", _running_agent)
+    patches.wrap(adk("flows.llm_flows.tools._caller"), "_call_tool_async", hooks.coroutine(_new_call, _Call.read))
+    tool_node = adk("workflow._tool_node")._ToolNode
+    patches.wrap(tool_node, "_run_tool_with_plugin_callbacks", hooks.coroutine(_new_node_call, _Call.read))
+    patches.wrap(adk("workflow._function_node").FunctionNode, "_run_impl", _running_step)
+
+
+class _Run(TeamRun):
+    def __init__(self, node: Any, *, outside: trace.Span | bool) -> None:
+        super().__init__(_NAME, node.name, node, native=True, outside=outside)
+        self.is_waiting = False
+        self.reads_session = False
+        """A runner's run, until its first agent starts and the session is at hand."""
+        self.final_text: str | None = None
+
+    def read(self, event: Any) -> None:
+        if event.author == "user":
+            return
+        actions = event.actions
+        if event.long_running_tool_ids or actions.requested_tool_confirmations or actions.requested_auth_configs:
+            self.is_waiting = True
+        if self.team is None:
+            self._note_remote_tools(event)
+        reason = _ending(event)
+        if reason is FinishReason.SUCCESS and event.is_final_response():
+            self.final_text = _text(event) or (None if event.finish_reason else self.final_text)
+        if self.is_waiting and reason is not FinishReason.CANCELLED:
+            self.ended(FinishReason.PAUSED)
+        elif results := [call.args for call in event.get_function_calls() if call.name == "finish_task"]:
+            self.final_text = json.dumps(results[-1], default=str)
+            self.ended(None, self.final_text)
+        elif event.partial or event.get_function_calls():
+            self.reason = None
+        elif reason is not FinishReason.SUCCESS:
+            self.ended(reason)
+        elif actions.transfer_to_agent and self.team:
+            self.ended()
+        elif event.is_final_response() and (event.content or event.finish_reason):
+            self.ended_as_team(None, self.final_text)
+
+    def _note_remote_tools(self, event: Any) -> None:
+        for part in _parts(event) if not event.partial else ():
+            if part.code_execution_result:
+                self.used_remote_tool("code_execution")
+            elif call := getattr(part, "tool_call", None):
+                name = str(call.tool_type).rpartition(".")[2].lower()
+                self.used_remote_tool(name, read_only="search" in name or name == "url_context")
+
+
+def _ending(event: Any) -> FinishReason:
+    if code := event.error_code:
+        return _ERROR_CODES.get(code) or read_finish_reason(code) or FinishReason.ERROR
+    return read_finish_reason(event.finish_reason) or FinishReason.SUCCESS
+
+
+def _parts(event: Any) -> list[Any]:
+    return (event.content and event.content.parts) or []
+
+
+def _text(event: Any) -> str:
+    """When a tool's result is not summarised, it is the final message."""
+    responses = [each for each in event.get_function_responses() if each.name not in _NOT_WORK]
+    results = [(each.response or {}).get("result") for each in responses]
+    said = "".join(part.text for part in _parts(event) if part.text and not part.thought)
+    return said or "\n".join(result for result in results if isinstance(result, str))
+
+
+def _running(wrapped: Any, runner: Any, args: Arguments, kwargs: Keywords) -> Any:
+    events = partial(_until_done, wrapped) if settings.send_back and _kind(runner.agent) == "LlmAgent" else wrapped
+    return hooks.async_generator(_new_run, _Run.read)(events, runner, args, kwargs)
+
+
+def _new_run(runner: Any, _: Arguments, kwargs: Keywords) -> _Run:
+    message = kwargs.get("new_message")
+    resumes = message is None or any(part.function_response for part in message.parts or ())
+    run = _Run(runner.agent, outside=True)
+    run.reads_session = True
+    if resumes and not hasattr(runner.agent, "sub_agents"):
+        run.resumed()  # A workflow's steps leave no record of what they did.
+    return run
+
+
+async def _until_done(run_async: Callable[..., Any], **kwargs: Any) -> AsyncGenerator[Any, None]:
+    """Holds each final message until it is known to stand, since most callers stop at the first."""
+    run, events = current_run(_NAME), run_async(**kwargs)
+    while True:
+        held: list[Any] = []
+        try:
+            async with aclosing(events):
+                async for event in events:
+                    if held:
+                        yield held.pop()
+                    if _may_go_back(run, event):
+                        held.append(event)
+                    else:
+                        yield event
+        except Exception:
+            if held:
+                yield held.pop()
+            raise
+        if not (run and held and (why := await run.send_back_async(_text(held[0])))):
+            break
+        message = import_module("google.genai.types").UserContent(why)
+        again = run_async(**kwargs | {"new_message": message, "invocation_id": None, "state_delta": None})
+        in_scope = import_module("google.adk.telemetry._instrumentation").stream_in_scope
+        events = in_scope(trace.set_span_in_context(run.work.span or trace.INVALID_SPAN), again)
+    if held:
+        yield held.pop()
+
+
+def _may_go_back(run: TeamRun | None, event: Any) -> bool:
+    with runs.guarded("reading an ADK event"):
+        if isinstance(run, _Run) and run.may_send_back and not (run.is_waiting or event.long_running_tool_ids):
+            is_final = event.author != "user" and event.is_final_response() and not event.get_function_responses()
+            return bool(is_final and event.content and _ending(event) is FinishReason.SUCCESS)
+    return False
+
+
+def _kind(agent: Any) -> str:
+    """The class whose loop the agent runs."""
+    return str(getattr(getattr(agent, "_run_async_impl", None), "__qualname__", "")).partition(".")[0]
+
+
+def _running_agent(wrapped: Any, agent: Any, args: Arguments, kwargs: Keywords) -> Any:
+    if len(args) == 2 and _kind(agent) not in _PLAIN_AGENTS:
+        loop = args[1]
+        args = (args[0], lambda context: _running_step(loop, agent, (context,), {}))
+    return hooks.async_generator(_new_member, _Run.read)(wrapped, agent, args, kwargs)
+
+
+def _new_member(agent: Any, args: Arguments, kwargs: Keywords) -> _Run | None:
+    run = current_run(_NAME)
+    if run is None and not isinstance(tools.calling(), _Call):
+        return None
+    if isinstance(run, _Run) and run.reads_session:
+        run.reads_session = False
+        run.resumed(_earlier_tools(hooks.argument(args, kwargs, 0, "parent_context")))
+    member = None
+    if run is None or agent.name != run.subject.name:
+        span = trace.get_current_span()
+        is_theirs = getattr(span, "name", None) == f"agent_run [{agent.name}]"  # OpenInference's
+        run = member = _Run(agent, outside=span if is_theirs else False)
+    if getattr(agent, "tools", None) or getattr(agent, "code_executor", None):
+        run.has_tools()
+    return member
+
+
+def _earlier_tools(context: Any) -> list[str]:
+    """A resumed run keeps its invocation's id."""
+    return [
+        response.name
+        for event in context.session.events
+        if event.invocation_id == context.invocation_id
+        for response in event.get_function_responses()
+        if response.id not in event.actions.requested_tool_confirmations
+        and not (response.name.startswith("adk_request_") or response.name in _NOT_WORK)
+    ]
+
+
+class _Call(ToolCall):
+    def __init__(self, tool: Any, arguments: dict[str, Any], context: Any) -> None:
+        super().__init__(_NAME, tool.name, arguments.values(), read_only=type(tool).__name__ in _READERS)
+        self._actions = context.actions
+        doubt_if_mcp(self, tool)
+
+    def read(self, result: Any) -> None:
+        actions, kind = self._actions, type(result).__name__
+        if actions.requested_tool_confirmations or actions.requested_auth_configs or kind in _NODE_PAUSES:
+            self.ended(FinishReason.PAUSED)
+        if actions.artifact_delta:
+            self.work.activity.add_gap("saved an artifact, which may be only in memory")
+
+
+def _new_call(_: None, args: Arguments, kwargs: Keywords) -> _Call | None:
+    tool, arguments, context = (
+        hooks.argument(args, kwargs, *place) for place in enumerate(("tool", "args", "tool_context"))
+    )
+    return None if tool.name in _NOT_WORK else _Call(tool, arguments, context)
+
+
+def _new_node_call(node: Any, _: Arguments, kwargs: Keywords) -> _Call:
+    return _Call(node.tool, kwargs["args"], kwargs["ctx"])
+
+
+_running_step = hooks.async_generator(lambda node, *_: step(_NAME, node.name))

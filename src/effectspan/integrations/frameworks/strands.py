@@ -1,0 +1,151 @@
+"""Strands Agents. Every entry point of an agent, a graph and a swarm goes through its `stream_async`."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Any
+
+from effectspan.claims.finish_reasons import read_finish_reason
+from effectspan.integrations import hooks, runs
+from effectspan.integrations.frameworks._teams import TeamRun, bookkeeping, current_run, doubt_if_mcp
+from effectspan.integrations.hooks import Arguments, Keywords
+from effectspan.integrations.tools import ToolCall
+from effectspan.model.values import FinishReason
+from effectspan.observers.patching import Patches
+from effectspan.tracing.settings import settings
+
+_NAME = "strands"
+_NOT_WORK = frozenset({"handoff_to_agent"})
+_OWN_TOOLS = ("strands.memory.", "strands.tools.structured_output.")
+_STATUSES = {"interrupted": FinishReason.PAUSED, "failed": FinishReason.ERROR}
+
+
+def install(patches: Patches) -> None:
+    agent = import_module("strands.agent.agent").Agent
+    patches.wrap(agent, "stream_async", hooks.async_generator(_AgentRun, _AgentRun.read))
+    executor = import_module("strands.tools.executors._executor")
+    patches.wrap(executor, "_run_tool", hooks.async_generator(_new_call, _read_call))
+    patches.wrap(import_module("strands.hooks").HookRegistry, "invoke_callbacks_async", _calling_hooks)
+    for kind in ("Graph", "Swarm"):
+        module = import_module(f"strands.multiagent.{kind.lower()}")
+        patches.wrap(getattr(module, kind), "stream_async", hooks.async_generator(_new_team, _read_team))
+        patches.wrap(getattr(module, f"{kind}State"), "should_continue", hooks.after(_note_limit))
+    sessions = import_module("strands.session.repository_session_manager").RepositorySessionManager
+    for name in ("__init__", "initialize"):  # A tool may build its sub-agent.
+        patches.wrap(sessions, name, bookkeeping)
+
+
+class _AgentRun(TeamRun):
+    def __init__(self, agent: Any, args: Arguments, kwargs: Keywords) -> None:
+        prompt, remote_tools = hooks.argument(args, kwargs, 0, "prompt"), list(_remote_tools(agent.model))
+        resumes = agent._interrupt_state.activated or (isinstance(prompt, dict) and "checkpointResume" in prompt)
+        earlier_tools = list(_earlier_tools(agent.messages)) if resumes else []
+        any_tool = any(map(_is_work, agent.tool_registry.registry.values()))
+        super().__init__(_NAME, agent.name, agent, duty=id(agent), native=True, outside=False)
+        self._has_begun = False
+        self._may_be_duplicate = kwargs.get("idempotency_token") is not None
+        self.resumed(earlier_tools)
+        if any_tool:
+            self.has_tools()
+        for name in remote_tools:
+            self.may_use_remote_tool(name)
+
+    def read(self, event: dict[str, Any]) -> None:
+        self._has_begun = self._has_begun or "init_event_loop" in event
+        result = event.get("result")
+        if result is None or not hasattr(result, "stop_reason"):
+            return
+        if self._has_begun:
+            self.ended(_ending(result.stop_reason), str(result))
+        elif self._may_be_duplicate:
+            self.missed_work("it only waited for another run with the same idempotency token")
+            self.ended()
+        else:  # A hook turned it away.
+            self.ended(FinishReason.CANCELLED)
+
+
+def _ending(stop_reason: str) -> FinishReason | None:
+    return FinishReason.LIMIT if stop_reason.startswith("limit_") else read_finish_reason(stop_reason)
+
+
+def _remote_tools(model: Any) -> Iterator[str]:
+    config = getattr(model, "config", None)
+    if isinstance(config, dict):
+        params = config.get("params") or {}
+        for tool in (*(params.get("tools") or ()), *(config.get("anthropic_tools") or ())):
+            if isinstance(tool, dict) and tool.get("type", "function") != "function":
+                yield str(tool["type"])
+        for tool in config.get("gemini_tools") or ():
+            yield from tool.model_dump(exclude_none=True)
+
+
+def _earlier_tools(messages: list[Any]) -> Iterator[str]:
+    """Since the user last spoke. A call that is alone in the last message is the one that paused."""
+    for message in reversed(messages):
+        names = [block["toolUse"]["name"] for block in message["content"] if "toolUse" in block]
+        if message["role"] == "user" and not any("toolResult" in block for block in message["content"]):
+            return
+        if len(names) > 1 or message is not messages[-1]:
+            yield from (name for name in names if name not in _NOT_WORK)
+
+
+def _calling_hooks(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
+    called = wrapped(*args, **kwargs)
+    if settings.send_back and type(hooks.argument(args, kwargs, 0, "event")).__name__ == "AfterInvocationEvent":
+        return _sending_back(called)
+    return called
+
+
+async def _sending_back(called: Any) -> Any:
+    """After the application's own hooks, whose `resume` comes first."""
+    event, _ = outcome = await called
+    run = current_run(_NAME)
+    with runs.guarded("sending a Strands run back"):
+        ends_well = event.result and event.result.stop_reason in ("end_turn", "stop_sequence") and event.resume is None
+        if ends_well and run and run.subject is event.agent and run.may_send_back:
+            event.resume = await run.send_back_async(str(event.result))
+    return outcome
+
+
+def _new_team(team: Any, *_: object) -> TeamRun:
+    resumes = team._interrupt_state.activated or team._resume_from_session
+    run = TeamRun(_NAME, team.id, team, duty=id(team), native=True, outside=False)
+    if resumes:
+        run.resumed()
+    return run
+
+
+def _read_team(run: TeamRun, event: dict[str, Any]) -> None:
+    if event.get("type") == "multiagent_node_start":
+        executor = run.subject.nodes[event["node_id"]].executor
+        if not any(kind.__name__ in ("Agent", "Graph", "Swarm") for kind in type(executor).__mro__):
+            run.work.activity.add_gap(f"ran the node {event['node_id']}, which is remote or of the application's own")
+    elif "result" in event:
+        run.ended_as_team(_STATUSES.get(event["result"].status.value))
+
+
+def _note_limit(_: Any, answer: tuple[bool, str]) -> None:
+    """The result says only `failed`, as it does for an error."""
+    if not answer[0] and (run := current_run(_NAME)):
+        run.cut = FinishReason.LIMIT
+
+
+def _is_work(tool: Any) -> bool:
+    return tool.tool_name not in _NOT_WORK and not str(tool.__module__).startswith(_OWN_TOOLS)
+
+
+def _new_call(_: None, args: Arguments, kwargs: Keywords) -> ToolCall | None:
+    context = hooks.argument(args, kwargs, 0, "ctx")
+    if context.tool is None or not _is_work(context.tool):
+        return None
+    given = context.tool_use.get("input")
+    call = ToolCall(_NAME, context.tool.tool_name, given.values() if isinstance(given, dict) else ())
+    doubt_if_mcp(call, context.tool)
+    return call
+
+
+def _read_call(call: ToolCall, event: Any) -> None:
+    kind = type(event).__name__
+    if kind == "ToolInterruptEvent":
+        call.ended(FinishReason.PAUSED)
+    elif kind == "ToolResultEvent":
+        call.ended(FinishReason.ERROR if event.tool_result.get("status") == "error" else FinishReason.SUCCESS)
