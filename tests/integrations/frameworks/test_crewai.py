@@ -243,3 +243,27 @@ def test_a_provider_side_tool_is_a_gap(model, traces):
     model.script(say(DONE))
     crew(agent(tools=(), llm=LLM("gpt-4o-mini", api="responses", builtin_tools=["code_interpreter"]))).kickoff()
     expect(traces.run(), verdict="unknown")
+
+
+def test_a_streamed_flow(model, traces):
+    class Nightly(ForgetfulFlow):
+        @start()
+        def draft(self):
+            return crew(agent()).kickoff().raw
+
+    model.script(PRETEND, say(DONE))
+    assert list(Nightly(stream=True).kickoff())
+    expect(only_run(traces), name="Nightly", verdict="zero_effect")
+
+
+@pytest.mark.skipif(DIALECT != "bare", reason="the memory's database takes seconds to import")
+def test_memory_that_a_step_opens_is_not_work(model, traces):
+    class Nightly(ForgetfulFlow):
+        @start()
+        def draft(self):
+            crew(agent(), memory=True)
+            return agent().kickoff(ASK).raw
+
+    model.script(say(DONE))
+    Nightly().kickoff()
+    expect(traces.run(), verdict="zero_effect")
