@@ -65,7 +65,11 @@ def _frameworks() -> Iterator[Finding]:
         beside = sorted({each.dist.name for each in instrumentors if each.dist and framework.name in each.module})
         if not framework.supports(version):
             wanted = f"{framework.distribution}{framework.supported_versions}"
-            yield Finding("problem", f"{named} is not supported, so its runs are unknown.", f"Install {wanted}.")
+            text = f"{named} is not supported, so {framework.if_unsupported}."
+            if framework.remote_call:  # A framework may need this version.
+                yield Finding("note", text, f"If the agent uses it, declare watch or expect, or install {wanted}.")
+            else:
+                yield Finding("problem", text, f"Install {wanted}.")
         elif len(beside) > 1:
             advice = "opentelemetry-instrument switches all of them on, which repeats their spans. Keep one."
             yield Finding("note", f"{named}, with {', '.join(beside)}", advice)

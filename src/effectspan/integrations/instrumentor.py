@@ -1,8 +1,10 @@
 """`effectspan.instrument`."""
 
 import os
+import pkgutil
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import fields, replace
 from functools import partial
 from importlib import import_module
@@ -18,8 +20,7 @@ from effectspan.faults import Guard, warn_once
 from effectspan.integrations import provider
 from effectspan.integrations.supported import FRAMEWORKS, Framework, distrusted
 from effectspan.model.errors import InputError
-from effectspan.observers import intercept
-from effectspan.observers.activity import muted
+from effectspan.observers import activity, intercept
 from effectspan.observers.base import Observer
 from effectspan.observers.patching import Patches
 from effectspan.records.store import Store
@@ -145,11 +146,13 @@ def _hook(framework: Framework, patches: Patches) -> None:
     if version and not framework.supports(version):
         why = f"{framework.distribution} {version} is not supported ({framework.supported_versions} is)"
         distrusted[framework.name] = why
-        warn_once(f"{why}, so its runs are unknown")
-        try:
-            _install_hooks(framework, patches)
-        except Exception:  # To be expected, and already warned of.
-            return
+        warn_once(f"{why}, so {framework.if_unsupported}")
+        with suppress(Exception):  # To be expected, and already warned of.
+            if framework.remote_call:
+                owner, _, method = framework.remote_call.rpartition(".")
+                patches.wrap(pkgutil.resolve_name(f"{framework.import_name}:{owner}"), method, partial(_unseen, why))
+            else:
+                _install_hooks(framework, patches)
     elif version:  # Otherwise it is a module of the application's, with the same name.
         with Guard(f"instrumenting {framework.title}") as guard:
             _install_hooks(framework, patches)
@@ -157,6 +160,13 @@ def _hook(framework: Framework, patches: Patches) -> None:
             distrusted[framework.name] = guard.fault
 
 
+def _unseen(why: str, wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Another framework's tool may talk to a server over a pipe, which leaves no other trace."""
+    if caller := activity.current():
+        caller.add_gap(f"called a remote tool, and {why}")
+    return wrapped(*args, **kwargs)
+
+
 def _install_hooks(framework: Framework, patches: Patches) -> None:
-    with muted():
+    with activity.muted():
         import_module(f"{__package__}.frameworks.{framework.name}").install(patches)

@@ -14,6 +14,12 @@ class Framework:
     distribution: str
     oldest: str
     too_new: str
+    remote_call: str | None = None
+    """For a protocol, which has no runs of its own: the method that calls a remote tool, in any version."""
+
+    @property
+    def if_unsupported(self) -> str:
+        return "its tool calls are gaps" if self.remote_call else "its runs are unknown"
 
     @property
     def supported_versions(self) -> str:
@@ -40,7 +46,7 @@ FRAMEWORKS = {
         Framework("openai_agents", "OpenAI Agents SDK", "agents", "openai-agents", "0.28", "1"),
         Framework("langchain", "LangChain and LangGraph", "langgraph.pregel", "langgraph", "1.3", "2"),
         Framework("pydantic_ai", "Pydantic AI", "pydantic_ai", "pydantic-ai-slim", "2.82", "3"),
-        Framework("mcp", "MCP", "mcp", "mcp", "2.3", "3"),
+        Framework("mcp", "MCP", "mcp", "mcp", "2.3", "3", "ClientSession.call_tool"),
         Framework("google_adk", "Google ADK", "google.adk.runners", "google-adk", "2.17", "3"),
         Framework("strands", "Strands", "strands", "strands-agents", "1.70", "2"),
         Framework("crewai", "CrewAI", "crewai", "crewai", "1.15", "2"),

@@ -1,5 +1,6 @@
 """Starting and stopping, with every framework and instrumentation installed."""
 
+import asyncio
 import json
 import os
 import subprocess
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import effectspan
 from effectspan.integrations import instrumentor
-from effectspan.integrations.supported import FRAMEWORKS, distrusted
+from effectspan.integrations.supported import FRAMEWORKS, Framework, distrusted
 from tests.support.frameworks import DONE
 from tests.support.model_server import call, say
 
@@ -66,3 +67,24 @@ def test_every_framework_is_hooked_and_then_restored():
     effectspan.uninstrument()
     assert len(patched) > len(installed)
     assert not [(owner, name) for owner, name, _, ours in patched if vars(owner).get(name) is ours]
+
+
+def test_a_call_through_an_unsupported_mcp_is_a_gap_for_any_tool(monkeypatch):
+    from mcp import Client
+    from mcp.server.mcpserver import MCPServer
+
+    server = MCPServer("remote")
+    server.add_tool(lambda: "ok", name="send")
+
+    async def agent():
+        async with Client(server) as client, effectspan.run("nightly") as run:
+            await effectspan.tool(client.call_tool)("send")
+        return run
+
+    effectspan.uninstrument()
+    monkeypatch.setattr(Framework, "installed_version", lambda self: "1.30.0" if self.name == "mcp" else None)
+    effectspan.instrument()
+    run = asyncio.run(agent())
+    effectspan.uninstrument()
+    assert run.verdict == "unknown"
+    assert "mcp 1.30.0 is not supported" in run.attributes["gen_ai.work.explanation"]

@@ -1,0 +1,49 @@
+"""The support table in docs/frameworks.md says what is pinned and what is run, no more and no less."""
+
+import re
+
+import pytest
+
+from effectspan.integrations.supported import FRAMEWORKS
+from tests.integrations.frameworks.__main__ import setups
+from tests.support.shared import ROOT
+
+REQUIREMENTS = "".join(path.read_text() for path in (ROOT / "tests/integrations/requirements").glob("*.txt"))
+PINS = dict(re.findall(r"(?m)^([\w-]+)(?:\[.*\])?==(\S+)", REQUIREMENTS))
+SECTION = (ROOT / "docs/frameworks.md").read_text().partition("## Support")[2].partition("\n## ")[0]
+ROWS = {row[0]: row[1:] for row in re.findall(r"(?m)^\| (.+) \| `(.+)` \| (.+) \| (.+) \|$", SECTION)}
+PACKAGES = {
+    "official": ("official", "opentelemetry-instrumentation-genai-"),
+    "genai": ("official", "opentelemetry-instrumentation-genai-"),
+    "openinference": ("OpenInference", "openinference-instrumentation-"),
+    "openllmetry": ("OpenLLMetry", "opentelemetry-instrumentation-"),
+}
+
+
+def described(framework, setup):
+    dialect = setup.partition(":")[0]
+    if dialect not in PACKAGES:
+        return {"bare": "alone", "native": "native"}[dialect]
+    title, prefix = PACKAGES[dialect]
+    return f"{title} {PINS[prefix + framework.name.replace('_', '-')]}"
+
+
+def test_there_is_a_row_for_each_framework():
+    assert list(ROWS) == [framework.title for framework in FRAMEWORKS.values()]
+
+
+@pytest.mark.parametrize("framework", FRAMEWORKS.values(), ids=FRAMEWORKS)
+def test_a_row_has_the_pinned_versions_and_the_set_ups_that_run(framework):
+    supported, tested, listed = ROWS[framework.title]
+    versions = re.findall(r"`([\w-]+)==([^`]+)`", tested)
+    assert (supported, versions[0][0]) == (framework.supported_versions, framework.distribution)
+    assert all(PINS[package] == version for package, version in versions)
+    assert framework.supports(PINS[framework.distribution])
+    assert set(listed.split(", ")) == {
+        described(framework, setup) for name, setup in setups() if name == framework.name
+    }
+
+
+@pytest.mark.parametrize("dialect", ["native", "official", "OpenInference", "OpenLLMetry"])
+def test_each_dialect_is_tested_on_two_frameworks(dialect):
+    assert sum(dialect in listed for _, _, listed in ROWS.values()) >= 2
