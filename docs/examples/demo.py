@@ -1,6 +1,7 @@
-"""Judges agent.py twice, in a scratch folder: once honest, and once silent. Run by `make demo`."""
+"""Judges agent.py in a scratch folder, honest and then silent, reviews it, and writes a report. Run by `make demo`."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,7 @@ ENVIRONMENT = os.environ | {"EFFECTSPAN_STORE": str(SCRATCH / "store")}
 
 
 def effectspan(*arguments):
-    print(f"\n$ effectspan {' '.join(arguments)}", flush=True)
+    print(f"\n$ effectspan {shlex.join(arguments)}", flush=True)
     arguments = [{"python": sys.executable, "agent.py": str(HERE / "agent.py")}.get(word, word) for word in arguments]
     return subprocess.run([sys.executable, "-m", "effectspan", *arguments], cwd=WORK, env=ENVIRONMENT).returncode
 
@@ -25,5 +26,17 @@ statuses = []
 for path in ("report.md", "missing/report.md"):
     statuses.append(effectspan("run", "--name", "nightly-report", "--", "python", "agent.py", path))
     print(f"effectspan exited {statuses[-1]}")
-effectspan("runs")
-sys.exit(0 if statuses == [0, 86] else f"Expected the statuses 0 and 86, and got {statuses}.")
+
+print("\nA decision is kept beside the verdict, and a retry is a new attempt.")
+statuses.append(
+    effectspan("review", "nightly-report", "--decision", "rejected", "--reason", "No report", "--by", "demo")
+)
+statuses.append(effectspan("run", "--retry-of", "nightly-report", "--", "python", "agent.py", "retry.md"))
+statuses.append(effectspan("runs"))
+
+print("\nMore scripted agents, so that the report has a history to show.", flush=True)
+subprocess.run([sys.executable, HERE / "fleet.py", "48", "0.05"], cwd=WORK, env=ENVIRONMENT, check=True)
+statuses.append(effectspan("report", "--output", "../report.html"))
+print(f"\nOpen {(SCRATCH / 'report.html').as_uri()}")
+expected = [0, 86, 0, 0, 0, 0]
+sys.exit(0 if statuses == expected else f"Expected the statuses {expected}, and got {statuses}.")

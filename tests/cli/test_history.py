@@ -11,8 +11,8 @@ def test_stored_runs_are_listed_and_shown():
     honest, silent = run_agent("echo x > a", "--name", "writer").result, run_agent("true", "--name", "idler").result
 
     _, newest, oldest = effectspan("runs").stdout.splitlines()
-    assert newest.split()[3:] == ["zero_effect", "0", "idler"]
-    assert oldest.split()[3:] == ["changed", "1", "writer"]
+    assert newest.split()[3:] == ["zero_effect", "0", "-", "idler"]
+    assert oldest.split()[3:] == ["changed", "1", "-", "writer"]
     listed = effectspan("runs", "--format", "json", "--limit", "1")
     assert [run["attributes"] for run in json.loads(listed.stdout)] == [silent["attributes"]]
     assert "left out" in listed.stderr

@@ -15,6 +15,7 @@ def test_the_demo(work):
     output = example("demo.py", work)
     assert "scripted model" in output
     assert output.index("created  report.md") < output.index("zero_effect (flagged)")
+    assert '"job":"nightly-report"' in (work / "effectspan-demo" / "report.html").read_text()
 
 
 def test_the_library_example(work):

@@ -1,6 +1,7 @@
 """A run in a few lines for a terminal: claimed, expected, observed, verdict."""
 
 import os
+import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -30,22 +31,28 @@ def sections(facts: Attributes, most_artifacts: int | None = None) -> list[Secti
         ("claimed", [_claimed(facts)]),
         ("expected", [_expected(facts)]),
         ("observed", list(_observed(facts, most_artifacts))),
-        (
-            "checks",
-            [printable(f"{status}  {name}: {detail}".removesuffix(": ")) for name, status, detail in checks(facts)],
-        ),
+        ("checks", check_lines(checks(facts))),
         ("evidence", _statement_table(facts)),
         ("not seen", [printable(gap) for gap in strings(facts, attr.OBSERVATION_GAPS)]),
         ("verdict", [styled_verdict(facts.get(attr.VERDICT)) + flag, explanation]),
     ]
 
 
+def check_lines(results: list[tuple[str, str, str]]) -> list[str]:
+    return [printable(f"{status}  {name}: {detail}".removesuffix(": ")) for name, status, detail in results]
+
+
 def render(heading: str, body: list[Section]) -> str:
     lines = [click.style(heading, bold=True)]
+    width = max([_LABEL_WIDTH, *(len(label) + 2 for label, texts in body if texts)])
     for label, texts in body:
         for number, text in enumerate(texts):
-            lines.append(f"  {click.style(('' if number else label).ljust(_LABEL_WIDTH), dim=True)}{text}")
+            lines.append(f"  {click.style(('' if number else label).ljust(width), dim=True)}{text}")
     return "\n".join(lines)
+
+
+def local_time(nanoseconds: int) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(nanoseconds / 1e9))
 
 
 def duration(nanoseconds: int) -> str:
@@ -85,7 +92,7 @@ def _observed(facts: Attributes, most_artifacts: int | None) -> Iterator[str]:
 def artifact_lines(facts: Attributes, most: int | None) -> list[str]:
     columns = (strings(facts, name) for name in (attr.ARTIFACT_CHANGES, attr.ARTIFACT_URIS, attr.ARTIFACT_DIGESTS))
     lines = [
-        printable(f"{change}  {_nearby(uri)}  {'sha256:' + digest if digest else ''}".rstrip(), limit=5000)
+        printable(f"{change}  {nearby(uri)}  {'sha256:' + digest if digest else ''}".rstrip(), limit=5000)
         for change, uri, digest in zip(*columns, strict=False)
     ]
     dropped = facts.get(attr.ARTIFACT_DROPPED_COUNT)
@@ -102,7 +109,7 @@ def _statement_table(facts: Attributes) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
-def _nearby(uri: str) -> str:
+def nearby(uri: str) -> str:
     try:
         return location(uri).removeprefix(os.getcwd() + "/")
     except FileNotFoundError:

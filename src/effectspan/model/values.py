@@ -99,6 +99,26 @@ class Verdict(StrEnum):
     UNKNOWN = "unknown"
 
 
+class Acceptance(StrEnum):
+    """The values of `gen_ai.work.acceptance.status`."""
+
+    ACCEPTED = "accepted"
+    PARTIAL = "partial"
+    REJECTED = "rejected"
+    NOT_ASSESSED = "not_assessed"
+
+
+class ArtifactState(StrEnum):
+    """The values of `gen_ai.work.review.artifact_states`."""
+
+    UNCHANGED = "unchanged"
+    CHANGED = "changed"
+    MISSING = "missing"
+    DELIVERED = "delivered"
+    DRAFT = "draft"
+    UNCHECKED = "unchecked"
+
+
 class ReceiptSource(StrEnum):
     """The values of `gen_ai.work.receipt.source`."""
 

@@ -1,9 +1,11 @@
 """The runs in recorded traces, each with its verdict."""
 
+import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from effectspan.claims.dialects.runs import Run
@@ -15,7 +17,8 @@ from effectspan.model.verdict import FLAGGED
 from effectspan.records.span_index import SpanIndex
 from effectspan.records.spans import SpanRecord
 from effectspan.records.stock_facts import StockJudge
-from effectspan.records.trace_files import Damage, OnDamage, Paths, read_batches
+from effectspan.records.store import Store
+from effectspan.records.trace_files import Batch, Damage, OnDamage, Paths, read_batches
 
 _VERDICTS = {str(verdict): verdict for verdict in Verdict}
 _BROKEN_TRACE = "some spans of its trace are missing"
@@ -51,11 +54,16 @@ def read_runs(
     expectation: Expectation | None = None,
     on_damage: OnDamage = lambda damage: None,
     with_tool_calls: bool = True,
+    on_batch: Callable[[Batch], object] = lambda batch: None,
 ) -> Iterator[JudgedRun]:
     """Every run once, oldest trace first. All of the input is read, and all damage reported, before the first.
 
-    `write_tools` and `expectation` apply only to runs that carry no `gen_ai.work.*` facts.
+    `write_tools` and `expectation` apply only to runs that carry no `gen_ai.work.*` facts. A store's runs that are
+    still going are left out, with what they hold.
     """
+    paths = list(paths)
+    stores = [Store(Path(path)) for path in paths if os.path.isdir(path)]
+    going = {span.span_id for store in stores for _, span, is_going in store.unfinished() if is_going}
     with closing(SpanIndex()) as index:
         reader = _Reader(index, StockJudge(write_tools, expectation), with_tool_calls)
 
@@ -65,8 +73,9 @@ def read_runs(
 
         for batch in read_batches(paths, note):
             index.add(batch, note)
+            on_batch(batch)
         for trace_id, nodes in index.traces():
-            yield from reader.runs(trace_id, nodes)
+            yield from (run for run in reader.runs(trace_id, nodes) if run.span.parent_span_id not in going)
 
 
 class _Reader:

@@ -13,6 +13,10 @@ SCOPE_NAME = "effectspan"
 _KIND_INTERNAL = 1
 _STATUS_ERROR = 2
 _ERROR_CODES = (_STATUS_ERROR, "STATUS_CODE_ERROR", "ERROR", "2")
+_LINKS = (
+    (attr.ATTEMPT_PREVIOUS_TRACE_ID, attr.ATTEMPT_PREVIOUS_SPAN_ID),
+    (attr.REVIEW_RUN_TRACE_ID, attr.REVIEW_RUN_SPAN_ID),
+)
 
 
 @dataclass(slots=True)
@@ -41,6 +45,14 @@ class SpanRecord:
             "attributes": dict(self.attributes),
         }
 
+    def linked_run(self) -> tuple[str, str] | None:
+        """The trace id and span id of the attempt that this run retries, or of the run that this review is about."""
+        for names in _LINKS:
+            trace_id, span_id = map(self.attributes.get, names)
+            if isinstance(trace_id, str) and isinstance(span_id, str):
+                return trace_id, span_id
+        return None
+
 
 def to_otlp(span: SpanRecord) -> dict[str, Any]:
     """An export request that holds this one span."""
@@ -55,6 +67,8 @@ def to_otlp(span: SpanRecord) -> dict[str, Any]:
         "attributes": _encode_attributes(span.attributes),
         "status": {"code": _STATUS_ERROR} if span.error else {},
     }
+    if linked := span.linked_run():
+        encoded["links"] = [{"traceId": linked[0], "spanId": linked[1]}]
     scope = {"scope": {"name": SCOPE_NAME, "version": __version__}, "schemaUrl": attr.SCHEMA_URL, "spans": [encoded]}
     return {"resourceSpans": [{"resource": {"attributes": _encode_attributes(span.resource)}, "scopeSpans": [scope]}]}
 

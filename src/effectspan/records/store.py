@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -10,28 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from effectspan.faults import warn_once
-from effectspan.records.spans import SpanRecord, from_otlp, to_otlp
+from effectspan.model.errors import InputError
+from effectspan.records import locks
+from effectspan.records.spans import SpanRecord, to_otlp
 
 VARIABLE = "EFFECTSPAN_STORE"
-_UNFINISHED = "unfinished"
-_MAX_LINE = 16 << 20
-_LOCK_PATIENCE = 2.0
 
-if sys.platform == "win32":
 
-    def _try_lock(descriptor: int) -> bool:
-        return True
-else:
-    import fcntl
-
-    def _try_lock(descriptor: int) -> bool:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        except OSError:
-            pass  # This file system has no locks. Appends are still whole.
-        return True
+def _warn(damage: object) -> None:
+    warn_once(f"skipped {damage}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,19 +35,22 @@ class Store:
     def append(self, span: SpanRecord) -> None:
         """Safe from many processes at once. Raises OSError."""
         day = time.strftime("%Y-%m-%d", time.gmtime(span.end_time / 1e9))
-        descriptor = _create(self.folder / f"spans-{day}.jsonl")
-        try:
-            deadline = time.monotonic() + _LOCK_PATIENCE
-            while not _try_lock(descriptor) and time.monotonic() < deadline:
-                time.sleep(0.002)
-            _append_line(descriptor, span)
-        finally:
-            os.close(descriptor)
+        path = self.folder / f"spans-{day}.jsonl"
+        while True:
+            descriptor = _create(path)
+            try:
+                if not locks.lock(descriptor):  # Its holder may be about to replace it.
+                    path = self.folder / f"spans-{day}.{os.urandom(4).hex()}.jsonl"
+                elif locks.is_current(descriptor, path):
+                    _append_line(descriptor, span)
+                    return
+            finally:
+                os.close(descriptor)
 
     def hold_place(self, span: SpanRecord) -> Callable[[], None]:
         """Keep what would be known of a run if its process died now. Call the result once the run is stored."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path = self.folder / _UNFINISHED / f"{span.span_id}.json"
+        path = self.folder / locks.UNFINISHED / f"{span.span_id}.json"
         descriptor = _create(path)
 
         def release() -> None:
@@ -70,7 +59,7 @@ class Store:
             os.close(descriptor)
 
         try:
-            _try_lock(descriptor)  # The system drops it when the process dies, which is how readers know.
+            locks.lock(descriptor)
             _append_line(descriptor, span)
         except OSError:
             release()
@@ -83,29 +72,32 @@ class Store:
             return sorted(path for path in self.folder.iterdir() if path.suffix == ".jsonl")
         return []
 
-    def interrupted(self) -> Iterator[SpanRecord]:
-        """Runs whose process died before they ended."""
-        for path in sorted((self.folder / _UNFINISHED).glob("*.json")):
+    def unfinished(self) -> Iterator[tuple[Path, SpanRecord, bool]]:
+        """Each run that has not ended, with its file, and whether its process is still there."""
+        for path in sorted((self.folder / locks.UNFINISHED).glob("*.json")):
             with suppress(FileNotFoundError), path.open("rb") as file:
-                if _try_lock(file.fileno()):
-                    yield from read_spans(path)
+                is_going = not locks.is_abandoned(file.fileno(), path)
+                yield from ((path, span, is_going) for span in _read(path, _warn))
 
-    def spans(self) -> Iterator[SpanRecord]:
-        interrupted = {span.span_id: span for span in self.interrupted()}
+    def spans(self, on_damage: Callable[[object], object] = _warn) -> Iterator[SpanRecord]:
+        """With the runs whose process died, and without those that are still going."""
+        interrupted = {span.span_id: span for _, span, is_going in self.unfinished() if not is_going}
         for path in self.files():
-            for span in read_spans(path):
+            for span in _read(path, on_damage):
                 interrupted.pop(span.span_id, None)
                 yield span
         yield from interrupted.values()
 
 
-def read_spans(path: Path) -> Iterator[SpanRecord]:
-    with path.open("rb") as file:
-        for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE), b""), start=1):
-            try:
-                yield from list(from_otlp(json.loads(line))) if line.strip() else ()
-            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-                warn_once(f"{path}: line {number} is torn or is not a span, and was skipped")
+def _read(path: Path, on_damage: Callable[[object], object]) -> Iterator[SpanRecord]:
+    from effectspan.records.trace_files import read_spans
+
+    try:
+        yield from read_spans([path], on_damage)
+    except FileNotFoundError:
+        return  # It was pruned, or its run has ended.
+    except InputError as error:
+        on_damage(error)
 
 
 def _create(path: Path) -> int:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from effectspan.model.errors import InputError
+from effectspan.records import locks
 from effectspan.records.exports import MALFORMED, Json, resource_spans
 from effectspan.records.json_documents import Torn, read_documents
 from effectspan.records.spans import SpanRecord, decode_attributes, decode_span, parse_id, scope_groups
@@ -126,10 +127,18 @@ def _open_each(paths: Paths) -> Iterator[tuple[str, io.BufferedReader, bool]]:
         if path == STDIN:
             yield "standard input", cast(io.BufferedReader, sys.stdin.buffer), True
             continue
-        is_named = not os.path.isdir(path)
-        for file in [path] if is_named else _trace_files(path):
-            with open(file, "rb", buffering=_BUFFER_BYTES) as stream:
-                yield file, cast(io.BufferedReader, stream), is_named
+        if not os.path.isdir(path):
+            with _open(path) as stream:
+                yield path, stream, True
+            continue
+        for file in _trace_files(path):
+            with suppress(FileNotFoundError), _open(file) as stream:  # A store's files come and go.
+                if Path(file).parent.name != locks.UNFINISHED or locks.is_abandoned(stream.fileno(), Path(file)):
+                    yield file, stream, False
+
+
+def _open(file: str) -> io.BufferedReader:
+    return cast(io.BufferedReader, open(file, "rb", buffering=_BUFFER_BYTES))
 
 
 def _trace_files(folder: str) -> Iterator[str]:

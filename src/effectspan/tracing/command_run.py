@@ -24,6 +24,7 @@ from effectspan.records import store
 from effectspan.records.spans import SpanRecord
 from effectspan.records.store import Store
 from effectspan.tracing import environment, providers
+from effectspan.tracing.attempts import start_attempt
 from effectspan.tracing.child.family import files_of_tee
 from effectspan.tracing.child.process import Exit, run_child
 from effectspan.tracing.child.relay import SignalRelay
@@ -52,7 +53,9 @@ def command_line_telemetry() -> Iterator[Store]:
         providers.close_own_pipeline(f"; they are kept in {settings.store.folder}")
 
 
-def run_command(command: Sequence[str], job: Job, defaults: Declaration) -> Outcome:
+def run_command(
+    command: Sequence[str], job: Job, defaults: Declaration, *, retry_of: SpanRecord | None = None
+) -> Outcome:
     """Raises InputError, and then the command was not started."""
     if not (job.declaration.watch or defaults.watch):
         job = replace(job, declaration=replace(job.declaration, watch=(".",)))
@@ -62,7 +65,7 @@ def run_command(command: Sequence[str], job: Job, defaults: Declaration) -> Outc
     work.sees_commands = False
     work.attributes[attr.PROCESS_EXECUTABLE_NAME] = printable(os.path.basename(command[0]))
     with _inbox() as inbox:
-        work.start(environment.inherited_context())
+        start_attempt(work, retry_of, environment.inherited_context())
         with SignalRelay() as relay:
             ended = _run_agent(command, job, work, inbox, relay)
             with Guard("reading what the agent's own runs reported"):

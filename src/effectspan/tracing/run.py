@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from types import TracebackType
@@ -17,13 +18,17 @@ from effectspan.model.errors import InputError
 from effectspan.model.facts import AttributeValue, Claim
 from effectspan.model.values import ClaimSource, ClaimStatus, FinishReason, Verdict
 from effectspan.observers.base import Observer
+from effectspan.observers.generators import note_opening
+from effectspan.records.spans import SpanRecord
+from effectspan.tracing.attempts import start_attempt, stored_attempt
 from effectspan.tracing.run_work import RunWork, enclosing_runs
 from effectspan.tracing.settings import ClaimReader, settings
 from effectspan.tracing.work import Tokens, Work, current_work, finish_reason_of
 from effectspan.tracing.wrapping import Function, wrap
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-Expected = Check | str | os.PathLike[str] | Iterable[Check | str | os.PathLike[str]]
+_Item = Check | str | os.PathLike[str] | Callable[[], object]
+Expected = _Item | Iterable[_Item]
 
 
 class WorkNotDone(Exception):
@@ -84,6 +89,7 @@ class Run:
     def __enter__(self) -> "Run":
         call = self._next_call()
         call.begin()
+        note_opening(call.work.activity, sys._getframe(1))
         self._entered = call, call.work.activate()
         return self
 
@@ -93,6 +99,7 @@ class Run:
     async def __aenter__(self) -> "Run":
         call = self._next_call()
         await call.begin_async()
+        note_opening(call.work.activity, sys._getframe(1))
         self._entered = call, call.work.activate()
         return self
 
@@ -124,13 +131,14 @@ class Run:
 
 
 class _RunCall:
-    def __init__(self, run: RunWork, strict: bool) -> None:
+    def __init__(self, run: RunWork, strict: bool, retry_of: SpanRecord | None) -> None:
         self.run = run
         self.work: Work = run
         self._strict = strict
+        self._retry_of = retry_of
 
     def begin(self) -> None:
-        self.run.start()
+        start_attempt(self.run, self._retry_of)
 
     def end(self, error: BaseException | None) -> None:
         self.run.finish(finish_reason_of(error), error)
@@ -179,6 +187,7 @@ def run(
     observers: Iterable[Observer] = (),
     claim_reader: ClaimReader | None = None,
     strict: bool = False,
+    retry_of: Run | str | None = None,
 ) -> Run:
     """Judge an agent's run. Use the result in `with` or `async with`, or as a decorator.
 
@@ -197,6 +206,7 @@ def run(
         observers: Your own, for systems that effectspan doesn't know.
         claim_reader: Reads `claim(message=...)` in place of `read_claim`.
         strict: Raise `WorkNotDone` when the run is flagged.
+        retry_of: The earlier attempt: a `Run`, or a stored run's id, or a job's name for its latest stored run.
     """
     if not isinstance(name, str) or not name:
         raise InputError('effectspan.run needs the name of the job, as in run("nightly-report")')
@@ -212,13 +222,28 @@ def run(
         write_routes=write_routes,
         observers=observers,
     )
-    return Run(partial(_new_call, name, declaration, claim_reader, strict))
+    return Run(partial(_new_call, name, declaration, claim_reader, strict, _earlier_attempt(retry_of)))
 
 
-def _new_call(name: str, declaration: Declaration, claim_reader: ClaimReader | None, strict: bool) -> _RunCall:
+def _earlier_attempt(given: object) -> SpanRecord | None:
+    if isinstance(given, str):
+        return stored_attempt(given)
+    if isinstance(given, Run) and given._work:
+        return given._work.record()
+    if given is not None:
+        raise InputError("retry_of must be a run that has started, or the id of a stored one")
+    return None
+
+
+def _new_call(
+    name: str, declaration: Declaration, claim_reader: ClaimReader | None, strict: bool, retry_of: SpanRecord | None
+) -> _RunCall:
     declared = config.load()
     own, defaults = declaration.over(declared.job(name).declaration), settings.defaults.over(declared.defaults)
-    return _RunCall(RunWork(name, own, defaults, claim_reader=claim_reader, stands_alone=strict), strict)
+    # A scheduled job needs a verdict under its own name, or it would seem never to have run.
+    stands_alone = strict or name in declared.jobs or retry_of is not None
+    work = RunWork(name, own, defaults, claim_reader=claim_reader, stands_alone=stands_alone)
+    return _RunCall(work, strict, retry_of)
 
 
 def current_run() -> Run | None:

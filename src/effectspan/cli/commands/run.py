@@ -10,6 +10,7 @@ from effectspan.cli.job_options import declared_job, job_options
 from effectspan.model import attributes as attr
 from effectspan.model.text import printable
 from effectspan.model.values import Verdict
+from effectspan.records.history import job_name
 
 if TYPE_CHECKING:
     from effectspan.tracing.command_run import Outcome
@@ -21,19 +22,28 @@ _MOST_ARTIFACTS = 10
 @job_options
 @click.option("--report-only", is_flag=True, help="Always exit with the command's own status.")
 @click.option("--json", "json_file", metavar="FILE", type=Path, help="Write the verdict and attributes here.")
+@click.option(
+    "--retry-of", metavar="RUN", help="The stored run that this is a new attempt at. Its name is the default."
+)
 @click.argument("argv", metavar="-- COMMAND...", nargs=-1, type=click.UNPROCESSED)
-def command(argv: tuple[str, ...], report_only: bool, json_file: Path | None, **options: Any) -> int:
+def command(
+    argv: tuple[str, ...], report_only: bool, json_file: Path | None, retry_of: str | None, **options: Any
+) -> int:
     """Run an agent, observe what changed, and judge it.
 
     Exits with the command's own status if that isn't 0. Otherwise 86 means flagged, 87 means any other verdict but
     verified, changed and no_change, and 125 is an error of effectspan's, before the command was started.
     """
+    from effectspan.tracing.attempts import stored_attempt
     from effectspan.tracing.command_run import command_line_telemetry, run_command
 
+    earlier = None if retry_of is None else stored_attempt(retry_of)
+    if earlier and not options["name"]:
+        options["name"] = job_name(earlier)
     job, defaults = declared_job(argv, **options)
     result_file.reserve(json_file)
     with command_line_telemetry():
-        outcome = run_command(argv, job, defaults)
+        outcome = run_command(argv, job, defaults, retry_of=earlier)
         result_file.write(json_file, outcome.span.result())
         with suppress(OSError):  # A closed stderr must not change the exit status.
             click.echo(_report(outcome), err=True)

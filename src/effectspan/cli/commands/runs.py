@@ -1,39 +1,53 @@
-import json
 import time
+from typing import Any
 
 import click
 
-from effectspan.cli import summary
-from effectspan.model import attributes as attr
-from effectspan.model.text import printable
-from effectspan.records.history import latest_runs
-from effectspan.records.spans import SpanRecord
+from effectspan.cli import run_list, summary
+from effectspan.cli.selection import moment, selection_options
+from effectspan.model.errors import InputError
+from effectspan.model.text import counted, printable
+from effectspan.records.history import History, Selection
+from effectspan.records.pruning import prune
 from effectspan.records.store import Store
+
+_TABLE_ROWS = 20
 
 
 @click.command("runs")
-@click.option("-n", "--limit", type=click.IntRange(min=1), default=20, show_default=True, help="How many to list.")
-@click.option("--format", "output", type=click.Choice(["text", "json"]), default="text", show_default=True)
-def command(limit: int, output: str) -> int:
-    """List stored runs, newest first."""
-    store = Store.default()
-    runs = latest_runs(store, limit + 1)
-    if output == "json":
-        click.echo(json.dumps([run.result() for run in runs[:limit]], indent=2))
+@selection_options
+@click.option(
+    "-n", "--limit", type=click.IntRange(min=1), help=f"How many. By default {_TABLE_ROWS} as text, else all."
+)
+@click.option("--format", "output", type=click.Choice(["text", "json", "csv"]), default="text", show_default=True)
+@click.option(
+    "--prune", "cutoff", metavar="WHEN", callback=moment, help="Remove the runs older than this, such as 30d."
+)
+@click.option("--dry-run", is_flag=True, help="With --prune, only say how many would go.")
+def command(limit: int | None, output: str, cutoff: int | None, dry_run: bool, **filters: Any) -> int:
+    """List stored runs, newest first, or remove old ones."""
+    store, selection = Store.default(), Selection(**filters)
+    if cutoff is not None:
+        if selection != Selection() or limit or output != "text":
+            raise InputError("--prune goes by age alone, and takes no other option but --dry-run")
+        if cutoff > time.time_ns():
+            raise InputError(f"--prune needs a time in the past, not {summary.local_time(cutoff)}")
+        runs_gone = counted(prune(store, cutoff, dry_run=dry_run), "run")
+        click.echo(f"{'Would remove' if dry_run else 'Removed'} {runs_gone} from {printable(str(store.folder))}.")
+        return 0
+    if dry_run:
+        raise InputError("--dry-run goes with --prune")
+    history = History.outline(store)
+    found = history.runs(selection, with_subruns=bool(selection.jobs or selection.verdicts))
+    runs = found[: limit or (_TABLE_ROWS if output == "text" else None)]
+    if output == "csv":
+        click.echo(run_list.as_csv(history, runs), nl=False)
+    elif output == "json":
+        click.echo(run_list.as_json(history, runs))
     elif runs:
-        click.echo(f"{'RUN':16}  {'ENDED':19}  {'VERDICT':16}  EFFECTS  JOB")
-        click.echo("\n".join(map(_row, runs[:limit])))
+        click.echo(run_list.as_table(history, runs))
     else:
-        click.echo(f"No runs are stored in {printable(str(store.folder))}.")
-    if len(runs) > limit:
-        click.echo("Older runs are left out; see --limit.", err=True)
+        click.echo(f"No runs {'are stored' if selection == Selection() else 'match'} in {printable(history.source)}.")
+    if len(found) > len(runs):
+        click.echo(f"{counted(len(found) - len(runs), 'older run')} left out; see --limit.", err=True)
     return 0
-
-
-def _row(run: SpanRecord) -> str:
-    facts = run.attributes
-    ended = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(run.end_time / 1e9))
-    verdict = summary.styled_verdict(str(facts.get(attr.VERDICT)))
-    padding = " " * (16 - len(click.unstyle(verdict)))
-    count, name = str(facts.get(attr.EFFECT_COUNT, "?")), str(facts.get(attr.NAME, ""))
-    return f"{printable(run.span_id)}  {ended}  {verdict}{padding}  {printable(count):>7}  {printable(name)}"

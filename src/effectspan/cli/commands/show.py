@@ -3,10 +3,10 @@ import time
 
 import click
 
-from effectspan.cli import markdown, receipt_summary, summary
+from effectspan.cli import gate_summary, markdown, receipt_summary, summary
 from effectspan.model import attributes as attr
 from effectspan.model.text import printable
-from effectspan.records.history import descendants, find_run
+from effectspan.records.history import stored_run
 from effectspan.records.spans import SpanRecord
 from effectspan.records.store import Store
 
@@ -19,17 +19,21 @@ def command(wanted: str | None, output: str) -> int:
 
     RUN is the start of a run's id or trace id, or a job's name for its latest run. By default, the latest of all.
     """
-    store = Store.default()
-    run = find_run(store, wanted)
-    inner = descendants(store.spans(), run)
+    history, run = stored_run(Store.default(), wanted)
+    inner = history.descendants(run)
     if output == "json":
-        click.echo(json.dumps(run.result() | {"descendants": [span.result() for _, span in inner]}, indent=2))
+        related = {
+            "descendants": [span.result() for _, span in inner],
+            "reviews": [review.result() for review in history.reviews(run)],
+        }
+        click.echo(json.dumps(run.result() | related, indent=2))
         return 0
     started = time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(run.start_time / 1e9))
     body = [
         ("started", [f"{started}, and took {summary.duration(run.end_time - run.start_time)}"]),
         *summary.sections(run.attributes),
         ("inside", [_inner_line(depth, span) for depth, span in inner]),
+        *gate_summary.history_sections(history, run),
         ("trace", [printable(run.trace_id)]),
     ]
     render = markdown.render if output == "markdown" else summary.render

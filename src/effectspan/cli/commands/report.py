@@ -1,0 +1,58 @@
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from effectspan.cli import result_file
+from effectspan.cli.selection import selection_options
+from effectspan.model.errors import InputError
+from effectspan.model.text import counted, printable
+from effectspan.records.history import History, Selection
+from effectspan.records.store import Store
+
+
+@click.command("report")
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option(
+    "-o",
+    "--output",
+    type=Path,
+    default="effectspan-report.html",
+    show_default=True,
+    help="A file, or - for standard output.",
+)
+@selection_options
+@click.option("-n", "--limit", type=click.IntRange(min=1), default=50_000, show_default=True, help="The most runs.")
+@click.option("--write-tool", "write_tools", multiple=True, metavar="NAME", help="As for `check`, with trace files.")
+def command(files: tuple[str, ...], output: Path, limit: int, write_tools: tuple[str, ...], **filters: Any) -> int:
+    """Write a report of runs as one HTML file.
+
+    It reads the store, or each FILE as `check` does. The page works offline, and loads nothing.
+    """
+    from effectspan.records.report import data, page
+    from effectspan.records.trace_history import read_history
+
+    is_stdout = str(output) == "-"
+    result_file.reserve(None if is_stdout else output)
+    if output.exists() and any(os.path.exists(file) and output.samefile(file) for file in files):
+        raise InputError(f"can't write {output}: it is also the input")
+    store = Store.default()
+    skipped: list[object] = []
+    history = (
+        read_history(files, write_tools, skipped.append)
+        if files
+        else History(store.spans(skipped.append), str(store.folder))
+    )
+    for damage in skipped:
+        click.echo(f"effectspan: skipped {printable(str(damage), limit=2000)}", err=True)
+    contents = data.report_data(history, Selection(**filters), limit, os.getcwd())
+    contents["skipped"] = len(skipped)
+    if is_stdout:
+        click.echo(page.render(contents), nl=False)
+    else:
+        output.write_bytes(page.render(contents))
+    wrote = f"Wrote {counted(len(contents['runs']), 'run')} to {'standard output' if is_stdout else output}"
+    older = f"; {contents['overLimit']} older left out, see --limit" if contents["overLimit"] else ""
+    click.echo(printable(f"{wrote}{older}.", limit=5000), err=is_stdout)
+    return 0

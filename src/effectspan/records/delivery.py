@@ -1,0 +1,222 @@
+"""A run's artifacts as they are now, where they were finally delivered."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from effectspan.checks.base import Aftermath, Check
+from effectspan.checks.file import File
+from effectspan.model import attributes as attr
+from effectspan.model.effects import Observation
+from effectspan.model.errors import InputError
+from effectspan.model.explanation import checks, strings
+from effectspan.model.facts import MAX_ARTIFACTS, MAX_LIST, AttributeValue
+from effectspan.model.text import printable
+from effectspan.model.values import ArtifactState
+from effectspan.observers.files import noise
+from effectspan.observers.files.paths import file_uri, path_of, resolve
+from effectspan.observers.files.scope import PathGlob
+from effectspan.observers.files.state import Change, FileChange, read_states
+from effectspan.observers.files.watch import FileChanges
+from effectspan.records.history import History, count_of
+from effectspan.records.spans import SpanRecord
+
+MAX_SEARCHED = 100_000
+_ARTIFACT_COLUMNS = (
+    attr.ARTIFACT_URIS,
+    attr.REVIEW_ARTIFACT_STATES,
+    attr.ARTIFACT_DIGESTS,
+    attr.REVIEW_ARTIFACT_ORIGINS,
+)
+_CHECK_COLUMNS = (attr.CHECK_NAMES, attr.CHECK_STATUSES, attr.CHECK_DETAILS)
+_CLOCK_TICK_NS = 10**7  # A file's time comes from a coarser clock than a span's.
+
+
+class Artifact(NamedTuple):
+    uri: str
+    state: str
+    digest: str = ""
+    origin: str = ""
+    """Where the run left it, if it is somewhere else now."""
+
+
+@dataclass(slots=True)
+class Delivery:
+    artifacts: list[Artifact] = field(default_factory=list)
+    left_out: int = 0
+    checks: list[tuple[str, str, str]] = field(default_factory=list)
+    """The name, status and detail of each check that was run again."""
+
+    @classmethod
+    def of_review(cls, review: SpanRecord) -> "Delivery":
+        rows = zip(*(strings(review.attributes, name) for name in _ARTIFACT_COLUMNS), strict=False)
+        return cls(
+            [Artifact(*row) for row in rows], count_of(review, attr.ARTIFACT_DROPPED_COUNT), checks(review.attributes)
+        )
+
+    def attributes(self) -> dict[str, AttributeValue]:
+        facts: dict[str, AttributeValue] = {attr.ARTIFACT_DROPPED_COUNT: self.left_out}
+        for names, rows in ((_ARTIFACT_COLUMNS, self.artifacts), (_CHECK_COLUMNS, self.checks[:MAX_LIST])):
+            facts |= {name: tuple(str(row[column]) for row in rows) for column, name in enumerate(names) if rows}
+        return facts
+
+
+def inspect(history: History, run: SpanRecord, places: Sequence[str], expected: Iterable[Check]) -> Delivery:
+    """`places` are files or folders that the output was delivered to. Of `expected`, the `File` checks run again.
+
+    With no `places`, it looks where the latest decision found the output.
+    """
+    facts, reviews = run.attributes, history.reviews(run)
+    earlier = Delivery.of_review(reviews[-1]).artifacts if reviews else []
+    roots = _paths(run, attr.OBSERVATION_SCOPES)
+    names = (attr.ARTIFACT_URIS, attr.ARTIFACT_CHANGES, attr.ARTIFACT_DIGESTS)
+    recorded = list(zip(*(strings(facts, name) for name in names), strict=False))
+    found = Delivery([_compare(*each) for each in recorded], count_of(run, attr.ARTIFACT_DROPPED_COUNT))
+    if attr.EFFECT_COUNT not in facts:  # Nothing was left of its observation.
+        roots += [path for _, span in history.descendants(run) for path in _paths(span, attr.ARTIFACT_URIS)]
+        drafts = _written_since(roots, run.start_time) or _written_since(list(map(resolve, places)), run.start_time)
+        found.left_out += len(drafts[MAX_ARTIFACTS:])
+        for path, digest in _digests(drafts[:MAX_ARTIFACTS]).items():
+            found.artifacts.append(Artifact(file_uri(path), ArtifactState.DRAFT, digest))
+    left = {uri: digest for uri, change, digest in recorded if change != Change.DELETED}
+    left |= {each.uri: each.digest for each in found.artifacts if each.state == ArtifactState.DRAFT}
+    left = {uri: digest for uri, digest in left.items() if uri.startswith("file://")}
+    if places:
+        found.artifacts = _all_delivered(found.artifacts, left, places, run.start_time)
+    elif known := {each.origin: each.uri for each in earlier if each.origin in left}:
+        found.artifacts = [
+            _followed(each, left[each.uri], known[each.uri]) if each.uri in known else each for each in found.artifacts
+        ]
+    elif any(each.state == ArtifactState.MISSING for each in found.artifacts):
+        there = _digests(path for path in _written_since(roots, run.start_time) if file_uri(path) not in left)
+        found.artifacts = [
+            (each.state == ArtifactState.MISSING and _copy(each.uri, left[each.uri], there)) or each
+            for each in found.artifacts
+        ]
+    if (
+        any(each.state in (ArtifactState.CHANGED, ArtifactState.DRAFT) for each in found.artifacts)
+        and not found.left_out
+    ):
+        found.checks = [_check_again(check, found.artifacts) for check in expected if isinstance(check, File)]
+    return found
+
+
+def _paths(span: SpanRecord, name: str) -> list[str]:
+    return [path_of(uri) for uri in strings(span.attributes, name) if uri.startswith("file://")]
+
+
+def _compare(uri: str, change: str, digest: str) -> Artifact:
+    if not uri.startswith("file://"):
+        return Artifact(uri, ArtifactState.UNCHECKED)
+    now = _digests([path_of(uri)]).get(path_of(uri))
+    if change == Change.DELETED:
+        return Artifact(uri, ArtifactState.UNCHANGED if now is None else ArtifactState.CHANGED, now or "")
+    if now is None:
+        return Artifact(uri, ArtifactState.MISSING)
+    return Artifact(uri, _state(digest, now, ArtifactState.UNCHANGED), now)
+
+
+def _state(left: str, now: str, same: ArtifactState) -> ArtifactState:
+    if not (left and now):
+        return ArtifactState.UNCHECKED
+    return same if left == now else ArtifactState.CHANGED
+
+
+def _all_delivered(
+    artifacts: list[Artifact], left: dict[str, str], places: Sequence[str], started: int
+) -> list[Artifact]:
+    """A folder must hold all that the run left. Files stand only for the artifacts that they match."""
+    there, are_files = _digests(_delivered_files(places, started, left)), all(map(os.path.isfile, places))
+    is_renamed = are_files and len(left) == len(places) == 1
+    moved = {
+        each.uri: _delivered(each, left[each.uri], there, places[0], is_renamed=is_renamed)
+        for each in artifacts
+        if each.uri in left
+    }
+    arrived = {uri: each for uri, each in moved.items() if each.state != ArtifactState.MISSING}
+    return [(arrived if are_files and arrived else moved).get(each.uri, each) for each in artifacts]
+
+
+def _delivered(artifact: Artifact, digest: str, there: dict[str, str], place: str, *, is_renamed: bool) -> Artifact:
+    """A file of its name is the one that readers will open, even if the right bytes lie beside it."""
+    origin = path_of(artifact.uri)
+    nearest = max(there, key=lambda path: (_shared_names(origin, path), there[path] == digest, -len(path)), default="")
+    if nearest and (is_renamed or _shared_names(origin, nearest)):
+        same = ArtifactState.UNCHANGED if nearest == origin else ArtifactState.DELIVERED
+        state = _state(digest, there[nearest], ArtifactState.DRAFT if artifact.state == ArtifactState.DRAFT else same)
+        return Artifact(file_uri(nearest), state, there[nearest], artifact.uri)
+    absent = os.path.join(resolve(place if os.path.isdir(place) else os.path.dirname(place)), os.path.basename(origin))
+    return _copy(artifact.uri, digest, there) or Artifact(file_uri(absent), ArtifactState.MISSING, "", artifact.uri)
+
+
+def _followed(artifact: Artifact, digest: str, uri: str) -> Artifact:
+    """Where an earlier review found it."""
+    there = _digests([path_of(uri)])
+    if not there:
+        return Artifact(uri, ArtifactState.MISSING, "", artifact.uri)
+    return _delivered(artifact, digest, there, path_of(uri), is_renamed=True)
+
+
+def _shared_names(one: str, other: str) -> int:
+    pairs = zip(reversed(one.split("/")), reversed(other.split("/")), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+
+def _copy(uri: str, digest: str, there: dict[str, str]) -> Artifact | None:
+    copies = (path for path, found in there.items() if digest and found == digest)
+    return next((Artifact(file_uri(path), ArtifactState.DELIVERED, digest, uri) for path in copies), None)
+
+
+def _delivered_files(places: Sequence[str], started: int, left: Collection[str]) -> list[str]:
+    for place in places:
+        if not os.path.exists(place):
+            raise InputError(f"nothing was delivered to {place}: there is no such file or folder")
+    roots, names = list(map(resolve, places)), {os.path.basename(path_of(uri)) for uri in left}
+    found = (
+        path for path in _files(roots) if path in roots or os.path.basename(path) in names or _is_newer(path, started)
+    )
+    # A reader follows a link. One that the run itself made is compared as a link.
+    return [path if file_uri(path) in left else resolve(path) for path in found]
+
+
+def _written_since(roots: Sequence[str], started: int) -> list[str]:
+    return [path for path in _files(roots) if _is_newer(path, started) and not noise.is_own(path)]
+
+
+def _is_newer(path: str, started: int) -> bool:
+    with suppress(OSError, ValueError):
+        return os.lstat(path).st_ctime_ns >= started - _CLOCK_TICK_NS
+    return False
+
+
+def _files(roots: Sequence[str]) -> list[str]:
+    def walk(root: str) -> Iterator[str]:
+        if not os.path.isdir(root):
+            yield root
+        for parent, folders, names in os.walk(root):
+            inside = os.path.basename(parent) if parent != root else ""
+            folders[:] = sorted(name for name in folders if not noise.is_noise(inside, name, is_folder=True))
+            yield from (os.path.join(parent, name) for name in sorted(names) if not noise.is_noise(inside, name))
+
+    return list(dict.fromkeys(path for root in roots for path in islice(walk(root), MAX_SEARCHED)))
+
+
+def _digests(paths: Iterable[str]) -> dict[str, str]:
+    """Of those that are there. It is empty for a file that is unreadable or too large."""
+    return {
+        path: state.sha256 for path, state in read_states(each for each in paths if "\0" not in each).items() if state
+    }
+
+
+def _check_again(check: File, artifacts: Sequence[Artifact]) -> tuple[str, str, str]:
+    """Its glob chooses among the files as the run left them, and it reads them where they are now."""
+    cwd = resolve(".")
+    globs = check.before(cwd)
+    paths = [path_of(each.uri) for each in artifacts if any(g.matches(path_of(each.origin or each.uri)) for g in globs)]
+    changes = FileChanges([FileChange(path, Change.MODIFIED, state) for path, state in read_states(paths).items()])
+    exact = [PathGlob(replace(check.globs[0], base=path, rest=()), dotfiles=True) for path in paths]
+    result = check.after(exact, Aftermath(cwd, Observation(), lambda: changes))
+    return printable(result.name), str(result.status), printable(result.detail)

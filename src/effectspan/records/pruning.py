@@ -1,0 +1,107 @@
+"""Removes old runs from the store, while others write to it."""
+
+import json
+import os
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from effectspan.faults import warn_once
+from effectspan.model import attributes as attr
+from effectspan.model.values import Level
+from effectspan.records import locks
+from effectspan.records.exports import MALFORMED
+from effectspan.records.spans import SpanRecord, from_otlp
+from effectspan.records.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class _Stale:
+    cutoff: int
+    traces: frozenset[str]
+
+    def holds(self, span: SpanRecord) -> bool:
+        # The time is asked again, since a span may have joined its trace after the traces were chosen.
+        return span.trace_id in self.traces and span.end_time < self.cutoff
+
+
+def prune(store: Store, cutoff: int, *, dry_run: bool = False) -> int:
+    """Remove each trace that ended before `cutoff`, unless a newer retry or review needs it. Gives how many runs."""
+    unfinished = list(store.unfinished())  # first, so that a run that ends meanwhile is seen in one place or the other
+    going = [span for _, span, is_going in unfinished if is_going]
+    stale = _Stale(cutoff, _stale_traces(chain(going, store.spans()), {span.trace_id for span in going}, cutoff))
+    if dry_run:
+        return len(_run_ids(filter(stale.holds, store.spans())))
+    removed: set[str] = set()
+    for path in store.files():
+        if path.name.startswith("spans-"):
+            with suppress(FileNotFoundError):
+                removed |= _prune_file(path, stale)
+    for path, span, is_going in unfinished:
+        if not is_going and stale.holds(span):
+            path.unlink(missing_ok=True)
+            removed |= _run_ids([span])
+    return len(removed)
+
+
+def _stale_traces(spans: Iterable[SpanRecord], going: set[str], cutoff: int) -> frozenset[str]:
+    stale, pending = set(), list(going)
+    needs: dict[str, list[str]] = defaultdict(list)
+    for span in spans:
+        stale.add(span.trace_id)
+        if span.end_time >= cutoff:
+            pending.append(span.trace_id)
+        if linked := span.linked_run():
+            needs[span.trace_id].append(linked[0])
+            if attr.ACCEPTANCE_STATUS in span.attributes:  # A run that stays keeps every decision about it.
+                needs[linked[0]].append(span.trace_id)
+    while pending:
+        stale.discard(trace_id := pending.pop())
+        pending += needs.pop(trace_id, ())
+    return frozenset(stale)
+
+
+def _prune_file(path: Path, stale: _Stale) -> set[str]:
+    """A writer that waited for the lock finds the file replaced, and opens it again."""
+    with path.open("rb") as file:
+        if not any(spans and all(map(stale.holds, spans)) for spans in map(_spans_in, file)):
+            return set()
+        if not (locks.lock(file.fileno()) and locks.is_current(file.fileno(), path)):
+            warn_once(f"{path} is in use, and was not pruned")
+            return set()
+        file.seek(0)
+        removed: set[str] = set()
+        has_newer = os.fstat(file.fileno()).st_mtime_ns >= stale.cutoff  # A line that we can't read may be that new.
+        descriptor, scratch = tempfile.mkstemp(dir=path.parent, prefix=".pruning-")
+        try:
+            with open(descriptor, "wb") as kept:
+                for line in file:
+                    spans = _spans_in(line)
+                    if spans and all(map(stale.holds, spans)):
+                        removed |= _run_ids(spans)
+                    elif spans or has_newer:
+                        kept.write(line)
+                kept.flush()
+                os.fsync(descriptor)
+            if os.path.getsize(scratch):
+                os.replace(scratch, path)
+            else:
+                path.unlink()
+        finally:
+            Path(scratch).unlink(missing_ok=True)
+        return removed
+
+
+def _spans_in(line: bytes) -> list[SpanRecord]:
+    try:
+        return list(from_otlp(json.loads(line)))
+    except MALFORMED:
+        return []
+
+
+def _run_ids(spans: Iterable[SpanRecord]) -> set[str]:
+    return {span.span_id for span in spans if span.attributes.get(attr.LEVEL) == Level.RUN}

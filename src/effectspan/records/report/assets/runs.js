@@ -1,0 +1,58 @@
+// The runs, newest first, and the words and signs for them. Every colour has a sign of its own.
+
+const report = JSON.parse(byId("data").textContent);
+const flaggedVerdicts = new Set(report.flaggedVerdicts);
+
+const TONES = {
+  good: ["verified", "changed", "passed", "supported", "complete", "accepted"],
+  bad: [...flaggedVerdicts, "rejected"],
+  doubt: ["unknown", "unverified", "partial"],
+};
+const SIGNS = { good: "✓", bad: "✕", doubt: "?", plain: "–" };
+const OUTCOMES = {
+  observed: { sign: "✓", label: "Observed" },
+  silent: { sign: "✕", label: "Silent green" },
+  unconfirmed: { sign: "?", label: "Not confirmed" },
+  flagged: { sign: "!", label: "Flagged, no claim" },
+  unclaimed: { sign: "–", label: "No success claimed" },
+};
+
+function outcomeOf(run) {
+  if (run.observed) return "observed";
+  if (flaggedVerdicts.has(run.verdict)) return run.claimed ? "silent" : "flagged";
+  return run.claimed ? "unconfirmed" : "unclaimed";
+}
+
+const runs = report.runs.map((run) => ({
+  ...run,
+  outcome: outcomeOf(run),
+  explanation: report.parts[run.explanation],
+  acceptance: run.decisions?.at(-1)[1] ?? "not_assessed",
+}));
+
+const related = (reference) => (typeof reference === "number" ? runs[reference] : reference);
+
+function tally(some) {
+  const counts = { runs: some.length, claimed: 0, observed: 0, silent: 0, unconfirmed: 0, flagged: 0, unclaimed: 0 };
+  for (const run of some) {
+    counts.claimed += run.claimed;
+    counts[run.outcome] += 1;
+  }
+  return counts;
+}
+
+const toneOf = (word) => Object.keys(TONES).find((tone) => TONES[tone].includes(word)) ?? "plain";
+
+function badge(word, tone = toneOf(word)) {
+  const sign = html("span", { "aria-hidden": "true" }, word === "partial" ? "◐" : SIGNS[tone]);
+  return html("span", { class: `badge ${tone}` }, sign, word);
+}
+
+// As a verdict, `failed` is a crash that you already saw. As a check's result, it is the finding.
+const resultBadge = (word) => badge(word, { failed: "bad", incomplete: "doubt" }[word]);
+
+function searchText(run) {
+  const parts = [...run.gates, ...run.tables].map((index) => report.parts[index][2]);
+  run.text ??= [run.id, run.trace, run.job, run.explanation, run.acceptance, parts].join(" ").toLowerCase();
+  return run.text;
+}

@@ -1,0 +1,199 @@
+"""The report, written by the command and opened in Chromium."""
+
+import gzip
+import json
+import shlex
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import effectspan as library
+from effectspan.records.spans import to_otlp
+from effectspan.records.store import Store
+from tests.support.browser import chromium, opened
+from tests.support.commands import EFFECTSPAN, effectspan, run_agent
+from tests.support.stored_runs import keep, retry, review, run, span
+
+pytestmark = pytest.mark.slow
+
+MARKUP = "</script><!--<img src=x onerror=alert(1)>$data&amp;"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def report(browser, work):
+    pages = []
+
+    def write_and_open(*arguments, fragment="", **options):
+        done = effectspan("report", *arguments)
+        assert done.returncode == 0, done.stderr
+        url = (work / "effectspan-report.html").as_uri() + fragment
+        pages.append(stack.enter_context(opened(browser, url, **options)))
+        return pages[-1]
+
+    with ExitStack() as stack:
+        yield write_and_open
+        assert [problem for page in pages for problem in page.problems] == []
+
+
+@pytest.fixture
+def fleet():
+    """`sync` always says done, and works three times in four."""
+    silent = run("sync", effects=0, days_ago=2)
+    keep(Store.default(), silent, review(silent, "rejected", "nothing came"), retry(silent, job="sync", days_ago=1))
+    keep(Store.default(), run("sync", days_ago=4), run("sync", days_ago=3))
+    keep(Store.default(), run("triage", effects=0, facts={"finish_reason": "error"}, days_ago=0.5))
+    return silent
+
+
+def texts(page, selector):
+    return [" ".join(text.split()) for text in page.locator(selector).all_inner_texts()]
+
+
+def test_a_silent_green_stands_out_without_colour(report, fleet):
+    page = report()
+    assert texts(page, "h1") == ["4 runs claimed success. 1 didn\N{RIGHT SINGLE QUOTATION MARK}t deliver."]
+    assert texts(page, "#figures dd") == ["80%", "60%", "1", "0"]
+    assert texts(page, ".strip .cell") == ["✓", "✓", "✕", "✓", "\N{EN DASH}"]
+    assert page.get_by_role("button", name="Silent green: zero_effect").count() == 1
+    assert [page.locator(f"#timeline rect.{kind}").count() for kind in ("claimed", "observed", "silent")] == [4, 3, 1]
+    assert page.get_attribute("#curves svg", "aria-label").endswith("k = 4: claimed 100%, observed 0%")
+
+
+def test_filters(report, fleet):
+    page = report()
+    page.select_option("#job", "sync")
+    assert len(texts(page, "#rows tr")) == 4
+    page.click("#verdicts [value=zero_effect]")
+    assert texts(page, "#rows td:nth-child(4)") == ["✕ rejected"]
+    assert "The filters leave out 4." in page.inner_text("#subline")
+    page.fill("#search", "no such thing")
+    assert texts(page, "h1") == ["No run matches these filters."]
+    page.click("#clear")
+    page.fill("#search", "Nothing Came")
+    assert texts(page, "#position") == ["1\N{EN DASH}1 of 1"]
+
+
+def test_by_keyboard_alone(report, fleet):
+    page = report()
+    while not page.locator(".cell:focus").count():
+        page.keyboard.press("Tab")
+    for key in ("ArrowLeft", "Enter"):
+        page.keyboard.press(key)
+    assert texts(page, ".gate > .badge") == ["✓ complete", "\N{EN DASH} not_checked", "✕ rejected"]
+    assert page.url.endswith(fleet.span_id)
+    page.keyboard.press("Escape")
+    assert page.locator(".cell.silent:focus").count() == 1
+    for key in ("Enter", "Tab", "Enter"):
+        page.keyboard.press(key)
+    assert f"attempt 2, a retry of {fleet.span_id}" in page.inner_text("dialog")
+
+
+@pytest.mark.parametrize("source", ["store", "trace file"])
+def test_a_real_run_with_all_that_it_holds(report, work, tmp_path, source):
+    receipt = shlex.join([*EFFECTSPAN, "receipt", "--", "cp", "notes.txt", "out/copy.txt"])
+    result = run_agent(receipt, "--name", "copier", "--expect", "out/copy.txt").result
+    effectspan("review", "copier", "--decision", "partial", "--reason", "half of it", "--by", "qa-bot")
+    export = tmp_path / "traces.gz"
+    export.write_bytes(gzip.compress(b"".join(path.read_bytes() for path in Store.default().files())))
+
+    page = report(*([export] if source == "trace file" else []), fragment="#" + result["span_id"])
+    rows = texts(page, "dialog tbody tr")
+    assert "✓ passed out/copy.txt 1 file written" in rows
+    assert any(row.startswith("created …/work/out/copy.txt ") for row in rows)
+    assert any(row.startswith("cp notes.txt out/copy.txt 0 ") for row in rows)
+    assert any(row.endswith("partial qa-bot half of it") for row in rows)
+    assert str(work) not in Path("effectspan-report.html").read_text()
+
+
+def test_a_stock_trace(report, work):
+    agent = span({"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": "stock", "input.value": "private"})
+    step = span({}, inside=agent)
+    call = span({"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "search"}, inside=step)
+    (work / "t.json").write_text(json.dumps([to_otlp(each) for each in (agent, step, call)]))
+    page = report("t.json", "--write-tool", "save", fragment="#" + agent.span_id)
+    assert texts(page, "#detail-title") == ["stock ✕ zero_effect"]
+    assert any(" search not observed" in row for row in texts(page, "dialog tbody tr"))
+    assert "private" not in page.content()
+
+
+def test_markup_stays_text(report, tmp_path, monkeypatch):
+    monkeypatch.setenv("EFFECTSPAN_STORE", str(tmp_path / "store"))
+    name = "=<img src=x onerror=alert(1)>.md"
+    with library.run(MARKUP, watch=".") as judged:
+        library.tool(lambda: Path(name).write_text("x"), name=MARKUP)()
+        judged.claim("done", reason=MARKUP)
+    effectspan("review", MARKUP, "--decision", "accepted", "--reason", MARKUP, "--by", MARKUP)
+
+    page = report()
+    page.click("#rows button")
+    assert texts(page, "dialog td").count(MARKUP) == 4
+    assert f"…/work/{name}" in texts(page, "dialog td")
+    assert page.locator("img").count() == 0
+
+
+def test_the_policy_stops_what_is_not_ours(report):
+    page = report()
+    assert texts(page, "h1") == ["There are no runs yet."]
+    with page.expect_console_message(lambda message: "Content Security Policy" in message.text):
+        page.evaluate("document.head.append(Object.assign(document.createElement('style'), {textContent: 'p{}'}))")
+    assert page.evaluate("() => { try { document.body.innerHTML = '<b>' } catch (e) { return e.name } }") == "TypeError"
+    page.problems.clear()
+
+
+def test_facts_of_the_wrong_type_do_not_break_the_page(report):
+    odd = run(facts={"check.names": 3, "attempt.number": "two", "artifact.dropped_count": "many", "name": 5})
+    keep(Store.default(), replace(odd, attributes=odd.attributes | {"gen_ai.work.verdict": "constructor"}))
+    assert texts(report(fragment="#" + odd.span_id), "#detail-title") == ["5 \N{EN DASH} constructor"]
+
+
+def test_trials_have_a_curve_of_their_own(report):
+    for task, effects in (("a", 1), ("a", 1), ("b", 1), ("b", 0)):
+        keep(Store.default(), run(task, effects=effects, facts={"trial.id": "one", "trial.task": task}))
+    page = report()
+    assert [name.split(",")[0] for name in texts(page, "#curve option")] == ["Trials of 2 jobs"]
+    curve = "k = 1: claimed 100%, observed 75%; k = 2: claimed 100%, observed 50%"
+    assert page.get_attribute("#curves svg", "aria-label") == curve
+
+
+@pytest.mark.parametrize(("scheme", "is_dark"), [("light", False), ("dark", True)])
+def test_a_phone_in_either_theme(report, fleet, scheme, is_dark):
+    keep(Store.default(), run("a" * 300), run("a" * 300))
+    page = report(width=360, color_scheme=scheme)
+    looks_dark = "Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]) < 128"
+    assert page.evaluate(looks_dark) is is_dark
+    page.click("#theme")
+    assert page.evaluate(looks_dark) is not is_dark
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.click("#rows button")
+    assert page.eval_on_selector("dialog", "dialog => dialog.scrollWidth") <= 360
+    assert page.locator("dialog").bounding_box()["x"] >= 0
+
+
+def test_ten_thousand_runs_and_every_cut_is_stated(report):
+    runs = [run(f"job-{n % 20}", effects=min(1, n % 7), days_ago=n / 100) for n in range(10_005)]
+    calls = [run("tool", facts={"level": "tool"}, inside=runs[0]) for _ in range(230)]
+    keep(Store.default(), *runs, *calls, run("other"))
+    (Store.default().folder / "spans-torn.jsonl").write_text('{"resourceSpans": [{')
+
+    page = report("--job", "job-*", "--limit", "10000")
+    assert page.locator("*").count() < 3000
+    assert all(part in page.inner_text("#omitted") for part in ("1 run that", "5 older runs", "1 part of its input"))
+    assert "12 jobs with as few" in page.inner_text("#history-note")
+    assert "k above 8 is left out" in page.inner_text("#curves-note")
+    strip = page.locator(".strip").first
+    assert f"+{500 - strip.locator('.cell').count()} earlier" in strip.inner_text()
+    page.click("#history-note button")
+    assert page.locator(".job").count() == 20
+    page.click("#older")
+    assert texts(page, "#position") == ["26\N{EN DASH}50 of 10,000"]
+    page.fill("#search", runs[0].span_id)
+    page.click("#rows button")
+    assert "30 more left out." in page.inner_text("dialog")
