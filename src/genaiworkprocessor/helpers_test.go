@@ -196,13 +196,7 @@ func (r *rig) waitOutGrace() { r.wait(grace + longestTick) }
 
 func (r *rig) spans() (spans []ptrace.Span) {
 	for _, td := range r.sink.AllTraces() {
-		for _, rs := range td.ResourceSpans().All() {
-			for _, ss := range rs.ScopeSpans().All() {
-				for _, span := range ss.Spans().All() {
-					spans = append(spans, span)
-				}
-			}
-		}
+		spans = append(spans, spansOf(td)...)
 	}
 	return spans
 }

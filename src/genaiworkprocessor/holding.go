@@ -30,7 +30,6 @@ var (
 
 // reserve counts a parcel as held until forget, starts its grace period, and reports whether it fits.
 func (p *workProcessor) reserve(ctx context.Context, held *parcel) bool {
-	held.weigh()
 	held.arrived = time.Now()
 	held.due = held.arrived.Add(p.config.GracePeriod)
 	p.telemetry.held.Add(ctx, int64(len(held.runs)))
@@ -41,10 +40,14 @@ func (p *workProcessor) reserve(ctx context.Context, held *parcel) bool {
 }
 
 func (p *workProcessor) forget(ctx context.Context, held *parcel) {
+	p.store.remove(ctx, held)
 	p.telemetry.held.Add(ctx, -int64(len(held.runs)))
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.heldSize -= held.size
+	for i := range held.runs {
+		p.memory.hold(held.runs[i].trace, -1)
+	}
 }
 
 // enqueue hands a parcel to the loop, unless the processor has shut down.
@@ -57,33 +60,19 @@ func (p *workProcessor) enqueue(held *parcel) bool {
 	return !p.stopped
 }
 
-// withdraw gives up on a parcel's runs without judging them.
-func (p *workProcessor) withdraw(held *parcel) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for i := range held.runs {
-		p.memory.hold(held.runs[i].trace, -1)
-	}
-}
-
-func (p *workProcessor) judgeEarly(ctx context.Context, held *parcel, cause earlyCause) {
+func (p *workProcessor) cutShort(ctx context.Context, held *parcel, cause earlyCause) {
 	p.telemetry.early.Add(ctx, int64(len(held.runs)), metric.WithAttributes(attribute.String("reason", cause.label)))
-	p.judge(held, cause.doubt)
+	held.doubt = cmp.Or(held.doubt, cause.doubt)
 }
 
-// judge gives each run its verdict, once.
-func (p *workProcessor) judge(held *parcel, doubt string) {
-	if held.restored {
-		doubt = doubtRestart
-	}
+// judge writes the verdicts of a parcel's runs on their spans.
+func (p *workProcessor) judge(held *parcel, td ptrace.Traces) {
+	spans := spansOf(td)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for i := range held.runs {
-		if r := &held.runs[i]; r.trace != nil {
-			r.judge(cmp.Or(doubt, r.lostHistory(p.started, held.arrived)))
-			p.memory.hold(r.trace, -1)
-			*r = run{}
-		}
+		r := &held.runs[i]
+		r.judge(spans[i], cmp.Or(held.doubt, r.lostHistory(p.started, held.arrived)))
 	}
 }
 
@@ -125,17 +114,12 @@ func (p *workProcessor) takeDue(now time.Time) (due []*parcel) {
 }
 
 // release judges a parcel and sends it on. After an error the parcel is still held, and can be released again.
-func (p *workProcessor) release(ctx context.Context, held *parcel) (err error) {
-	// The next consumer owns what it is given, even if it fails, so another attempt needs a copy.
-	spans := held.spans
-	if held.judged == nil {
-		p.judge(held, "")
-		held.judged, err = (&ptrace.ProtoMarshaler{}).MarshalTraces(spans)
-		held.spans = ptrace.Traces{}
+func (p *workProcessor) release(ctx context.Context, held *parcel) error {
+	spans, err := (&ptrace.ProtoUnmarshaler{}).UnmarshalTraces(held.otlp)
+	if err != nil {
+		err = consumererror.NewPermanent(err)
 	} else {
-		spans, err = (&ptrace.ProtoUnmarshaler{}).UnmarshalTraces(held.judged)
-	}
-	if err == nil {
+		p.judge(held, spans)
 		err = p.next.ConsumeTraces(client.NewContext(ctx, held.client), spans)
 	}
 	if err != nil && (ctx.Err() != nil || !consumererror.IsPermanent(err)) {
@@ -145,7 +129,6 @@ func (p *workProcessor) release(ctx context.Context, held *parcel) (err error) {
 		p.logger.Error("The next consumer rejected held runs", zap.Int("runs", len(held.runs)), zap.Error(err))
 		p.telemetry.rejected.Add(ctx, int64(len(held.runs)))
 	}
-	p.store.remove(ctx, held)
 	p.forget(ctx, held)
 	return nil
 }

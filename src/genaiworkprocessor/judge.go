@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
 // Why evidence may be missing. Each becomes a gap, so a zero is not trusted.
@@ -53,41 +56,41 @@ func (r *run) lostHistory(started, arrived time.Time) string {
 }
 
 // judgeIfSettled judges a run whose verdict no more evidence could change, and reports whether it was one.
-func (r *run) judgeIfSettled() bool {
+func (r *run) judgeIfSettled(span ptrace.Span) bool {
 	if r.rule != nil {
 		return false // how it ended, and whether it is a run at all, depends on other spans too
 	}
-	if r.facts.malformed != "" || r.facts.declaresScope() {
-		if !r.facts.judged {
-			r.facts.putJudgement(r.span.Attributes(), slices.Collect(texts(r.facts.gaps)))
+	f := readFacts(span.Attributes())
+	if f.malformed != "" || f.declaresScope() {
+		if !f.judged {
+			f.putJudgement(span.Attributes(), slices.Collect(texts(f.gaps)))
 		}
 		return true
 	}
 	t, n, _ := r.locate()
-	if !r.facts.settled() && t.tally(n, 0).effects == 0 {
+	if !f.settled() && t.tally(n, 0).effects == 0 {
 		return false
 	}
-	r.judgeRecorded(t, n, "")
+	r.judgeRecorded(span.Attributes(), f, t, n, "")
 	return true
 }
 
 // judge gives the run its verdict. A doubt says why evidence may be missing.
-func (r *run) judge(doubt string) {
+func (r *run) judge(span ptrace.Span, doubt string) {
 	t, n, lost := r.locate()
 	n.released, r.trace.released = true, true
 	if doubt = cmp.Or(doubt, lost); r.rule != nil {
-		r.judgeStock(t, n, doubt)
+		r.judgeStock(span, t, n, doubt)
 		return
 	}
 	if doubt == "" && t.hasStrayEvidence(n) {
 		doubt = doubtBroken
 	}
-	r.judgeRecorded(t, n, doubt)
+	r.judgeRecorded(span.Attributes(), readFacts(span.Attributes()), t, n, doubt)
 }
 
 // judgeRecorded leaves a recorded verdict alone, unless there is evidence or a doubt to add.
-func (r *run) judgeRecorded(t *trace, n *node, doubt string) {
-	f, attributes := r.facts, r.span.Attributes()
+func (r *run) judgeRecorded(attributes pcommon.Map, f facts, t *trace, n *node, doubt string) {
 	sum := t.tally(n, 0)
 	if sum.effects > 0 {
 		f.effects = plus(max(f.effects, 0), sum.effects)
@@ -118,7 +121,7 @@ func (r *run) judgeRecorded(t *trace, n *node, doubt string) {
 	case doubt != "" && f.status == "complete", sum.effects > 0 && f.status != "complete":
 		f.status = "partial"
 	}
-	if f.status != r.facts.status {
+	if f.status != "" {
 		attributes.PutStr(attrStatus, f.status)
 	}
 	if len(closed) > 0 || doubt != "" {

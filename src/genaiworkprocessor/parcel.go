@@ -1,30 +1,38 @@
 package genaiworkprocessor
 
 import (
+	"strings"
 	"time"
+	"unsafe"
 
 	"go.opentelemetry.io/collector/client"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
-const parcelOverhead, runOverhead = 512, 512 // bytes, beside the spans
-
 // A parcel is the held runs of one batch. They share a client and a deadline, and go on together.
 type parcel struct {
-	spans    ptrace.Traces
-	runs     []run
-	client   client.Info
-	size     int64
-	arrived  time.Time
-	due      time.Time
-	key      string // in storage
-	restored bool   // from storage
-	judged   []byte // the spans in OTLP, once they have their verdicts
+	otlp    []byte // their spans, which in this form cost the garbage collector nothing
+	runs    []run  // in the order of the spans
+	client  client.Info
+	size    int64
+	arrived time.Time
+	due     time.Time
+	doubt   string // why its runs may lack evidence
+	key     string // in storage
 }
 
-// takeRuns moves the spans of runs, which are in the order of td, into a parcel.
-func takeRuns(td ptrace.Traces, runs []run) *parcel {
-	p := &parcel{spans: ptrace.NewTraces(), runs: runs}
+func newParcel(spans ptrace.Traces, runs []run, info client.Info) (*parcel, error) {
+	otlp, err := (&ptrace.ProtoMarshaler{}).MarshalTraces(spans)
+	size := int(unsafe.Sizeof(parcel{})) + len(otlp) + cap(runs)*int(unsafe.Sizeof(run{}))
+	for key, values := range metadataOf(info) {
+		size += len(key) + len(strings.Join(values, ""))
+	}
+	return &parcel{otlp: otlp, runs: runs, client: info, size: int64(size)}, err
+}
+
+// takeRuns moves the spans of runs, which are in the order of td, out of it.
+func takeRuns(td ptrace.Traces, runs []run) ptrace.Traces {
+	taken := ptrace.NewTraces()
 	ordinal := -1
 	td.ResourceSpans().RemoveIf(func(rs ptrace.ResourceSpans) bool {
 		var resource ptrace.ResourceSpans
@@ -35,7 +43,7 @@ func takeRuns(td ptrace.Traces, runs []run) *parcel {
 					return false
 				}
 				if resource == (ptrace.ResourceSpans{}) {
-					resource = p.spans.ResourceSpans().AppendEmpty()
+					resource = taken.ResourceSpans().AppendEmpty()
 					resource.SetSchemaUrl(rs.SchemaUrl())
 					rs.Resource().CopyTo(resource.Resource())
 				}
@@ -44,9 +52,7 @@ func takeRuns(td ptrace.Traces, runs []run) *parcel {
 					scope.SetSchemaUrl(ss.SchemaUrl())
 					ss.Scope().CopyTo(scope.Scope())
 				}
-				moved := scope.Spans().AppendEmpty()
-				span.MoveTo(moved)
-				runs[0].span, runs[0].facts = moved, readFacts(moved.Attributes())
+				span.MoveTo(scope.Spans().AppendEmpty())
 				runs = runs[1:]
 				return true
 			})
@@ -54,18 +60,18 @@ func takeRuns(td ptrace.Traces, runs []run) *parcel {
 		})
 		return resource != (ptrace.ResourceSpans{}) && rs.ScopeSpans().Len() == 0
 	})
-	return p
+	return taken
 }
 
-// weigh sets the parcel's size.
-func (p *parcel) weigh() {
-	size := (&ptrace.ProtoMarshaler{}).TracesSize(p.spans) + parcelOverhead + runOverhead*len(p.runs)
-	for key, values := range metadataOf(p.client) {
-		for _, value := range values {
-			size += len(key) + len(value)
+func spansOf(td ptrace.Traces) (spans []ptrace.Span) {
+	for _, rs := range td.ResourceSpans().All() {
+		for _, ss := range rs.ScopeSpans().All() {
+			for _, span := range ss.Spans().All() {
+				spans = append(spans, span)
+			}
 		}
 	}
-	p.size = int64(size)
+	return spans
 }
 
 func metadataOf(info client.Info) map[string][]string {

@@ -63,21 +63,32 @@ func (p *workProcessor) Start(ctx context.Context, host component.Host) error {
 		p.started = time.Now()
 	}
 	if p.config.Storage != nil {
-		left, err := p.store.open(ctx, host, *p.config.Storage, p.id)
-		if err != nil {
+		if err := p.restore(ctx, host); err != nil {
 			return err
-		}
-		// They wait again, since senders retry what the Collector missed while it was down.
-		for _, held := range left {
-			held.runs = p.observe(ctx, held.spans)
-			p.reserve(ctx, held)
-			p.enqueue(held)
 		}
 	}
 	loopCtx, cancel := context.WithCancel(context.Background())
 	p.stopLoop = cancel
 	p.loop.Go(func() { p.releaseWhenDue(loopCtx) })
 	return nil
+}
+
+// restore holds again what an earlier process left in storage, since senders retry what that one missed.
+func (p *workProcessor) restore(ctx context.Context, host component.Host) error {
+	if err := p.store.open(ctx, host, *p.config.Storage, p.id); err != nil {
+		return err
+	}
+	return p.store.walk(ctx, func(key string, spans ptrace.Traces, info client.Info) error {
+		// Under another configuration some may no longer be runs. Those go behind the ones that are.
+		runs := p.observe(ctx, spans)
+		ordered := takeRuns(spans, runs)
+		spans.ResourceSpans().MoveAndAppendTo(ordered.ResourceSpans())
+		held, err := newParcel(ordered, runs, info)
+		held.key, held.doubt = key, doubtRestart
+		p.reserve(ctx, held)
+		p.enqueue(held)
+		return err
+	})
 }
 
 // Shutdown flushes. What the next consumer refuses stays in storage, if there is one.
@@ -93,8 +104,8 @@ func (p *workProcessor) Shutdown(ctx context.Context) error {
 	}
 	var errs []error
 	for _, held := range parcels {
-		if held.judged == nil && time.Now().Before(held.due) {
-			p.judgeEarly(ctx, held, earlyShutdown)
+		if time.Since(held.arrived) < p.config.GracePeriod {
+			p.cutShort(ctx, held, earlyShutdown)
 		}
 		errs = append(errs, p.release(ctx, held))
 	}
@@ -106,41 +117,40 @@ func (p *workProcessor) ConsumeTraces(ctx context.Context, td ptrace.Traces) err
 	if len(waiting) == 0 {
 		return p.next.ConsumeTraces(ctx, td)
 	}
-	held := takeRuns(td, waiting)
-	held.client = client.FromContext(ctx)
+	spans := takeRuns(td, waiting)
+	held, err := newParcel(spans, waiting, client.FromContext(ctx))
+	releaseEarly := func(cause earlyCause, with ptrace.Traces) error {
+		defer p.forget(ctx, held)
+		p.cutShort(ctx, held, cause)
+		p.judge(held, spans)
+		spans.ResourceSpans().MoveAndAppendTo(with.ResourceSpans())
+		return p.next.ConsumeTraces(ctx, with)
+	}
 	// The newest runs go early, so that those already held still get their whole grace period.
-	if !p.reserve(ctx, held) {
-		p.judgeEarly(ctx, held, earlyOverload)
-		p.forget(ctx, held)
-		held.spans.ResourceSpans().MoveAndAppendTo(td.ResourceSpans())
-		return p.next.ConsumeTraces(ctx, td)
+	if !p.reserve(ctx, held) || err != nil {
+		return releaseEarly(earlyOverload, td)
 	}
 
-	var err error
 	if td.SpanCount() > 0 {
 		err = p.next.ConsumeTraces(ctx, td)
 	}
 	if _, partial := errors.AsType[consumererror.Traces](err); err != nil && !partial && !consumererror.IsPermanent(err) {
 		// The sender will send the whole batch again, and holding its runs as well would double them.
-		p.withdraw(held)
 		p.forget(ctx, held)
 		return err
 	}
-	cause := earlyShutdown
 	if failed := p.store.put(ctx, held); failed != nil {
 		p.logger.Error("Releasing runs early, because they can't be stored", zap.Error(failed))
-		cause = earlyStorage
-	} else if p.enqueue(held) {
-		return err
+		return errors.Join(err, releaseEarly(earlyStorage, ptrace.NewTraces()))
 	}
-	p.judgeEarly(ctx, held, cause)
-	p.forget(ctx, held)
-	defer p.store.remove(ctx, held)
-	return errors.Join(err, p.next.ConsumeTraces(ctx, held.spans))
+	if !p.enqueue(held) {
+		return errors.Join(err, releaseEarly(earlyShutdown, ptrace.NewTraces()))
+	}
+	return err
 }
 
 // observe remembers a batch, judges the runs that are settled, and returns those that have to wait.
-func (p *workProcessor) observe(ctx context.Context, td ptrace.Traces) (waiting []run) {
+func (p *workProcessor) observe(ctx context.Context, td ptrace.Traces) []run {
 	batch := p.readers.Get().(*reader)
 	defer p.readers.Put(batch)
 	defer batch.reset()
@@ -165,14 +175,15 @@ func (p *workProcessor) observe(ctx context.Context, td ptrace.Traces) (waiting 
 	for _, t := range mayBeLate {
 		p.telemetry.late.Add(ctx, t.countLate())
 	}
+	stay := batch.runs[:0]
 	for i := range batch.runs {
-		if r := &batch.runs[i]; !r.judgeIfSettled() {
+		if r := &batch.runs[i]; !r.judgeIfSettled(batch.spans[i]) {
 			p.memory.hold(r.trace, 1)
-			waiting = append(waiting, *r)
+			stay = append(stay, *r)
 		}
 	}
 	if evicted := p.memory.trim(time.Now()); evicted > 0 {
 		p.telemetry.evicted.Add(ctx, evicted)
 	}
-	return waiting
+	return slices.Clone(stay)
 }

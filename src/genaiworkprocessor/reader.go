@@ -12,12 +12,10 @@ import (
 
 const remoteParent = 0x300 // in a span's flags: whether the parent is remote is known, and it is
 
-// A run is a span to judge.
+// A run is a span to judge, without the span itself.
 type run struct {
-	span    ptrace.Span
 	ordinal int   // its place in its batch
 	node    node  // its own, in case its trace is evicted
-	facts   facts // as they arrived
 	rule    *rule // nil if it has facts of its own
 	trace   *trace
 }
@@ -28,6 +26,7 @@ type reader struct {
 	nodes    []node
 	traceIDs []pcommon.TraceID // parallel to nodes
 	runs     []run
+	spans    []ptrace.Span // parallel to runs
 	words    vocabulary
 }
 
@@ -56,8 +55,14 @@ func (r *reader) read(ctx context.Context, td ptrace.Traces) {
 func (r *reader) reset() {
 	clear(r.nodes)
 	clear(r.runs)
+	clear(r.spans)
 	clear(r.words.values)
-	r.nodes, r.traceIDs, r.runs = r.nodes[:0], r.traceIDs[:0], r.runs[:0]
+	r.nodes, r.traceIDs, r.runs, r.spans = r.nodes[:0], r.traceIDs[:0], r.runs[:0], r.spans[:0]
+}
+
+func (r *reader) addRun(n *node, span ptrace.Span, selectedBy *rule) {
+	r.runs = append(r.runs, run{ordinal: len(r.nodes) - 1, node: *n, rule: selectedBy})
+	r.spans = append(r.spans, span)
 }
 
 func (r *reader) readRecorded(n *node, span ptrace.Span) bool {
@@ -84,7 +89,7 @@ func (r *reader) readRecorded(n *node, span ptrace.Span) bool {
 		n.name = intern(f.name)
 	}
 	if n.role == agent {
-		r.runs = append(r.runs, run{span: span, ordinal: len(r.nodes) - 1, node: *n, facts: f})
+		r.addRun(n, span, nil)
 	}
 	return true
 }
@@ -105,7 +110,7 @@ func (r *reader) readStock(ctx context.Context, n *node, rs ptrace.ResourceSpans
 	r.words.load(span)
 	n.name = intern(r.words.describe(n, span))
 	if n.selected {
-		r.runs = append(r.runs, run{span: span, ordinal: len(r.nodes) - 1, node: *n, facts: readFacts(span.Attributes()), rule: selectedBy})
+		r.addRun(n, span, selectedBy)
 	}
 }
 

@@ -5,12 +5,16 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
 )
+
+const mostStockFacts = 16
 
 var uuid = regexp.MustCompile(`[-_ ]?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 // judgeStock gives facts and a verdict to a span that a rule selected, as `effectspan check` would.
-func (r *run) judgeStock(t *trace, n *node, doubt string) {
+func (r *run) judgeStock(span ptrace.Span, t *trace, n *node, doubt string) {
 	if !t.isStockRun(n, doubt != "") {
 		n.released = false
 		return
@@ -19,15 +23,18 @@ func (r *run) judgeStock(t *trace, n *node, doubt string) {
 		doubt = doubtBroken
 	}
 	course := courseOf(t, n)
-	f, attributes := r.facts, r.span.Attributes()
+	attributes := span.Attributes()
+	f := readFacts(attributes)
+	stated := f.finish
+	attributes.EnsureCapacity(attributes.Len() + mostStockFacts)
 	f.expectation, f.effects, f.forbidden, f.status = r.rule.Expectation, absent, 0, "none"
-	f.finish = cmp.Or(f.finish, course.conclude())
+	f.finish = cmp.Or(stated, course.conclude())
 
 	gap := doubt
 	switch {
 	case f.finish == success:
 		gap = cmp.Or(doubt, r.rule.whyNotZero(t, &course))
-	case doubt != "" && f.finish == paused && len(course.pauses) == 0 && r.facts.finish == unstated:
+	case doubt != "" && f.finish == paused && len(course.pauses) == 0 && stated == unstated:
 		f.finish = unstated // what looks like a pause may be a lost span
 	case f.finish == unstated:
 		gap = cmp.Or(doubt, "the trace ends on a tool call, with no answer from the model")
@@ -52,7 +59,11 @@ func (r *run) judgeStock(t *trace, n *node, doubt string) {
 		gaps = []string{printable(gap)}
 	}
 	attributes.PutStr(attrLevel, "run")
-	attributes.PutStr(attrName, printable(cmp.Or(f.name, course.agentName(), stableName(r.span.Name()))))
+	name := cmp.Or(f.name, course.agentName())
+	if name == "" {
+		name = stableName(span.Name())
+	}
+	attributes.PutStr(attrName, printable(name))
 	attributes.PutStr(attrExpectation, f.expectation)
 	attributes.PutStr(attrStatus, f.status)
 	putTexts(attributes, attrGaps, gaps)

@@ -27,52 +27,44 @@ type storedParcel struct {
 	Metadata map[string][]string
 }
 
-// open connects to the extension, and returns the parcels that an earlier process left there, with no runs read yet.
-func (s *store) open(ctx context.Context, host component.Host, id, owner component.ID) (left []*parcel, err error) {
+func (s *store) open(ctx context.Context, host component.Host, id, owner component.ID) (err error) {
 	found, exists := host.GetExtensions()[id]
 	if !exists {
-		return nil, fmt.Errorf("storage: the extension %q is not in service::extensions", id)
+		return fmt.Errorf("storage: the extension %q is not in service::extensions", id)
 	}
 	extension, isStorage := found.(storage.Extension)
 	if !isStorage {
-		return nil, fmt.Errorf("storage: %q is not a storage extension", id)
+		return fmt.Errorf("storage: %q is not a storage extension", id)
 	}
 	if s.client, err = extension.GetClient(ctx, component.KindProcessor, owner, ""); err != nil {
-		return nil, fmt.Errorf("storage: %w", err)
+		return fmt.Errorf("storage: %w", err)
 	}
-	walker, canWalk := s.client.(storage.Walker)
-	if !canWalk {
-		return nil, fmt.Errorf("storage: %q can't list its keys, as file_storage can", id)
+	if _, canWalk := s.client.(storage.Walker); !canWalk {
+		return fmt.Errorf("storage: %q can't list its keys, as file_storage can", id)
 	}
-	err = walker.Walk(ctx, func(key string, value []byte) ([]*storage.Operation, error) {
-		p, err := decodeParcel(value)
-		if err != nil {
+	return nil
+}
+
+// walk visits what is stored. What can't be read is logged, and left where it is.
+func (s *store) walk(ctx context.Context, visit func(key string, spans ptrace.Traces, info client.Info) error) error {
+	return s.client.(storage.Walker).Walk(ctx, func(key string, value []byte) ([]*storage.Operation, error) {
+		var stored storedParcel
+		unreadable := gob.NewDecoder(bytes.NewReader(value)).Decode(&stored)
+		spans, err := (&ptrace.ProtoUnmarshaler{}).UnmarshalTraces(stored.OTLP)
+		if err = errors.Join(unreadable, err); err != nil {
 			s.logger.Error("Skipping held spans that can't be read from storage", zap.String("key", key), zap.Error(err))
 			return nil, nil
 		}
-		p.key = key
-		left = append(left, p)
-		return nil, nil
+		return nil, visit(key, spans, client.Info{Metadata: client.NewMetadata(stored.Metadata)})
 	})
-	return left, err
-}
-
-func decodeParcel(value []byte) (*parcel, error) {
-	var stored storedParcel
-	if err := gob.NewDecoder(bytes.NewReader(value)).Decode(&stored); err != nil {
-		return nil, err
-	}
-	spans, err := (&ptrace.ProtoUnmarshaler{}).UnmarshalTraces(stored.OTLP)
-	return &parcel{spans: spans, client: client.Info{Metadata: client.NewMetadata(stored.Metadata)}, restored: true}, err
 }
 
 func (s *store) put(ctx context.Context, p *parcel) error {
 	if s.client == nil {
 		return nil
 	}
-	otlp, err := (&ptrace.ProtoMarshaler{}).MarshalTraces(p.spans)
 	var value bytes.Buffer
-	if err = errors.Join(err, gob.NewEncoder(&value).Encode(storedParcel{otlp, metadataOf(p.client)})); err != nil {
+	if err := gob.NewEncoder(&value).Encode(storedParcel{p.otlp, metadataOf(p.client)}); err != nil {
 		return err
 	}
 	p.key = rand.Text()

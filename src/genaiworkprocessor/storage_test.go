@@ -96,6 +96,20 @@ func TestHeldRunsSurviveAKill(t *testing.T) {
 	})
 }
 
+func TestARestoredSpanThatIsNoLongerARunStillComesOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d, cfg := &disk{}, storingConfig()
+		first := startRig(t, cfg, d)
+		first.send(stock("invoke_agent", 5, 0), sdkRun(1, 0, 0))
+		first.kill()
+		cfg.Runs = nil
+		second := startRig(t, cfg, d)
+		second.waitOutGrace()
+		second.expect(5, attrs{".level": nil})
+		second.expectUnknown(1, doubtRestart)
+	})
+}
+
 func TestAFailedFlushStaysInStorage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := &disk{}

@@ -144,7 +144,7 @@ func printable(text string) string {
 		text = text[:maxTextLength-len("…")] + "…"
 	}
 	return strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
+		if (r < ' ' || r > '~') && !unicode.IsPrint(r) {
 			return unicode.ReplacementChar
 		}
 		return r
