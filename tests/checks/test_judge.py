@@ -6,6 +6,7 @@ import pytest
 
 import effectspan
 from effectspan.checks import judge
+from tests.support.commands import sh
 from tests.support.model_server import ModelServer, Turn, say
 
 pytestmark = pytest.mark.usefixtures("work")
@@ -92,3 +93,16 @@ def test_a_judge_is_not_asked_about_nothing_or_about_a_part(monkeypatch):
 def test_bad_judges_are_refused(by):
     with pytest.raises(ValueError, match=r"judge|url"):
         effectspan.Judge("rubric", by=by)
+
+
+def test_a_folder_that_became_a_link_is_not_followed():
+    run = judged(pytest.fail, lambda: sh("mv out ../private; ln -s ../private out"), files="out/old.md")
+    assert run.verdict == "unknown"
+
+
+def test_an_async_judge_sees_a_file_that_git_ignores():
+    async def judge(prompt):
+        return {"done": "private text" in prompt}
+
+    sh("git init -q; echo out > .gitignore")
+    assert judged(judge, files="out/*.md").verdict == "verified"

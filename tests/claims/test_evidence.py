@@ -1,6 +1,7 @@
 import asyncio
 import subprocess
 import sys
+import unittest
 from pathlib import Path
 
 import pytest
@@ -46,6 +47,10 @@ def outcome(seen):
         ([GREEN, TESTS], "supported: the last run of unittest: 1 passed"),
         ([RED, TESTS, GREEN, TESTS], "supported"),
         ([GREEN, TESTS, "echo summary > REPORT.md"], "supported"),
+        ([GREEN, TESTS, "sleep 0.02; echo summary > summary.txt", f"{TESTS} -k nothing"], "supported"),
+        ([RED, f"{TESTS}; {GREEN}; {TESTS}"], "unverified"),
+        ([GREEN, TESTS, "sleep 0.02; git stash; touch test_a.py"], "unverified"),
+        ([RED, TESTS, "ruff check"], "contradicted"),
         ([GREEN], "contradicted: no test command ran"),
         ([GREEN, "echo 'Ran 1 test in 0.001s\n\nOK'"], "contradicted: no test command ran"),
         ([RED, f"{TESTS} 2>&1 | tail"], "contradicted: the last run of unittest: 1 failed"),
@@ -137,3 +142,17 @@ def test_the_command_line_has_only_receipts_to_go_by(tests, verdict):
     assert run_agent("sh ../agent", "--claim-from", "stdout").result["verdict"] == verdict
     shown = command_line("show").stdout
     assert all(text in shown for text in ("EVIDENCE NEEDED", "tests pass  a green test run after the last edit"))
+
+
+def test_tests_that_a_tool_runs_in_its_own_process_are_not_denied():
+    with effectspan.run("job", watch=".") as run:
+        bash(EDIT)
+        effectspan.tool(unittest.TestSuite().run)(unittest.TestResult())
+        run.claim(message="Done. All tests pass.")
+    assert outcome(facts(run.attributes)).startswith("unverified")
+
+
+def test_a_green_runner_does_not_vouch_for_one_that_left_no_record():
+    sh(f"{GREEN}; echo 'import os; os._exit(0)' > leaves.py")
+    line = f"{TESTS} leaves && {sys.executable} -m pytest"
+    assert run_agent(EDIT, "--expect-tests", line).result["verdict"] == "unknown"

@@ -125,3 +125,7 @@ def test_a_run_whose_effectspan_was_killed_shows_as_interrupted_and_the_agent_li
     process.kill()
     assert process.communicate("alive\n", timeout=60)[0] == "alive\n"
     assert "interrupted" in effectspan("show").stdout
+
+
+def test_the_status_is_kept_when_child_signals_were_being_ignored():
+    assert run_agent("exit 3", preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)).returncode == 3

@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -135,3 +136,24 @@ def test_from_python(work):
     )
     with pytest.raises(ValueError, match="give a command"):
         library.trials(agent, 4, timeout=1)
+
+
+def test_absolute_paths_lead_to_the_copy_wherever_they_stand(work, monkeypatch):
+    monkeypatch.setenv("TARGET", f"{work}/out")
+    options = ["-k", 1, "--setup", f"rm {work}/out/old.md", "--expect", f"{work}/out/a"]
+    assert trials("echo x > $TARGET/a", *options).verdicts == ["verified"]
+    assert trials(f"echo x >{work}/notes.txt", "-k", 1, "--forbid", f"{work}/*").verdicts == ["forbidden_effect"]
+    assert sh("ls out; cat notes.txt") == "old.md\nalpha\n"
+
+
+def test_the_tests_are_run_on_the_copy(work, monkeypatch):
+    sh("echo 'ok = True' > out/app.py; printf 'import app\\ndef test(): assert app.ok' > test_a.py")
+    monkeypatch.setenv("PYTHONPATH", f"{work}/out")
+    done = trials("echo 'ok = False' > out/app.py", "-k", 1, "--expect-tests", f"{sys.executable} -m pytest {work}")
+    assert done.verdicts == ["contradicted"]
+
+
+def test_from_a_subfolder_the_whole_repository_is_copied(work):
+    sh(f"echo ignored > .gitignore; {COMMIT_ALL}")
+    done = effectspan("trials", "-k", 1, "--threshold", 1, "sh", "-c", "test -e old.md && touch ignored", cwd="out")
+    assert (done.returncode, "zero_effect" in done.stdout) == (86, True)

@@ -174,3 +174,12 @@ def test_uninstalling_restores_everything():
     assert builtins.open is not before[0]
     intercept.uninstall()
     assert list(map(id, patched())) == list(map(id, before))
+
+
+def test_a_file_that_is_already_open_casts_doubt_on_the_zero():
+    with effectspan.run("job") as opened_inside, open("rows.csv", "w") as file:
+        effectspan.tool(file.write)("row")
+    with open("../rows.csv", "a") as file:
+        opened_before = judged(file.write, "row")
+        assert judged(file.write, "row", ignore="../rows.csv")["verdict"] == "zero_effect"
+    assert (opened_inside.verdict, opened_before["verdict"]) == ("unknown", "unknown")

@@ -43,7 +43,7 @@ def test_tau_benchs_published_row():
     [
         "task,trial,reward\na,0,1\na,1,0.5\né,0,1.0\né,1,0.9999999\n",
         "Results, March\r\n\r\nTask ID;Trial;Reward;\r\na;0;1,0;\r\n;;;\r\na;1;0,0;\r\né;0;100 %\r\né;1;1,00\r\n",
-        'sep=,\n# note\nSUCCESS, Task\nTRUE, a\n"false",a\nSUCCESS, Task\n# more\nYes,é\n pass ,é',
+        'sep=,\n# note\nSUCCESS, Task\nTRUE, a\n"false",a\nTask,SUCCESS\n# more\né,Yes\né, pass ',
         "\ttask_id\treward\tsuccess\r0\ta\t1\tTrue\r1\ta\t0\tFalse\r2\té\t1\tTrue\r3\té\t1\tTrue",
         '{"task": "a", "success": true}\n\n{"Task": "a", "reward": null}\r\n'
         '{"task":"é","reward":"1"}{"task":"é","reward":1}',
@@ -66,6 +66,8 @@ def test_tables_as_people_save_them(text, encoding):
         ("task,trial,reward\na,0,1\na,0,0", "line 3 repeats trial 0 of task a, from line 2"),
         ("task,reward,success\na,1,false", "line 2: the columns reward and success disagree"),
         ("task,reward\na,1\nA.,1", "line 3: the task 'A.' may be 'a'"),
+        ("task,reward\na,1\nAverage,0.75", "line 3 looks like a row of totals"),
+        ('task,reward,note\na,1,"oops\na,0,x\n', "a quote is never closed"),
         ("task,reward\na,85", "line 2: reward is 85, but a success is 1"),
         ("task,reward\na,maybe", "line 2: reward is 'maybe'"),
         ("task,trial,reward\na,0,1\nTotal,,1", "line 3: trial is empty"),

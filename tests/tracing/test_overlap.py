@@ -1,4 +1,5 @@
 import asyncio
+import contextvars
 import os
 import queue
 import threading
@@ -156,3 +157,45 @@ def test_a_forked_child_neither_steals_events_nor_ends_the_run(telemetry):
             os._exit(len(telemetry.spans("run")))
         assert os.waitpid(child, 0)[1] == 0
     assert run.verdict == "changed"
+
+
+@pytest.mark.parametrize(("scope", "verdict"), [({}, "unknown"), ({"expect": "out/a"}, "verified")])
+def test_a_job_that_another_runs_worker_does_is_never_a_zero(scope, verdict):
+    async def main():
+        jobs, finished = asyncio.Queue(), asyncio.Event()
+
+        async def worker():
+            write(await jobs.get())
+            jobs.task_done()
+
+        async def owner():
+            with effectspan.run("owner"):
+                await asyncio.gather(worker(), finished.wait())
+
+        owning = asyncio.create_task(owner())
+        await asyncio.sleep(0)
+        async with effectspan.run("job", **scope) as run:
+            await jobs.put("a")
+            await jobs.join()
+        finished.set()
+        await owning
+        return run.verdict
+
+    assert asyncio.run(main()) == verdict
+
+
+def test_runs_inside_interleaved_generators_stay_apart(telemetry):
+    def stream(name, file):
+        with effectspan.run(name):
+            yield
+            write(file)
+            yield
+
+    def consume():
+        streams = [stream("honest", "a"), stream("silent", None)]
+        for _ in range(3):
+            for each in streams:
+                next(each, None)
+
+    contextvars.copy_context().run(consume)
+    assert telemetry.verdicts("run") == [("honest", "changed"), ("silent", "zero_effect")]

@@ -261,3 +261,18 @@ def test_the_hosts_random_numbers_are_its_own():
 def test_a_bad_declaration_is_refused_before_the_agent_starts(options, message):
     with pytest.raises(ValueError, match=message):
         effectspan.run("job", **options)
+
+
+def test_a_subruns_claim_does_not_excuse_the_outer_job():
+    with effectspan.run("outer", expect="report.md") as outer, effectspan.run("triage", watch="out") as triage:
+        triage.claim("nothing_to_do")
+    assert (triage.verdict, outer.verdict) == ("no_change", "zero_effect")
+
+
+@pytest.mark.parametrize("ending", ["limit", "paused"])
+def test_an_explicit_claim_beats_how_a_helper_ended(ending):
+    with effectspan.run("outer", watch=".") as outer:
+        with effectspan.run("helper") as helper:
+            helper.set_finish_reason(ending)
+        outer.claim("done")
+    assert outer.verdict == "zero_effect"

@@ -1,8 +1,8 @@
 """The seam for checks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from effectspan.model.effects import CheckResult, Effect, Observation
@@ -21,6 +21,8 @@ class Aftermath:
     """The run's net changes to watched files. Every call but the first looks again."""
     unseen: Sequence[str] = ()
     """Why tool calls may have had effects that in-process observers missed."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """To lay over the environment of any command that the check runs."""
 
 
 class Check(ABC):

@@ -60,9 +60,10 @@ class Command(Check):
         self._time_limit = arguments.time_limit(timeout)
 
     def after(self, before: Any, aftermath: Aftermath) -> CheckResult:
+        variables = {**aftermath.variables, **self._environment}
         try:
             status, output, errors = run_quietly(
-                self._command, aftermath.cwd, self._time_limit, limit=MAX_BYTES + 1, variables=self._environment
+                self._command, aftermath.cwd, self._time_limit, limit=MAX_BYTES + 1, variables=variables
             )
         except OSError as error:
             return self.unknown(f"it could not be started ({error.strerror})")

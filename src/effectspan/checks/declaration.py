@@ -97,7 +97,7 @@ class Declaration:
 
     def scope(self, cwd: str) -> Scope:
         demanding = [check for check in self.expect if check.demands_change]
-        globs = [glob for check in demanding for glob in check.globs]
+        globs = [glob for check in self.expect for glob in check.globs]
         files = FileScope.declared(cwd, self.watch, globs, self.forbid, self.ignore)
         systems = tuple(check.covers for check in demanding if not check.globs)
         return Scope(files, labels_of(files, [check.name for check in demanding]), systems)

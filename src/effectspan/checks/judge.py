@@ -19,7 +19,7 @@ from effectspan.model.text import counted
 from effectspan.model.values import CheckStatus, EffectKind
 from effectspan.observers.activity import muted
 from effectspan.observers.files import reader
-from effectspan.observers.files.paths import path_of
+from effectspan.observers.files.paths import path_of, resolve
 from effectspan.observers.files.scope import PathGlob
 
 Judges = Callable[[str], object] | Mapping[str, Any] | Iterable[Callable[[str], object] | Mapping[str, Any]]
@@ -66,14 +66,17 @@ class Judge(Check):
     ) -> None:
         self._rubric = arguments.text("the rubric", rubric).strip()
         self._judges = [judge_from(each) for each in arguments.listed(by)]
-        self._files = [Glob.parse(glob) for glob in arguments.texts("files", files)]
+        self.globs = tuple(map(Glob.parse, arguments.texts("files", files)))
         self._seconds = arguments.time_limit(timeout)
         self.name = arguments.text("name", name)
         if not (self._rubric and self._judges):
             raise InputError("a judge needs a rubric, and at least one judge in by")
 
-    def after(self, before: Any, aftermath: Aftermath) -> CheckResult:
-        paths = self._paths(aftermath)
+    def before(self, cwd: str) -> list[PathGlob]:
+        return [each for glob in self.globs for each in PathGlob.expected(glob, cwd)]
+
+    def after(self, before: list[PathGlob], aftermath: Aftermath) -> CheckResult:
+        paths = self._paths(before, aftermath)
         if not paths and not aftermath.observation.effects:
             return CheckResult(self.name, CheckStatus.SKIPPED, "nothing changed")
         if not paths:
@@ -90,13 +93,12 @@ class Judge(Check):
             return self.failed(f"{len(objections)} of {len(opinions)} rejected it", values="; ".join(objections))
         return self.passed(f"{counted(len(opinions), 'judge')} found no fault")
 
-    def _paths(self, aftermath: Aftermath) -> list[str]:
+    def _paths(self, globs: list[PathGlob], aftermath: Aftermath) -> list[str]:
         written = [path_of(effect.uri) for effect in aftermath.observation.effects if effect.kind == EffectKind.FILE]
-        globs = [each for glob in self._files for each in PathGlob.expected(glob, aftermath.cwd)]
         chosen = [path for path in written if not globs or any(glob.matches(path) for glob in globs)]
         chosen += [each.glob.base for each in globs if not each.glob.rest]
         # A link that the agent made could lead to anything, and what is shown leaves this machine.
-        return [path for path in dict.fromkeys(chosen) if os.path.isfile(path) and not os.path.islink(path)]
+        return [path for path in dict.fromkeys(chosen) if os.path.isfile(path) and resolve(path) == path]
 
     def _ask_all(self, prompt: str, cwd: str) -> list[_Opinion]:
         opinions = [_Opinion(None, f"gave no answer in {self._seconds:g} s")] * len(self._judges)

@@ -1,5 +1,6 @@
 """The ways to put a question to a judge. Each takes the prompt and a time limit, and gives the reply."""
 
+import asyncio
 import json
 import urllib.error
 import urllib.request
@@ -22,12 +23,16 @@ class NoAnswerError(Exception):
 
 def judge_from(given: object) -> Ask:
     if callable(given):
-        return lambda prompt, cwd, seconds: given(prompt)
+        return lambda prompt, cwd, seconds: _awaited(given(prompt))
     if isinstance(given, Mapping) and given.keys() == {"command"}:
         return _command(given["command"])
     if isinstance(given, Mapping) and {"url", "model"} <= given.keys() <= {"url", "model", "api_key"}:
         return _endpoint(**{key: arguments.text(key, value) for key, value in given.items()})
     raise InputError("each judge in by must be a function, or have the key command, or have url, model and api_key")
+
+
+def _awaited(reply: object) -> object:
+    return asyncio.run(reply) if asyncio.iscoroutine(reply) else reply  # Each judge has a thread of its own.
 
 
 def _command(given: object) -> Ask:

@@ -66,8 +66,9 @@ class Tests(Check):
         if not os.path.isdir(directory):
             return self.failed(f"the directory {self._directory} doesn't exist")
         old_reports, output = self._reports(directory), OutputReader()
-        with probe(self._command, ours=True) as probes:
-            environment = {**os.environ, **probes.environment, "PWD": directory}
+        inherited = {**os.environ, **aftermath.variables}
+        with probe(self._command, inherited, ours=True) as probes:
+            environment = {**inherited, **probes.environment, "PWD": directory}
             try:
                 status = execute(self._command, directory, environment, self._seconds, output.feed)
             except OSError as error:

@@ -4,6 +4,7 @@ Only evidence against a statement counts, and it pages someone. So each rule ask
 """
 
 import os
+import re
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -29,7 +30,11 @@ from effectspan.observers.witness import Scope
 
 Answer = tuple[Support, str]
 
-_PROSE = (".md", ".rst")
+_PROSE = re.compile(r"\.(?:md|rst|adoc)$|/(?:CHANGE|NEWS|README|LICENSE)[A-Z]*(?:\.txt)?$")
+_REWRITING = ("stash", "checkout", "switch", "rebase", "restore", "reset")
+_RUN_NO_TESTS = frozenset(
+    {"git", "gh", "ruff", "mypy", "pyright", "black", "flake8", "eslint", "prettier", "tsc", "gofmt"}
+)
 _MOST_FILES_SEARCHED = 20_000
 _REMOTE_SECONDS = 10
 
@@ -40,9 +45,17 @@ class Evidence:
     scope: Scope
     seen: Observation
     sees_commands: bool
+    is_a_turn: bool
+    says_done: bool
 
     def files(self) -> list[str]:
         return [path_of(effect.uri) for effect in self.seen.effects if effect.kind == EffectKind.FILE]
+
+    def edited_sources(self) -> list[str]:
+        """The changed files that could change how tests come out. A summary or a change log can't."""
+        files = [effect for effect in self.seen.effects if effect.kind == EffectKind.FILE]
+        notes = {effect.uri for effect in files if effect.change == "created" and effect.uri.endswith(".txt")}
+        return [path_of(effect.uri) for effect in files if not (effect.uri in notes or _PROSE.search(effect.uri))]
 
     def rules_out(self, could_hide: Callable[[Receipt], bool] = lambda receipt: True) -> bool:
         """Whether a command with no receipt can't have run, not even inside a script."""
@@ -59,16 +72,17 @@ class Evidence:
         return {repository.top for repository in map(Repository.around, folders) if repository}
 
 
-def weigh(statements: Sequence[Statement], evidence: Evidence, *, says_done: bool) -> list[Finding]:
+def weigh(statements: Sequence[Statement], evidence: Evidence) -> list[Finding]:
     findings = []
     for statement in statements:
         wording, needed, look = _RULES[statement.kind]
         subject = statement.subject or ""
         support, found = look(subject, evidence)
         # An answer may well be about an earlier turn. That tests pass is about now, whenever they last ran.
-        if support is Support.CONTRADICTED and not (says_done or statement.kind is StatementKind.TESTS_PASS):
+        if support is Support.CONTRADICTED and not (evidence.says_done or statement.kind is StatementKind.TESTS_PASS):
             support = Support.UNVERIFIED
-        shown = masking.without_free_text(masking.without_secrets(["sh", "-c", subject], os.environ))[2]
+        masked = masking.without_secrets(["sh", "-c", subject], os.environ)
+        shown = (masking.without_free_text(masked) if statement.kind is StatementKind.COMMAND_RAN else masked)[2]
         findings.append(Finding(wording.format(shown), needed, support, found))
     return findings
 
@@ -76,22 +90,34 @@ def weigh(statements: Sequence[Statement], evidence: Evidence, *, says_done: boo
 def _tests_pass(_: str, evidence: Evidence) -> Answer:
     runs = [receipt for receipt in evidence.run.receipts if attr.TEST_STATUS in receipt.attributes]
     if not runs:
-        if evidence.rules_out():
-            return Support.CONTRADICTED, "no test command ran"
-        return Support.UNVERIFIED, "no test run was seen, but not every command can be"
-    last = max(runs, key=lambda receipt: receipt.end_time)
+        if not evidence.rules_out(_is_script):
+            return Support.UNVERIFIED, "no test run was seen, but not every command can be"
+        may_recall = evidence.is_a_turn or not (evidence.says_done or evidence.seen.effects)
+        if may_recall and not evidence.edited_sources():
+            return Support.UNVERIFIED, "no test command ran, but no source changed either"
+        return Support.CONTRADICTED, "no test command ran"
+    # A later try that ran nothing, such as `--last-failed` or a runner that isn't installed, undoes no result.
+    last = max(runs, key=lambda receipt: (_has_results(receipt), receipt.end_time))
+    later = [receipt for receipt in evidence.run.receipts if receipt.start_time > last.end_time]
     status, detail = last.attributes[attr.TEST_STATUS], last.attributes.get(attr.TEST_DETAIL, "")
     found = f"the last run of {last.attributes.get(attr.TEST_RUNNER)}: {detail}"
     if status == CheckStatus.UNKNOWN:
         return Support.UNVERIFIED, found
     if status == CheckStatus.PASSED:
-        edited = next((path for path in evidence.files() if _edited_after(path, last.end_time)), None)
+        edited = next((path for path in evidence.edited_sources() if _written_after(path, last.end_time)), None)
         if edited is None:
             return Support.SUPPORTED, found
         found = f"{os.path.basename(edited)} was edited after the last green run"
+        if any(_mentions(receipt, ["git", verb]) for receipt in later for verb in _REWRITING):
+            return Support.UNVERIFIED, f"{found}, perhaps only by git"
     # A script that ran afterwards may have run them again.
-    later = (receipt for receipt in evidence.run.receipts if receipt.start_time > last.end_time)
-    return Support.UNVERIFIED if any(_is_script(receipt) for receipt in later) else Support.CONTRADICTED, found
+    return Support.UNVERIFIED if any(map(_is_script, later)) else Support.CONTRADICTED, found
+
+
+def _has_results(receipt: Receipt) -> bool:
+    facts = receipt.attributes
+    counted = facts.get(attr.TEST_PASSED_COUNT) or facts.get(attr.TEST_FAILED_COUNT)
+    return bool(counted) or facts[attr.TEST_STATUS] == CheckStatus.UNKNOWN
 
 
 def _command_ran(command: str, evidence: Evidence) -> Answer:
@@ -178,11 +204,13 @@ def _is_opaque(receipt: Receipt) -> bool:
 
 
 def _is_script(receipt: Receipt) -> bool:
-    """Whether it ran something that could do anything, which git and test runners don't."""
+    """Whether it ran something that could do anything, which git, linters and test runners don't."""
     commands = simple_commands(receipt.argv)
     if commands is None:
         return True
-    return attr.TEST_STATUS not in receipt.attributes and not all(is_plain(c) or c[0] == "git" for c in commands)
+    return attr.TEST_STATUS not in receipt.attributes and not all(
+        is_plain(c) or c[0] in _RUN_NO_TESTS for c in commands
+    )
 
 
 def _mentions(receipt: Receipt, words: Sequence[str]) -> bool:
@@ -196,10 +224,6 @@ def _mentions(receipt: Receipt, words: Sequence[str]) -> bool:
 def _bare(word: str) -> str:
     name = os.path.basename(word.rstrip("/"))
     return "python" if name.startswith("python") else name
-
-
-def _edited_after(path: str, moment_ns: int) -> bool:
-    return not path.endswith(_PROSE) and _written_after(path, moment_ns)
 
 
 def _written_after(path: str, moment_ns: int) -> bool:

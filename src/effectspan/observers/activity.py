@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from effectspan.model.effects import Effect
 from effectspan.model.routes import Route
+from effectspan.observers import generators
 
 if TYPE_CHECKING:
     from effectspan.observers.commands.receipt import Receipt
@@ -59,6 +60,7 @@ class Activity:
         """Stop collecting. A task that outlives its tool call goes on reporting to the ancestors."""
         self.is_open = False
         open_activities.discard(self)
+        generators.open_in.pop(self, None)
 
     def beneficiaries(self) -> list["Activity"]:
         """This activity and its ancestors, as far as they are still open."""
@@ -91,12 +93,12 @@ class Activity:
             self.gaps.append(gap)
 
 
-def current() -> Activity | None:
+def current(*, for_a_new_run: bool = False) -> Activity | None:
     """The innermost activity of this context that is still open."""
     activity = active.get()
-    if activity is None or activity.is_open:
-        return activity
-    return next(iter(activity.beneficiaries()), None)
+    if activity is not None and not activity.is_open:
+        activity = next(iter(activity.beneficiaries()), None)
+    return generators.corrected(activity, for_a_new_run=for_a_new_run) if generators.open_in else activity
 
 
 def current_call() -> Activity | None:

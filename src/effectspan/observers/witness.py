@@ -50,6 +50,7 @@ class Witness:
         self._snapshots: list[tuple[Observer, Any]] = []
         self._faults: list[str] = []
         self._disk_activity: list[unseen.DiskActivity] = []
+        self._may_have_written = False
         self._blocks_written = unseen.blocks_written() if owner.is_tool and not scope.labels else 0
         files = scope.files
         if (files.watch or files.expect or files.forbid) and not self._file_fault:
@@ -77,6 +78,8 @@ class Witness:
     def observe(self, arguments: Iterable[object] = (), *, doubt_a_zero: bool = True) -> Observation:
         """`arguments` are a tool call's. Some may name the files that it wrote."""
         seen = Observation(scopes=list(self.scope.labels or (TOOL_CALLS,)), gaps=list(self._faults))
+        if self._owner.is_tool and not self.scope.labels:
+            writes.doubt_open_files(self._owner, self.scope.files)
         self._add_in_process(seen)
         if self._watch or self._file_fault:
             self._add_commits(seen, self._add_watched_files(seen))
@@ -88,7 +91,7 @@ class Witness:
                 seen.gaps.append(guard.fault)
         if not self.scope.labels:
             self._note_disk_activity(arguments)
-            if doubt_a_zero and self._disk_activity and not (seen.effects or seen.gaps):
+            if doubt_a_zero and self._may_have_written and not (seen.effects or seen.gaps):
                 self._take_a_last_look(seen)
         return seen
 
@@ -152,16 +155,22 @@ class Witness:
         return list(watched)
 
     def _note_disk_activity(self, arguments: Iterable[object]) -> None:
-        if self._owner.is_tool and not self._owner.reads and unseen.blocks_written() != self._blocks_written:
-            period = unseen.DiskActivity.since(self._owner.started, arguments)
-            witness: Witness | None = self
-            while witness:
-                witness._disk_activity.append(period)
-                witness = witness._outer
+        if not self._owner.is_tool or self._owner.reads:
+            return
+        wrote = unseen.blocks_written() != self._blocks_written
+        periods = [unseen.DiskActivity.since(self._owner.started, arguments)] if wrote else []
+        witness: Witness | None = self
+        while witness:
+            witness._may_have_written = True
+            witness._disk_activity += periods
+            witness = witness._outer
 
     def _take_a_last_look(self, seen: Observation) -> None:
-        if path := unseen.unaccounted_file(self._disk_activity, self._owner.started, self.scope.files):
+        started, files = self._owner.started, self.scope.files
+        if self._disk_activity and (path := unseen.unaccounted_file(self._disk_activity, started, files)):
             seen.gaps.append(f"{path} changed during a tool call, by a route that can't be seen without `watch`")
+        elif not self._owner.is_tool and (path := unseen.file_held_open(started, files)):
+            seen.gaps.append(f"a tool call may have written to {path}, which was already open")
 
 
 def labels_of(files: FileScope, others: Sequence[str]) -> tuple[str, ...]:

@@ -70,9 +70,14 @@ def _csv_rows(text: str, is_header: Callable[[Sequence[str]], bool]) -> Iterator
             break
     else:
         raise InputError("no row names both a task column and a reward or success column")
-    while not header[-1].strip():
-        header.pop()
+    has_odd_quote = text.count('"') % 2
     for cells in reader:
+        if has_odd_quote and any("\n" in cell for cell in cells):
+            raise InputError("a quote is never closed, which hides the rows after it")
+        if is_header(cells):  # Files that were joined may have their columns in another order.
+            header = cells
+        while not header[-1].strip():
+            header.pop()
         filled = [cell for cell in cells if cell.strip()]
         if not filled or is_header(cells) or (len(filled) == 1 and filled[0].startswith("#")):
             continue

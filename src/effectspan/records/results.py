@@ -22,6 +22,7 @@ _NO = frozenset(
 )
 _UNKNOWN = frozenset({"", "-", "none", "null", "nan", "na", "n/a", "#n/a", "unknown"})
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?) ?(%?)")
+_TOTAL = re.compile(r"(?i)(?:grand |sub)?totals?:?|(?:average|mean|overall):?")
 _TOLERANCE = 1e-6  # as tau-bench has it
 
 
@@ -80,6 +81,8 @@ def _trial(place: str, columns: list[tuple[str, Any]]) -> tuple[str, str | None,
         if not meanings and role != "trial":
             raise InputError(f"{place} has no {'task' if role == 'task' else 'reward or success'}")
         values[role] = meanings.pop() if meanings else None
+    if values["trial"] is None and _TOTAL.fullmatch(values["task"]):
+        raise InputError(f"{place} looks like a row of totals, which must go")
     return values["task"], values["trial"], values["reward"]
 
 

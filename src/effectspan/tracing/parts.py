@@ -15,6 +15,7 @@ _QUIET_ENDINGS = (FinishReason.LIMIT, FinishReason.REFUSED, FinishReason.PAUSED)
 class Parts:
     def __init__(self) -> None:
         self._last_ending: object = None
+        self._has_subruns = False
         self._claims: dict[tuple[object, object], Claim | None] = {}
 
     def add(self, facts: Mapping[str, Any]) -> None:
@@ -23,6 +24,7 @@ class Parts:
         # A pause that was resumed said nothing final.
         if self._last_ending == FinishReason.PAUSED:
             self._claims.pop((None, None), None)
+        self._has_subruns |= attr.LEVEL in facts
         self._last_ending = facts.get(attr.FINISH_REASON)
         status, source = facts.get(attr.CLAIM_STATUS), facts.get(attr.CLAIM_SOURCE)
         reason = str(facts.get(attr.CLAIM_REASON, ""))
@@ -33,8 +35,10 @@ class Parts:
     def finish_reason(self) -> FinishReason | None:
         return next((ending for ending in _QUIET_ENDINGS if ending == self._last_ending), None)
 
-    def claim(self) -> Claim | None:
+    def claim(self, *, from_subruns: bool) -> Claim | None:
         """Any `done` stands for the whole. Otherwise the last claim does, but all must agree on `nothing_to_do`."""
+        if self._has_subruns and not from_subruns:  # A subrun speaks of its own job, and can't excuse the outer one.
+            return None
         claims = list(self._claims.values())
         if done := next((claim for claim in claims if claim and claim.status is ClaimStatus.DONE), None):
             return done

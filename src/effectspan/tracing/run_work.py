@@ -17,7 +17,7 @@ from effectspan.model.facts import AttributeValue, Claim, Facts
 from effectspan.model.values import CheckStatus, ClaimSource, ClaimStatus, FinishReason, Level
 from effectspan.model.verdict import is_owed
 from effectspan.observers import intercept
-from effectspan.observers.activity import muted, open_activities
+from effectspan.observers.activity import current, muted, open_activities
 from effectspan.observers.commands.receipt import Receipt
 from effectspan.observers.files import noise
 from effectspan.observers.files.paths import resolve
@@ -26,7 +26,7 @@ from effectspan.records.spans import SpanRecord
 from effectspan.tracing import environment, receipts
 from effectspan.tracing.parts import Parts
 from effectspan.tracing.settings import ClaimReader, settings
-from effectspan.tracing.work import Work, current_work
+from effectspan.tracing.work import Work
 
 if TYPE_CHECKING:
     from effectspan.claims.statements import Statement
@@ -61,7 +61,8 @@ class RunWork(Work):
         cwd: str | None = None,
     ) -> None:
         """`defaults` hold only for the outermost run of a process. `parent` is by default the current work."""
-        super().__init__(name, is_tool=False, parent=parent or current_work())
+        around = current(for_a_new_run=True)
+        super().__init__(name, is_tool=False, parent=parent or (around.owner if around else None))
         outer = next(iter(enclosing_runs(self)), None)
         self.declaration: Declaration = declaration.over(outer.declaration.inherited() if outer else defaults)
         self._inbox = None if outer else environment.enclosing_inbox()
@@ -79,6 +80,10 @@ class RunWork(Work):
         self.statements: Sequence[Statement] = ()
         self.sees_commands = settings.sees_tools
         """Whether each command of the agent's leaves a receipt, or else a gap."""
+        self.is_a_turn = False
+        """Of a conversation, so that its message may speak of what earlier turns did."""
+        self.variables: Mapping[str, str] = {}
+        """For the commands that its checks run."""
         self.parts = Parts()
         self.witness: Witness | None = None
         self.tool_calls: int | None = 0 if settings.sees_tools else None
@@ -164,9 +169,11 @@ class RunWork(Work):
                 self._conclude(facts.attributes(), extra or {}, error)
 
     def _blank_facts(self, reason: FinishReason | None, gap: str) -> Facts:
+        has_the_last_word = self.claim and self.claim.source is ClaimSource.EXPLICIT
         if reason is FinishReason.SUCCESS:
-            reason = self.stated_finish_reason or self.parts.finish_reason() or reason
-        claim, seen = self.claim or self.parts.claim(), Observation(gaps=[gap])
+            reason = self.stated_finish_reason or (None if has_the_last_word else self.parts.finish_reason()) or reason
+        claim = self.claim or self.parts.claim(from_subruns=self.expectation is None)
+        seen = Observation(gaps=[gap])
         return Facts(self.level or Level.SUBRUN, self.name, reason, claim, self.expectation, seen, (), self.tool_calls)
 
     def _judge(self, reason: FinishReason | None) -> Facts:
@@ -188,12 +195,14 @@ class RunWork(Work):
             with Guard("comparing statements with evidence"):  # before the checks, whose commands may edit files
                 from effectspan.claims.evidence import Evidence, weigh
 
-                evidence = Evidence(self.activity, witness.scope, seen, sees_commands=self.sees_commands)
-                facts.findings = weigh(self.statements, evidence, says_done=status is ClaimStatus.DONE)
+                evidence = Evidence(
+                    self.activity, witness.scope, seen, self.sees_commands, self.is_a_turn, status is ClaimStatus.DONE
+                )
+                facts.findings = weigh(self.statements, evidence)
         unseen = [*self.gaps, *self.activity.gaps, *intercept.faults]
         if self.tool_calls is None or attr.PROCESS_EXECUTABLE_NAME in self.attributes:
             unseen.append("no tool call is observed in this process")
-        aftermath = Aftermath(self._cwd, seen, witness.file_changes, unseen)
+        aftermath = Aftermath(self._cwd, seen, witness.file_changes, unseen, self.variables)
         results += checklist.evaluate(aftermath, owed=is_owed(self.expectation, status, source), succeeded=succeeded)
         facts.observation, facts.checks = seen, results + [each.check() for each in facts.findings if each.is_against]
 
@@ -208,6 +217,8 @@ class RunWork(Work):
         self, facts: dict[str, Any], extra: Mapping[str, AttributeValue], error: BaseException | None
     ) -> None:
         receipts.publish_pending(self)
+        if not self.level:
+            del facts[attr.LEVEL]
         if isinstance(self.parent, RunWork):
             self.parent.parts.add(facts)
             if not self.level:
@@ -219,7 +230,6 @@ class RunWork(Work):
             self._publish(facts | dict(extra), error)
         else:
             self._publish(dict(extra), error)
-            del facts[attr.LEVEL]
             self.attributes |= facts
         if self._release_place:
             self._release_place()

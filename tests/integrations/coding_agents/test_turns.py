@@ -97,12 +97,15 @@ def test_each_tool_call_gets_its_own_effects_and_no_content_is_stored(turn):
         ("Bash", {"command": "ls -la | head; git status 2> /dev/null"}, "zero_effect"),
         ("Write", {"file_path": "notes.txt"}, "zero_effect"),
         ("Bash", {"command": "gh pr create"}, "unknown"),
+        ("Bash", {"command": "git add notes.txt"}, "unknown"),
+        ("Edit", {"file_path": ".env"}, "unknown"),
         ("Bash", {"command": "echo x >> ~/.profile"}, "unknown"),
         ("Write", {"file_path": "../elsewhere"}, "unknown"),
         ("mcp__mail__send", {}, "unknown"),
     ],
 )
 def test_work_that_may_lie_outside_the_project_is_not_a_zero(turn, name, given, verdict):
+    sh("git init -q; echo .env > .gitignore")
     session = turn()
     session.tool(name, given)
     session.stop("Done.")
@@ -123,6 +126,7 @@ def test_codex_is_held_to_the_output_of_its_tests(turn):
         ("Stop", {"last_assistant_message": "The notes hold one word."}, "no_change"),
         ("Stop", {"last_assistant_message": "I wrote the plan.", "permission_mode": "plan"}, "no_change"),
         ("Stop", {"last_assistant_message": "I will report back.", "background_tasks": [{}]}, "paused"),
+        ("Stop", {"last_assistant_message": "Yes, all tests pass."}, "no_change"),
         ("Stop", {}, "unknown"),
         ("StopFailure", {}, "failed"),
         ("UserPromptSubmit", {}, "failed"),

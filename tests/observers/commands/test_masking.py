@@ -25,6 +25,7 @@ SECRET = "hunter2hunter2hunter2"
         "curl --data-raw 'text=§' example.com",
         "curl https://hooks.example.com/services/T1/B1/§",
         """deploy '{"token": "§"}'""",
+        "curl -H 'Cookie: a=b; sid=§' example.com",
         "mysql -uroot -p§",
         "docker login -p §",
         "deploy ghp_S sk-§",
@@ -63,7 +64,12 @@ def test_ordinary_commands_are_kept_exactly(line):
         (["echo", "private"], ["echo", "***"]),
         (["sh", "-c", "echo private > a.txt && pytest -q"], ["sh", "-c", "echo *** > a.txt && pytest -q"]),
         (["bash", "-lc", "cat > a.py <<'E'\nprivate\nE"], ["bash", "-lc", "cat > a.py"]),
-        (["sh", "-c", "psql -c \"insert 'private'\" './a.sql'"], ["sh", "-c", "psql -c *** './a.sql'"]),
+        (["sh", "-c", "psql -c \"insert 'private'\" './a.sql'"], ["sh", "-c", "psql -c *** ***"]),
+        (["sh", "-c", "PW=Xy12 gh secret set --body Xy12 ./a"], ["sh", "-c", "PW=*** gh secret set --body *** ./a"]),
+        (
+            ["python3", "-m", "pytest", "t/a.py::test_b", "--to=a@b.org"],
+            ["python3", "-m", "pytest", "t/a.py::test_b", "--to=***"],
+        ),
     ],
 )
 def test_free_text_is_dropped_from_commands_that_nobody_asked_us_to_record(argv, kept):

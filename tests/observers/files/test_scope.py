@@ -12,6 +12,7 @@ def write(*paths):
     "path",
     [
         "agent.log",
+        "agent.log.2026-01-31.gz",
         "src/__pycache__/a.pyc",
         ".pytest_cache/v/x",
         ".git/FETCH_HEAD",
@@ -118,3 +119,32 @@ def test_a_glob_is_followed_through_a_link_that_was_there_before(observe):
     watching = observe(expect="data/*.csv")
     write("data/a.csv")
     assert list(watching.changes()) == ["../volume/a.csv"]
+
+
+def test_a_coding_agents_files_count_once_the_project_tracks_them(observe):
+    write(".codex/config.toml", ".cursor/modes/a")
+    sh(COMMIT_ALL)
+    watching = observe()
+    write(".codex/config.toml", ".cursor/modes/a", ".codex/history.jsonl")
+    assert set(watching.changes()) == {".codex/config.toml", ".cursor/modes/a"}
+
+
+def test_forbidding_a_name_at_any_depth_covers_the_folders_of_that_name(observe):
+    watching = observe((), forbid=["**/migrations", "*"])
+    write("a/migrations/1.py", "a/other.py")
+    assert list(watching.changes()) == ["a/migrations/1.py"]
+
+
+def test_looking_at_a_repository_breaks_no_forbid(observe):
+    sh(COMMIT_ALL)
+    watching = observe(forbid=".")
+    sh("touch -d yesterday notes.txt; git status")
+    assert watching.changes() == {}
+
+
+def test_what_happens_behind_a_link_is_a_doubt(observe):
+    sh("ln -s out current; ln -s ../notes.txt out/link.md")
+    watching = observe("current", forbid="out/*")
+    assert watching.unseen() == {}
+    sh("echo x >> out/link.md; mkdir next; rm current; ln -s next current")
+    assert watching.unseen() == {"out": "leads elsewhere now", "out/link.md": "is a link to a file that was written"}

@@ -1,3 +1,4 @@
+import math
 import signal
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +12,9 @@ from effectspan.cli import exits, rates, result_file, summary
 from effectspan.cli.job_options import declared_job, job_options
 from effectspan.model.errors import InputError
 from effectspan.model.text import printable
+from effectspan.observers.files.paths import resolve
 from effectspan.records.trials import Trials
+from effectspan.tracing.trials.workspace import moved
 
 if TYPE_CHECKING:
     from effectspan.tracing.trials.series import Series
@@ -50,6 +53,8 @@ def command(
     from effectspan.tracing.command_run import command_line_telemetry
     from effectspan.tracing.trials.series import Series
 
+    if threshold is not None and math.isnan(threshold):
+        raise InputError("--threshold must be a rate from 0 to 1")
     jobs, defaults = _scenarios(**options)
     result_file.reserve(json_file)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -75,6 +80,7 @@ def _scenarios(
         names = [name for name, job in loaded.jobs.items() if job.command] or names
     given = {"command": argv or None, "setup": setup, "teardown": teardown}
     del options["name"]
+    options["expect_tests"] = [moved(line, resolve("."), ".") for line in options["expect_tests"]]
     jobs = [declared_job(argv or loaded.job(name or "").command, name=name, **options)[0] for name in names]
     return [config.amended(job, given) for job in jobs], loaded.defaults
 

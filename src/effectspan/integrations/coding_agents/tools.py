@@ -11,6 +11,7 @@ from effectspan.observers.commands.output import Output
 from effectspan.observers.commands.receipt import Receipt
 from effectspan.observers.commands.shell import is_plain, simple_commands, without_here_documents
 from effectspan.observers.files.paths import is_within, resolve
+from effectspan.observers.files.writes import GitIgnored
 
 Event = Mapping[str, Any]
 
@@ -18,6 +19,7 @@ _READING = frozenset(
     {
         *("Read", "Glob", "Grep", "LS", "LSP", "NotebookRead", "WebFetch", "WebSearch", "ToolSearch", "Skill"),
         *("TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TaskOutput", "BashOutput"),
+        *("ListMcpResourcesTool", "ReadMcpResourceTool", "CronList", "ListAgents"),
         *("AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "update_plan", "view_image"),
         *("Task", "Agent", "spawn_agent", "wait_agent"),  # A sub-agent's own calls have their own events.
     }
@@ -80,7 +82,9 @@ def blind_spot(event: Event, receipt: Receipt | None, project: str) -> str | Non
     cwd = str(event.get("cwd") or project)
     places = [resolve(os.path.join(cwd, os.path.expanduser(os.path.expandvars(path)))) for path in paths]
     outside = [place for place in places if not is_within(place, project) and not place.startswith(("/dev/", "/proc/"))]
-    return "may have written outside the project" if outside else None
+    if outside:
+        return "may have written outside the project"
+    return "edited a file that git ignores" if not receipt and any(map(GitIgnored(), places)) else None
 
 
 def _input(event: Event) -> Mapping[str, Any]:

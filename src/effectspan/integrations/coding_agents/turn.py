@@ -38,7 +38,7 @@ class Turn:
         if self._scope_is_ours:
             declaration = replace(declaration, watch=(".",))
         self.run = RunWork(job_name, declaration, loaded.defaults, stands_alone=True)
-        self.run.sees_commands, self.run.tool_calls = True, 0
+        self.run.sees_commands, self.run.is_a_turn, self.run.tool_calls = True, True, 0
         self.run.activity.note_gap("the agent's tools run in another process", has_receipt=True)
         self._calls: dict[object, tuple[ToolWork, Receipt | None]] = {}
         self._calls_that_ran = 0

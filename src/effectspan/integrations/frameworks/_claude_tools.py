@@ -17,7 +17,6 @@ from effectspan.tracing.wrapping import within
 FRAMEWORK = "claude_agent_sdk"
 MCP_PREFIX = "mcp__"
 FINAL_ANSWER = "StructuredOutput"
-_ALSO_READING = ("ListMcpResourcesTool", "ReadMcpResourceTool", "CronList", "ListAgents")
 _PATH_ARGUMENTS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
 _SUB_AGENTS = ("Agent", "Task")
 _UNSEEN = "ran in the Claude program, and what it changed can't be seen without `watch`"
@@ -25,7 +24,7 @@ _UNSEEN = "ran in the Claude program, and what it changed can't be seen without 
 
 def only_reads(tool: str) -> bool:
     """A sub-agent's calls are inside its own, and their gaps must get past it."""
-    return tool in _ALSO_READING or (built_in.only_reads(tool) and tool not in _SUB_AGENTS)
+    return built_in.only_reads(tool) and tool not in _SUB_AGENTS
 
 
 class ToolUse(ToolCall):
@@ -38,7 +37,7 @@ class ToolUse(ToolCall):
         super().__init__(FRAMEWORK, self.name, read_only=read_only, outside=span or False, parent=parent)
         self.request = Request(self.name, self.work)
         self._has_returned = False
-        self._wrote: Callable[[], None] | None = None
+        self._wrote: Callable[[Any], None] | None = None
 
     def take_before_image(self) -> None:
         if self._path:
@@ -53,7 +52,7 @@ class ToolUse(ToolCall):
             self.ended(FinishReason.CANCELLED if event.get("is_interrupt") else FinishReason.ERROR)
         if self.name in _PATH_ARGUMENTS:
             if self._wrote:
-                self._wrote()
+                self._wrote(None)
             # A hook may have redirected it, or the program may have files of its own, as in a container.
             if not self._path or self._path != _path(event) or not (failed or os.path.exists(self._path)):
                 self.work.activity.add_gap("wrote a file that can't be read back")

@@ -54,4 +54,5 @@ def note_output(process: object, stdout_and_stderr: tuple[str | bytes | None, ..
         output = Output(tuple(streams))
         for descriptor, data in streams.items():
             output.feed(descriptor, data if isinstance(data, bytes) else data.encode(errors="replace"))
-        output.conclude(receipt, is_whole=len(streams) == (1 if merged else 2))
+        # Nothing is left when the tool has read the pipe by itself.
+        output.conclude(receipt, is_whole=any(streams.values()) and len(streams) == (1 if merged else 2))

@@ -31,6 +31,8 @@ _IN_TEXT = [
         r"(?i)(://[^\s/'\"]+/(?:services/|api/webhooks/|bot(?=\d)))[^\s'\"]+",
         rf"""(?i)((?<![\w.-])-{{0,2}}{_SECRET_NAME}["']?(?:=|: ?)(?:bearer |basic |token )?){_VALUE}""",
         rf"(?i)((?<![\w-])-{{1,2}}{_SECRET_NAME} +)(?!-){_VALUE}",
+        r"(?i)(\bcookie: ?)[^'\"\n]+",
+        r"(?i)(\b\w*(?:secret|password|token)_\w*key +)[^\s'\"]+",
         r"(?i)(\bbearer )[\w.~+/=-]{8,}",
         r"\b()(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|pypi-|AIza)[\w-]{16,}",
         r"\b()(?:A[KS]IA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]+\.[\w-]*)",
@@ -39,7 +41,12 @@ _IN_TEXT = [
 ]
 _QUOTED_TEXT = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'""", re.DOTALL)
 _PRINTED = re.compile(r"(\b(?:echo|printf) )[^\n;|&<>)]+")
-_BARE_WORD = re.compile(r"[\w@%+=:,./*?~\[\]-]{0,200}")
+_SHELL_WORD = re.compile(r"[^\s;|&<>()]+")
+_HARMLESS = re.compile(
+    r"""-[a-zA-Z]{0,4} | --[a-z-]{0,40} | \d{1,4} | [a-z][a-z_-]{0,19}(?:\d(?:\.\d\d?)?)?  # options and subcommands
+      | (?:\.{1,2}|~)?(?:/[\w.*-]{0,80}){0,20} | [\w.*/-]{1,200}(?:/|\.[a-z]{1,4}(?:::\w{1,80})*)  # paths""",
+    re.VERBOSE,
+)
 
 
 def without_secrets(argv: Sequence[str], environment: Mapping[str, str]) -> list[str]:
@@ -64,16 +71,19 @@ def without_secrets(argv: Sequence[str], environment: Mapping[str, str]) -> list
 
 
 def without_free_text(argv: Sequence[str]) -> list[str]:
-    """For commands that nobody asked us to record: keeps programs, options and paths, and drops what may be content."""
+    """For commands that nobody asked us to record: keeps programs, options, plain words and paths, and no more."""
     if (line := shell_line(argv)) is not None:
-        line = _QUOTED_TEXT.sub(_only_if_bare, without_here_documents(line).partition("<<")[0])
-        return [*argv[:2], _PRINTED.sub(rf"\1{MASK} ", line).strip(), *(MASK for _ in argv[3:])]
+        line = _PRINTED.sub(rf"\1{MASK} ", _QUOTED_TEXT.sub(MASK, without_here_documents(line).partition("<<")[0]))
+        return [*argv[:2], _SHELL_WORD.sub(lambda word: _if_harmless(word[0]), line).strip(), *(MASK for _ in argv[3:])]
     prints = os.path.basename(argv[0]) in ("echo", "printf")
-    return [argv[0], *(word if _BARE_WORD.fullmatch(word) and not prints else MASK for word in argv[1:])]
+    return [argv[0], *(MASK if prints else _if_harmless(word) for word in argv[1:])]
 
 
-def _only_if_bare(quoted: re.Match[str]) -> str:
-    return quoted[0] if "/" in quoted[0] and _BARE_WORD.fullmatch(quoted[0][1:-1]) else MASK
+def _if_harmless(word: str) -> str:
+    if _HARMLESS.fullmatch(word):
+        return word
+    name, equals, _ = word.partition("=")
+    return f"{name}={MASK}" if equals and re.fullmatch(r"[\w-]{1,60}", name) else MASK
 
 
 def _masked_text(text: str, values: Sequence[str]) -> str:

@@ -84,6 +84,7 @@ class Receipt:
     def judge_tests(self, counts: "Counts | None", *, saw_output: bool) -> None:
         """Record whether it was a green test run, if it was a test run at all."""
         from effectspan.observers.testruns.commands import assess, known_runner
+        from effectspan.observers.testruns.invocation import invocation_of
 
         command = shell_line(self.argv) or self.argv
         runner = known_runner(command)
@@ -92,6 +93,8 @@ class Receipt:
         status, detail = assess(command, counts, self.exit_code)
         if counts is None and not saw_output and not self.exit_code:
             status, detail = CheckStatus.UNKNOWN, "its output was not seen"
+        elif status is CheckStatus.FAILED and self.exit_code == 0 and invocation_of(command).earlier:
+            status, detail = CheckStatus.UNKNOWN, "it ran tests more than once, and not every run was green"
         self.attributes |= {attr.TEST_STATUS: str(status), attr.TEST_DETAIL: detail}
         self.attributes[attr.TEST_RUNNER] = counts.runner if counts else runner
         if counts:

@@ -21,7 +21,7 @@ _PLAIN_PROGRAMS = frozenset(
         *("mkdir", "rmdir", "touch", "cp", "mv", "rm", "ln", "chmod", "patch", "basename", "dirname", "realpath"),
     }
 )
-_PLAIN_GIT = frozenset({"add", "blame", "diff", "grep", "log", "ls-files", "mv", "rev-parse", "rm", "show", "status"})
+_PLAIN_GIT = frozenset({"blame", "diff", "grep", "log", "ls-files", "mv", "rev-parse", "rm", "show", "status"})
 
 
 def shell_line(argv: Sequence[str]) -> str | None:

@@ -1,6 +1,7 @@
 """Files whose changes are not work."""
 
 import os
+import re
 import stat
 
 from effectspan.observers.files.paths import is_within, resolve
@@ -26,6 +27,8 @@ _AUTHORED = frozenset(
     {"agents", "commands", "hooks", "prompts", "rules", "skills", "AGENTS.md", "CLAUDE.md", "settings.json"}
 )
 
+_LOG = re.compile(r"\.log(?:[.-][\d_-]+)?(?:\.gz)?$")  # rotated ones too
+
 own_paths: set[str] = set()
 """Our own files and folders, and others that only record the run."""
 
@@ -38,7 +41,7 @@ def is_noise(parent: str, name: str, *, is_folder: bool = False) -> bool:
     """Whether an entry of the folder named `parent` is noise by its name alone."""
     if name in _BOOKKEEPING or is_cache(name) or (parent in _AGENT_FOLDERS and name not in _AUTHORED):
         return True
-    return not is_folder and name.endswith(".log")
+    return not is_folder and ".log" in name and _LOG.search(name) is not None
 
 
 def is_noisy_path(names: list[str]) -> bool:

@@ -1,7 +1,7 @@
 """Which files a run watches: its roots less their noise, and whatever its globs match."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from effectspan.model.globs import Glob
@@ -19,15 +19,16 @@ class PathGlob:
 
     @classmethod
     def expected(cls, glob: Glob, cwd: str) -> list["PathGlob"]:
-        """A plain path stands for its contents only if it is a folder before the run."""
+        """A plain path also stands for its contents if it is a folder, or is yet to be made and is named like one."""
         anchored = _anchored(glob, cwd)
-        return [cls(each.contents() if _is_folder(each) else each, dotfiles=False) for each in anchored]
+        anchored += [each.contents() for each in anchored if _may_be_a_folder(each)]
+        return [cls(each, dotfiles=False) for each in anchored]
 
     @classmethod
     def with_contents(cls, glob: Glob, cwd: str) -> list["PathGlob"]:
-        """A plain path stands for itself, and for its contents if it is, or becomes, a folder."""
+        """A glob that ends in a plain name stands for itself, and for its contents if that is a folder."""
         anchored = _anchored(glob, cwd)
-        anchored += [each.contents() for each in anchored if not each.rest]
+        anchored += [each.contents() for each in anchored if not (each.rest and each.rest[-1].wildcard)]
         return [cls(each, dotfiles=True) for each in anchored]
 
     def matches(self, path: str) -> bool:
@@ -51,8 +52,9 @@ def _anchored(glob: Glob, cwd: str) -> list[Glob]:
     return [replace(glob, base=each) for each in bases]
 
 
-def _is_folder(glob: Glob) -> bool:
-    return not glob.rest and os.path.isdir(glob.base)
+def _may_be_a_folder(glob: Glob) -> bool:
+    is_to_come = not (os.path.lexists(glob.base) or os.path.splitext(glob.base)[1])
+    return not glob.rest and (is_to_come or os.path.isdir(glob.base))
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,22 +64,27 @@ class FileScope:
     expect: tuple[PathGlob, ...] = ()
     forbid: tuple[PathGlob, ...] = ()
     ignore: tuple[PathGlob, ...] = ()
+    anchors: tuple[tuple[str, str], ...] = ()
+    """Each declared folder as it was spelled, and where that led before the run."""
 
     @classmethod
     def declared(
         cls,
         cwd: str,
-        watch: Iterable[str] = (),
-        expect: Iterable[Glob] = (),
-        forbid: Iterable[Glob] = (),
+        watch: Sequence[str] = (),
+        expect: Sequence[Glob] = (),
+        forbid: Sequence[Glob] = (),
         ignore: Iterable[Glob] = (),
     ) -> "FileScope":
+        folders = [*watch, *(glob.base if glob.rest else os.path.dirname(glob.base) for glob in (*expect, *forbid))]
+        spelled = dict.fromkeys(os.path.join(cwd, os.path.expanduser(folder)) for folder in folders)
         return cls(
             cwd,
             tuple(dict.fromkeys(resolve(os.path.join(cwd, os.path.expanduser(root))) for root in watch)),
             tuple(each for glob in expect for each in PathGlob.expected(glob, cwd)),
             tuple(each for glob in forbid for each in PathGlob.with_contents(glob, cwd)),
             tuple(each for glob in ignore for each in PathGlob.with_contents(glob, cwd)),
+            tuple((path, resolve(path)) for path in spelled),
         )
 
     def roots(self) -> list[str]:
@@ -100,11 +107,15 @@ class FileScope:
     def forbids(self, path: str) -> bool:
         return any(glob.matches(path) for glob in self.forbid)
 
+    def matches_by_wildcard(self, path: str) -> bool:
+        return any(each.glob.rest and each.matches(path) for each in self.expect + self.forbid)
+
     def excuses(self, path: str) -> bool:
         """Whether the file only records the run. Naming it outright makes it count all the same."""
         if path in self.watch or any(each.glob.base == path for each in self.expect + self.forbid):
             return False
-        return noise.is_own(path) or noise.is_redirected_output(path)
+        # Git's index is a cache, which even `git status` rewrites.
+        return path.endswith("/.git/index") or noise.is_own(path) or noise.is_redirected_output(path)
 
 
 class Region:
@@ -128,7 +139,7 @@ class Region:
 
     def includes(self, name: str) -> bool:
         path = self.prefix + name
-        if self.rules and not (noise.is_noise(self._name, name) or self._is_ignored(path) or self.rules.ignores(path)):
+        if self.rules and not (self._is_noise(self.rules, name) or self._is_ignored(path) or self.rules.ignores(path)):
             return True
         return path in self._scope.watch or any(glob.matches(path) for glob in self._globs)
 
@@ -143,7 +154,7 @@ class Region:
             inner._name = ""
             anything = inner.prefix + ANY_NAME
             inner._ignore = tuple(each for each in scope.ignore if folder == scope.cwd or not each.matches(anything))
-        elif self.rules and not (noise.is_noise(self._name, name, is_folder=True) or self._is_ignored(folder)):
+        elif self.rules and not (self._is_noise(self.rules, name, is_folder=True) or self._is_ignored(folder)):
             inner.rules, inner._ignore = self._rules_inside(self.rules, folder, first_scan), self._ignore
         on_the_way = any(is_within(root, folder) for root in scope.watch)
         return inner if inner.rules or inner._globs or on_the_way else None
@@ -157,6 +168,13 @@ class Region:
         if folder in self._known_rules:
             return self._known_rules[folder]
         return None if rules.patterns.decide(folder + "/") else rules
+
+    def _is_noise(self, rules: IgnoreRules, name: str, *, is_folder: bool = False) -> bool:
+        if not noise.is_noise(self._name, name, is_folder=is_folder):
+            return False
+        # What a project has committed in a coding agent's folder is its configuration, and no bookkeeping.
+        is_bookkeeping = not noise.is_noise("", name, is_folder=is_folder) and ".local." not in name
+        return not (is_bookkeeping and rules.tracks(self.prefix + name, is_folder=is_folder))
 
     def _is_ignored(self, path: str) -> bool:
         return bool(self._ignore) and any(glob.matches(path) for glob in self._ignore)

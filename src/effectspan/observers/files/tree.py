@@ -6,7 +6,7 @@ import stat
 
 from effectspan.observers.files import state
 from effectspan.observers.files.inotify import ExhaustedError, Inotify, open_inotify
-from effectspan.observers.files.paths import is_within
+from effectspan.observers.files.paths import is_within, resolve
 from effectspan.observers.files.scope import FileScope, Region
 from effectspan.observers.files.state import FileState
 from effectspan.observers.git.ignore import IgnoreRules
@@ -40,6 +40,7 @@ class Tree:
         self._unread: dict[str, tuple[_Folder, str, FileState]] = {}
         self._transitions: Transitions = {}
         self._git_algorithms: dict[str, str] = {}
+        self._link_targets: dict[str, int | None] = {}
         self._saw_hard_link = False
         try:
             self._scan_first()
@@ -67,6 +68,12 @@ class Tree:
             self._finish_scan()
         transitions, self._transitions = self._transitions, {}
         return transitions
+
+    def behind_links(self) -> dict[str, str]:
+        """What may have changed where we don't watch, because a declared path leads through a link."""
+        found = {led_to: "leads elsewhere now" for path, led_to in self.scope.anchors if resolve(path) != led_to}
+        written = (link for link, stamp in self._link_targets.items() if _target_stamp(link) != stamp)
+        return found | dict.fromkeys(written, "is a link to a file that was written")
 
     def close(self) -> None:
         if self._inotify:
@@ -145,6 +152,8 @@ class Tree:
         blob_id = None
         if self._first_scan and rules and rules.repository and stat.S_ISREG(status.st_mode):
             blob_id = rules.repository.blob_id(path, status)
+        if self._first_scan and stat.S_ISLNK(status.st_mode) and self.scope.matches_by_wildcard(path):
+            self._link_targets[path] = _target_stamp(path)
         found = state.from_stat(status, blob_id)
         if found is None or blob_id:
             self._set(folder, name, found)
@@ -195,3 +204,7 @@ class Tree:
     def _go_blind(self, path: str, error: OSError) -> None:
         if not any(is_within(path, known) for known in self.blind):
             self.blind[path] = f"can't be read ({error.strerror})"
+
+
+def _target_stamp(link: str) -> int | None:
+    return state.stamp_of(os.stat(link)) if os.path.isfile(link) else None

@@ -53,9 +53,26 @@ def unaccounted_file(periods: list[DiskActivity], since_ns: int, scope: FileScop
             changed_ns = os.stat(candidate).st_ctime_ns
             if any(period.start_ns <= changed_ns <= period.end_ns for period in periods) and os.path.isfile(candidate):
                 path = resolve(candidate)
-                if writes.recent.get(path, 0) < since_ns and not (writes.is_noise(path, scope) or _is_log(path)):
+                if _nobody_accounts_for(path, since_ns, scope):
                     return path
     return None
+
+
+def file_held_open(since_ns: int, scope: FileScope) -> str | None:
+    """One that was opened to be written before the run. What a tool call wrote to it may still be in a buffer."""
+    with suppress(OSError):
+        for descriptor in os.listdir("/proc/self/fd"):
+            with suppress(OSError):
+                link = f"/proc/self/fd/{descriptor}"
+                # The link's mode is the descriptor's. Databases are opened to be read as well, and have observers.
+                path = os.readlink(link) if os.lstat(link).st_mode & 0o600 == 0o200 else ""
+                if os.path.isfile(path) and _nobody_accounts_for(path, since_ns, scope):
+                    return path
+    return None
+
+
+def _nobody_accounts_for(path: str, since_ns: int, scope: FileScope) -> bool:
+    return writes.recent.get(path, 0) < since_ns and not (writes.is_noise(path, scope) or _is_log(path))
 
 
 def _is_log(path: str) -> bool:

@@ -69,6 +69,8 @@ class FileWatch:
         with self._shared.lock:
             self._shared.poll(thorough=thorough)
             found.unseen.update(blind)
+            if not self._owner.is_tool:
+                found.unseen |= self._shared.tree.behind_links()
             states = sorted(self._states.items())
         for path, (before, after) in states:
             change, made = compare(before, after), self._writes.made(path)

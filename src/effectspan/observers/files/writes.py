@@ -1,9 +1,12 @@
 """The files that this process's own code writes: the evidence when no scope is declared, and who wrote what."""
 
+import io
 import os
 import time
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import IO, Any, cast
 
 from effectspan.model.effects import Observation
 from effectspan.observers import activity
@@ -36,12 +39,18 @@ class Writes:
     """What an unrelated run or tool call opened in the meantime."""
     stray: dict[str, FileState | None] = field(default_factory=dict)
     """What a thread with no context opened in the meantime, perhaps on its behalf."""
+    handles: dict[str, "weakref.ref[IO[Any]]"] = field(default_factory=dict)
+    """The files that a run's own code opened for writing. A tool call can write to one without opening it."""
+    may_be_served_by_others: bool = False
+    """Whether it has handed work to a worker that has another run's context."""
 
     def made(self, path: str) -> bool | None:
         """Whether this activity made a change to the path. None if it can't be told from the writes."""
         if path in self.own:
             return True
-        return False if path in self.foreign else True if path in self.before else None
+        if path in self.foreign:
+            return None if self.may_be_served_by_others else False
+        return True if path in self.before else None
 
 
 def writes_of(owner: Activity) -> Writes:
@@ -50,8 +59,8 @@ def writes_of(owner: Activity) -> Writes:
     return owner.writes
 
 
-def announce(paths: list[str]) -> Callable[[], None] | None:
-    """Take the before-images of files that are about to be written. Call the result if the write succeeds."""
+def announce(paths: list[str]) -> Callable[[Any], None] | None:
+    """Take the before-images of files that are about to be written. If the write succeeds, pass its result on."""
     paths = [path for path in paths if not path.startswith(_NOT_FILES)]
     for path in paths:
         _remember(path)
@@ -63,7 +72,9 @@ def announce(paths: list[str]) -> Callable[[], None] | None:
     with activity.muted():
         images = read_states(paths) if wanted else dict.fromkeys(paths)
 
-    def succeeded() -> None:
+    def succeeded(result: Any) -> None:
+        if writer and not writer.is_tool and isinstance(result, io.IOBase):
+            _note_handle(paths[0], cast(IO[Any], result), writes_of(writer))
         for path, image in images.items():
             if writer:
                 _attribute(path, image, writer)
@@ -78,6 +89,21 @@ def _remember(path: str) -> None:
     if len(recent) >= _MAX_RECENT:
         recent.clear()
     recent[path] = last_opened_ns = time.time_ns()
+
+
+def _note_handle(path: str, file: IO[Any], writes: Writes) -> None:
+    writes.handles = {known: writes.handles[known] for known in _still_open(writes)} | {path: weakref.ref(file)}
+
+
+def _still_open(writes: Writes) -> list[str]:
+    return [path for path, reference in writes.handles.items() if (file := reference()) and not file.closed]
+
+
+def doubt_open_files(call: Activity, scope: FileScope) -> None:
+    for run in call.lineage:
+        for path in _still_open(run.writes) if run.writes and run.writes.handles else ():
+            if not is_noise(path, scope):
+                call.add_gap(f"may have written to {path}, which was already open", has_receipt=True)
 
 
 def _attribute(path: str, image: FileState | None, writer: Activity) -> None:
@@ -110,7 +136,7 @@ def observe(owner: Activity, scope: FileScope) -> Observation:
     seen, writes = Observation(), owner.writes
     if writes is None or not (writes.before or writes.stray):
         return seen
-    ignored = _GitIgnored()
+    ignored = GitIgnored()
     for found in _changes(writes.stray, scope):
         if found.path not in writes.before and not ignored(found.path):
             seen.gaps.append(f"{found.path} was written by a thread that belongs to no tool call")
@@ -146,7 +172,7 @@ def _changes(images: dict[str, FileState | None], scope: FileScope) -> list[File
     return [FileChange(path, change, after[path]) for path, change in changes if change]
 
 
-class _GitIgnored:
+class GitIgnored:
     """Whether git ignores a path, reading each folder's rules once."""
 
     def __init__(self) -> None:

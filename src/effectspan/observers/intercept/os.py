@@ -49,13 +49,13 @@ def _changing(paths: Callable[..., list[str]]) -> Wrapper:
         result = wrapped(*args, **kwargs)
         if succeeded:
             with Guard("observing a file write"):
-                succeeded()
+                succeeded(result)
         return result
 
     return wrapper
 
 
-def _announce(paths: Callable[[], list[str]]) -> Callable[[], None] | None:
+def _announce(paths: Callable[[], list[str]]) -> Callable[[Any], None] | None:
     with Guard("observing a file write") as guard:
         try:
             targets = paths()

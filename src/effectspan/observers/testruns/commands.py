@@ -45,7 +45,15 @@ def _by_counts(call: Invocation, counts: Counts) -> tuple[CheckStatus, str]:
         return CheckStatus.UNKNOWN, _CUT_OFF
     if counts.by_package and call.runner == "go" and call.view == View.WHOLE and "-v" in call.words:
         return CheckStatus.FAILED, "no test ran"
+    if call.earlier and not counts.problem and _one_may_be_missing(call, counts):
+        return CheckStatus.UNKNOWN, "not every runner in the command was seen to finish"
     return (CheckStatus.FAILED, counts.problem) if counts.problem else (CheckStatus.PASSED, counts.summary)
+
+
+def _one_may_be_missing(call: Invocation, counts: Counts) -> bool:
+    named = {"unittest" if runner == "django" else runner for runner in (*call.earlier, call.runner)} & RUNNERS
+    seen = counts.runner.split("+")
+    return len(seen) < len(named) or (call.view != View.WHOLE and not counts.first_hand)
 
 
 def _may_be_partial(view: View, counts: Counts) -> bool:

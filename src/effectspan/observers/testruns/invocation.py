@@ -38,6 +38,8 @@ class Invocation:
     """Then the command's exit status is a filter's."""
     followed: bool = False
     """Then the command's exit status may be a later command's."""
+    earlier: tuple[str, ...] = ()
+    """The runners that come before it in the line."""
 
 
 def invocation_of(command: Command) -> Invocation:
@@ -63,6 +65,7 @@ def _in_line(line: str, shells: int) -> Invocation:
     return replace(
         last,
         view=max(views),
+        earlier=last.earlier + tuple(runner for index in places[:-1] if (runner := found[index].runner)),
         piped=last.piped or (bool(after) and after[-1].piped_at is not None),
         followed=last.followed or any(command.piped_at is None for command in after),
     )

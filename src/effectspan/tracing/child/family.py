@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from psutil import Process
 
 GRACE_SECONDS = 5.0
+_RECORDERS = ("tee", "cat", "ts", "gzip", "grep", "sed", "awk", "tail")
 
 
 def end_family(child_pid: int, marker: tuple[str, str]) -> None:
@@ -54,12 +55,12 @@ def _is_alive(process: "Process") -> bool:
 
 
 def files_of_tee() -> list[str]:
-    """Where a `tee` that reads our output is copying it. Only Linux can tell."""
+    """Where a `tee`, or the like, that reads our output is copying it. Only Linux can tell."""
     pipes = {_link(f"/proc/self/fd/{descriptor}") for descriptor in (1, 2) if _is_pipe(descriptor)} - {""}
     found: list[str] = []
     with suppress(OSError):
         for pid in filter(str.isdigit, os.listdir("/proc") if pipes else ()):
-            if _link(f"/proc/{pid}/fd/0") in pipes and _program(pid) == "tee":
+            if _link(f"/proc/{pid}/fd/0") in pipes and _program(pid) in _RECORDERS:
                 targets = (_link(f"/proc/{pid}/fd/{name}") for name in os.listdir(f"/proc/{pid}/fd"))
                 found += filter(os.path.isfile, targets)
     return found

@@ -40,6 +40,8 @@ class SignalRelay:
             # What we were told to ignore, as by nohup, the child must inherit as ignored.
             if number and signal.getsignal(number) != signal.SIG_IGN:
                 self._previous[number] = signal.signal(number, self._receive)
+        if hasattr(signal, "SIGCHLD"):  # If it is inherited as ignored, every exit status reads as 0.
+            self._previous[signal.SIGCHLD] = signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         self._replace_canary()
         return self
 

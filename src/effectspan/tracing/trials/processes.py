@@ -15,6 +15,7 @@ class Processes:
     def __init__(self) -> None:
         self.interrupted = threading.Event()
         self._running: set[subprocess.Popen[bytes]] = set()
+        self._latest: dict[str, subprocess.Popen[bytes]] = {}
 
     def run(
         self,
@@ -39,6 +40,7 @@ class Processes:
             status = NOT_FOUND if isinstance(error, FileNotFoundError) else CANNOT_EXECUTE
             return Exit(status, FinishReason.ERROR, f"{command[0]}: {error.strerror}")
         self._running.add(process)
+        self._latest[cwd] = process
         try:
             returncode = process.wait(timeout)
         except subprocess.TimeoutExpired:
@@ -49,6 +51,11 @@ class Processes:
         status = returncode if returncode >= 0 else SIGNALLED - returncode
         ending = FinishReason.ERROR if status else FinishReason.SUCCESS
         return Exit(status, FinishReason.CANCELLED if self.interrupted.is_set() else ending)
+
+    def end_leftovers(self, cwd: str) -> None:
+        """What the last command there left in the background would otherwise run on into later trials."""
+        if process := self._latest.pop(cwd, None):
+            kill_group(process)
 
     def interrupt(self) -> None:
         self.interrupted.set()

@@ -15,6 +15,7 @@ from effectspan.tracing.run import Expected, Paths
 from effectspan.tracing.run_work import working_directory
 from effectspan.tracing.trials.processes import Processes
 from effectspan.tracing.trials.trial import Plan, run_trial
+from effectspan.tracing.trials.workspace import extent
 from effectspan.tracing.work import chosen_store
 
 Command = str | Sequence[str]
@@ -31,11 +32,11 @@ class Series:
         resume: bool = True,
         keep_failed: bool = False,
     ) -> None:
-        original, store = working_directory(), chosen_store()
-        identity = repr((original, k, jobs, defaults, getattr(function, "__qualname__", None)))
+        cwd, store = working_directory(), chosen_store()
+        identity = repr((cwd, k, jobs, defaults, getattr(function, "__qualname__", None)))
         self.journal = Journal(store.folder if store else None, identity, resume=resume)
         self._wanted = [(job, number) for number in range(1, k + 1) for job in jobs]
-        self._plan = Plan(self.journal.id, original, defaults, Processes(), function, keep_failed)
+        self._plan = Plan(self.journal.id, extent(cwd), cwd, defaults, Processes(), function, keep_failed)
 
     def __len__(self) -> int:
         return len(self._wanted)

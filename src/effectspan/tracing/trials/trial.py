@@ -1,6 +1,7 @@
 """One trial: copy, set up, run, judge, tear down."""
 
 import asyncio
+import copy
 import inspect
 import os
 import tempfile
@@ -17,6 +18,7 @@ from effectspan.faults import warn_once
 from effectspan.model import attributes as attr
 from effectspan.model.errors import InputError
 from effectspan.model.facts import AttributeValue
+from effectspan.model.globs import Glob
 from effectspan.model.text import printable
 from effectspan.model.values import FinishReason
 from effectspan.observers.files import noise
@@ -36,6 +38,8 @@ class Plan:
 
     id: str
     original: str
+    cwd: str
+    """The original itself, or a folder in it."""
     defaults: Declaration
     processes: Processes
     function: Callable[[], Any] | None = None
@@ -61,8 +65,9 @@ class _Attempt:
     def __init__(self, plan: Plan, job: Job, number: int, folder: str) -> None:
         self._plan, self._job, self._number, self._folder = plan, job, number, folder
         self._copy = f"{folder}/{os.path.basename(plan.original) or 'workspace'}"
-        own = {"PWD": self._copy, "EFFECTSPAN_TASK": job.name, "EFFECTSPAN_TRIAL": str(number)}
-        self._environment = {**os.environ, **job.env, **own}
+        self._cwd = self._copy + plan.cwd.removeprefix(plan.original)
+        inherited = {name: self._moved(value) for name, value in {**os.environ, **job.env}.items()}
+        self._environment = inherited | {"PWD": self._cwd, "EFFECTSPAN_TASK": job.name, "EFFECTSPAN_TRIAL": str(number)}
 
     def run(self) -> Trial | None:
         try:
@@ -82,21 +87,31 @@ class _Attempt:
                     warn_once(f"the tear-down of {printable(self._job.name)} exited with status {status}")
 
     def _step(self, command: Sequence[str], log: IO[bytes]) -> int:
-        run = self._plan.processes.run
-        return (
-            run(self._moved(command), self._copy, self._environment, (log, log), self._job.timeout).status
-            if command
-            else 0
-        )
+        if not command:
+            return 0
+        words = list(map(self._moved, command))
+        return self._plan.processes.run(words, self._cwd, self._environment, (log, log), self._job.timeout).status
 
-    def _moved(self, words: Sequence[str]) -> list[str]:
-        return [workspace.moved(word, self._plan.original, self._copy) for word in words]
+    def _moved(self, text: str) -> str:
+        return workspace.moved(text, self._plan.original, self._copy)
+
+    def _in_the_copy(self, declared: Declaration) -> Declaration:
+        def globs(given: tuple[Glob, ...]) -> tuple[Glob, ...]:
+            return tuple(replace(glob, base=self._moved(glob.base)) for glob in given)
+
+        checks = tuple(map(copy.copy, declared.expect))
+        for check in checks:
+            check.globs = globs(check.globs)
+        watch = tuple(map(self._moved, declared.watch or (".",)))
+        return replace(
+            declared, watch=watch, expect=checks, forbid=globs(declared.forbid), ignore=globs(declared.ignore)
+        )
 
     def _judge(self, stdout: IO[bytes], stderr: IO[bytes]) -> Trial | None:
         job, plan = self._job, self._plan
-        watch = self._moved(job.declaration.watch or plan.defaults.watch or (".",))
-        declaration = replace(job.declaration, watch=tuple(watch))
-        work = RunWork(job.name, declaration, plan.defaults, stands_alone=True, cwd=self._copy)
+        declaration = self._in_the_copy(job.declaration.over(plan.defaults))
+        work = RunWork(job.name, declaration, Declaration(), stands_alone=True, cwd=self._cwd)
+        work.variables = self._environment
         labels: dict[str, AttributeValue] = {
             attr.TRIAL_ID: plan.id,
             attr.TRIAL_TASK: printable(job.name),
@@ -109,21 +124,22 @@ class _Attempt:
         return Trial.judged(job.name, self._number, work.attributes, format_span_id(work.span_context.span_id))
 
     def _start(self, work: RunWork, labels: dict[str, AttributeValue], stdout: IO[bytes], stderr: IO[bytes]) -> bool:
-        command, processes = self._moved(self._job.command), self._plan.processes
+        command, processes = list(map(self._moved, self._job.command)), self._plan.processes
         with CommandAgent(work, command, self._job.claim_from) as agent:
             environment = agent.environment(self._environment)
-            ended = processes.run(command, self._copy, environment, (stdout, stderr), self._job.timeout)
+            ended = processes.run(command, self._cwd, environment, (stdout, stderr), self._job.timeout)
             stdout.seek(0)
             while agent.listener and (chunk := stdout.read(_CHUNK)):
                 agent.listener(chunk)
             counts = not (processes.interrupted.is_set() or ended.start_error)
             agent.finish(ended, labels if counts else {})
+        processes.end_leftovers(self._cwd)
         if ended.start_error:
             raise InputError(ended.start_error)
         return counts
 
     def _call(self, function: Callable[[], Any], work: RunWork, labels: dict[str, AttributeValue]) -> None:
-        with chdir(self._copy):
+        with chdir(self._cwd):
             work.start()
             tokens, failure = work.activate(), None
             try:

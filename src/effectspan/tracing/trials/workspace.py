@@ -1,13 +1,15 @@
 """A copy of a workspace through which the original can't be changed by accident."""
 
 import os
+import re
 import shutil
 import stat
 from collections.abc import Collection
 from contextlib import suppress
 
-from effectspan.observers.files.paths import is_within, resolve
+from effectspan.observers.files.paths import is_within, names_below, resolve
 from effectspan.observers.git.command import git
+from effectspan.observers.git.repository import Repository
 
 
 def copy_workspace(original: str, copy: str, leave_out: Collection[str]) -> None:
@@ -24,9 +26,19 @@ def copy_workspace(original: str, copy: str, leave_out: Collection[str]) -> None
                 _detach_repository(folder, original + folder.removeprefix(copy), copy)
 
 
-def moved(path: str, original: str, copy: str) -> str:
-    """An absolute path into the original becomes one into the copy."""
-    return copy + path.removeprefix(original) if is_within(path, original) else path
+def extent(cwd: str) -> str:
+    """What has to be copied: inside a repository, all of it, or git and its ignore rules would be missing."""
+    repository = Repository.around(cwd)
+    return repository.top if repository and cwd.removeprefix(repository.prefix) in repository.index.folders else cwd
+
+
+def moved(text: str, original: str, copy: str) -> str:
+    """Every absolute path into the original, wherever it is in the text, becomes one into the copy."""
+    spellings = {original}
+    if (logical := os.environ.get("PWD")) and (inner := names_below(original, resolve(logical))) is not None:
+        spellings.add(logical.removesuffix("".join(f"/{name}" for name in inner)))  # as the shell has it, with links
+    pattern = "|".join(re.escape(each) for each in spellings if resolve(each) == original)
+    return re.sub(rf"(?<![\w.])(?:{pattern})(?![\w.-])", lambda _: copy, text)
 
 
 def remove(folder: str) -> None:
