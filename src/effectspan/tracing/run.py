@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from types import TracebackType
@@ -17,6 +18,7 @@ from effectspan.model.errors import InputError
 from effectspan.model.facts import AttributeValue, Claim
 from effectspan.model.values import ClaimSource, ClaimStatus, FinishReason, Verdict
 from effectspan.observers.base import Observer
+from effectspan.observers.generators import note_opening
 from effectspan.records.spans import SpanRecord
 from effectspan.tracing.attempts import start_attempt, stored_attempt
 from effectspan.tracing.run_work import RunWork, enclosing_runs
@@ -87,6 +89,7 @@ class Run:
     def __enter__(self) -> "Run":
         call = self._next_call()
         call.begin()
+        note_opening(call.work.activity, sys._getframe(1))
         self._entered = call, call.work.activate()
         return self
 
@@ -96,6 +99,7 @@ class Run:
     async def __aenter__(self) -> "Run":
         call = self._next_call()
         await call.begin_async()
+        note_opening(call.work.activity, sys._getframe(1))
         self._entered = call, call.work.activate()
         return self
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from typing import Any
 
 from effectspan.integrations.coding_agents import tools as built_in
 from effectspan.integrations.coding_agents.tools import Event
