@@ -3,6 +3,7 @@ package genaiworkprocessor
 import (
 	"maps"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -170,6 +171,19 @@ func runScenarios(t *testing.T, cfg func() *Config, scenarios map[string]scenari
 
 func TestRecordedRuns(t *testing.T) {
 	runScenarios(t, func() *Config { return createDefaultConfig().(*Config) }, recordedScenarios())
+}
+
+func TestALongRelayOfNestedCallsIsClosedInReasonableTime(t *testing.T) {
+	spans := []testSpan{sdkRun(1, 0, 2, networkGap), remoteTool(122, 121)}
+	for id := uint64(2); id <= 121; id++ {
+		process := strings.Repeat("hop", int(id/2-1))
+		spans = append(spans, sdkTool(id, id-1, networkGap).in(process))
+	}
+	withRig(t, testConfig(), func(r *rig) {
+		r.send(spans...)
+		r.waitOutGrace()
+		r.expect(1, attrs{".verdict": "zero_effect"})
+	})
 }
 
 func TestEvidenceThatCameFirstIsAddedToTheRunsOwn(t *testing.T) {

@@ -107,5 +107,8 @@ func (t *trace) isAnswered(call *node, why cause) bool {
 
 // isComplete reports whether n's observation was complete, or has become so.
 func (t *trace) isComplete(n *node) bool {
-	return n.report.complete || (len(n.report.gaps) > 0 && len(t.closedGaps(n)) == len(n.report.gaps))
+	if !n.gapsTried && len(n.report.gaps) > 0 {
+		n.gapsTried, n.gapsClosed = true, len(t.closedGaps(n)) == len(n.report.gaps)
+	}
+	return n.report.complete || n.gapsClosed
 }

@@ -15,6 +15,7 @@ const (
 	doubtTooOld   = "it began before the Collector's memory of evicted traces"
 	doubtRestart  = "the Collector started or restarted after it began"
 	doubtBroken   = "some spans of its trace are missing"
+	doubtTooDeep  = "its trace is nested too deeply"
 	doubtOverload = "the Collector was overloaded, and released it early"
 	doubtShutdown = "the Collector shut down before its grace period ended"
 	doubtStorage  = "the Collector could not store it, and released it early"
@@ -26,8 +27,10 @@ func (r *run) locate() (t *trace, n *node, doubt string) {
 	t.link()
 	if t.wasEvicted {
 		doubt = doubtEvicted
+	} else if t.tooDeep {
+		doubt = doubtTooDeep
 	}
-	if i := t.find(r.node.id); i != none && !t.id.IsEmpty() && t.top(&t.nodes[i]) != nil {
+	if i := t.find(r.node.id); i != none && !t.tooDeep && !t.id.IsEmpty() && t.top(&t.nodes[i]) != nil {
 		// Another copy of the span may have won, and the two must be of one kind.
 		if n = &t.nodes[i]; (n.report == nil) == (r.node.report == nil) {
 			return t, n, doubt

@@ -44,8 +44,10 @@ func (m *memory) add(id pcommon.TraceID, nodes []node) *trace {
 		m.traces[id] = t
 	}
 	growth := int64(0)
-	if t.shelf == nil {
-		growth = traceOverhead
+	if t.shelf == nil || len(t.nodes)+len(nodes) > maxSpans {
+		growth = traceOverhead - t.size
+		t.wasEvicted = t.wasEvicted || len(t.nodes) > 0
+		t.nodes = nil
 	}
 	for i := range nodes {
 		n := &nodes[i]

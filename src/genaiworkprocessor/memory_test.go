@@ -2,6 +2,7 @@ package genaiworkprocessor
 
 import (
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -101,6 +102,30 @@ func TestASendersFastClockDoesNotHideARestart(t *testing.T) {
 		r.waitOutGrace()
 		r.expectUnknown(1, doubtRestart)
 	})
+}
+
+func TestATraceBeyondTheLimitsIsNeverAZero(t *testing.T) {
+	chain := func(length uint64) (spans []testSpan) {
+		for id := uint64(2); id <= length; id++ {
+			spans = append(spans, testSpan{id: id, parent: id - 1})
+		}
+		return spans
+	}
+	for doubt, spans := range map[string][]testSpan{
+		"": chain(maxDepth), doubtTooDeep: chain(maxDepth + 1), doubtEvicted: slices.Repeat(chain(2), maxSpans),
+	} {
+		withRig(t, testConfig(), func(r *rig) {
+			r.send(spans...)
+			r.sink.Reset()
+			r.send(stock("invoke_agent", 1, 0))
+			r.waitOutGrace()
+			if doubt == "" {
+				r.expect(1, attrs{".verdict": "zero_effect"})
+			} else {
+				r.expectUnknown(1, doubt)
+			}
+		})
+	}
 }
 
 func TestTheHeapStaysWithinTheBudget(t *testing.T) {

@@ -28,6 +28,7 @@ type node struct {
 	selected               bool // by a rule, as a run
 	inbound                bool // its parent is in another process
 	outbound               bool // it asks another process for something that may be a change
+	gapsTried, gapsClosed  bool // isComplete's answer, until the trace is linked again
 	isMCPCall              bool
 	released               bool // a run that was held, and has gone on
 	unchecked              bool // evidence that may be late

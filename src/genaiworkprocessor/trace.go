@@ -9,14 +9,20 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 )
 
-const none = -1
+const (
+	none = -1
+	// These bound the work that one trace can cause.
+	maxSpans = 100_000
+	maxDepth = 256
+)
 
 // A trace is the nodes that have arrived with one trace id. They are linked into trees only when a run is judged.
 type trace struct {
-	id     pcommon.TraceID
-	nodes  []node
-	pieces []piece // those whose top has a parent that has not arrived
-	linked bool
+	id      pcommon.TraceID
+	nodes   []node
+	pieces  []piece // those whose top has a parent that has not arrived
+	linked  bool
+	tooDeep bool
 
 	// Kept by memory.
 	place      *list.Element
@@ -50,7 +56,7 @@ func (t *trace) link() {
 	})
 	t.nodes = slices.CompactFunc(t.nodes, func(a, b node) bool { return a.id == b.id })
 	for i := range t.nodes {
-		t.nodes[i].firstChild = none
+		t.nodes[i].firstChild, t.nodes[i].gapsTried = none, false
 	}
 	for i := range t.nodes {
 		n := &t.nodes[i]
@@ -62,7 +68,11 @@ func (t *trace) link() {
 	}
 	t.pieces, t.linked = nil, true
 	for i := range t.nodes {
-		if top := &t.nodes[i]; top.parent == none && top.parentID != 0 {
+		top := &t.nodes[i]
+		if top.parent != none {
+			continue
+		}
+		if t.tooDeep = t.tooDeep || (len(t.nodes) > maxDepth && t.isDeeper(top, maxDepth)); !t.tooDeep && top.parentID != 0 {
 			t.pieces = append(t.pieces, piece{
 				top:    top,
 				hasRun: t.holds(top, func(n *node) bool { return n.selected || n.isRun() }),
@@ -72,6 +82,15 @@ func (t *trace) link() {
 			})
 		}
 	}
+}
+
+func (t *trace) isDeeper(n *node, levels int) bool {
+	for child := range t.children(n) {
+		if levels == 1 || t.isDeeper(child, levels-1) {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *trace) find(id uint64) int32 {
@@ -99,7 +118,7 @@ func (t *trace) children(n *node) func(func(*node) bool) {
 // ancestors yields them nearest first. It ends even where parent ids form a loop.
 func (t *trace) ancestors(n *node) func(func(*node) bool) {
 	return func(yield func(*node) bool) {
-		for i, left := n.parent, len(t.nodes); i != none && left > 0 && yield(&t.nodes[i]); i, left = t.nodes[i].parent, left-1 {
+		for i, left := n.parent, maxDepth; i != none && left > 0 && yield(&t.nodes[i]); i, left = t.nodes[i].parent, left-1 {
 		}
 	}
 }
