@@ -4,7 +4,9 @@ import secrets
 import time
 
 from effectspan.model.facts import judgement
+from effectspan.records.history import History, Selection
 from effectspan.records.spans import SpanRecord
+from effectspan.records.store import Store
 from tests.support.telemetry import PREFIX
 
 DAY = 86400 * 10**9
@@ -42,3 +44,8 @@ def keep(store, *spans):
     for each in spans:
         store.append(each)
     return spans
+
+
+def latest_runs():
+    """Of the default store, newest first."""
+    return History.outline(Store.default()).runs(Selection(), with_subruns=False)

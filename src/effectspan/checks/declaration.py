@@ -91,9 +91,9 @@ class Declaration:
 
     def reads(self, tool: str) -> bool | None:
         """True for a read tool, False for a write tool, and None for an undeclared one."""
-        if _names(self.write_tools, tool):
+        if self.write_tools and _names(self.write_tools, tool):
             return False
-        return True if _names(self.read_tools, tool) else None
+        return True if self.read_tools and _names(self.read_tools, tool) else None
 
     def scope(self, cwd: str) -> Scope:
         demanding = [check for check in self.expect if check.demands_change]

@@ -21,6 +21,9 @@ from effectspan.observers.sql.database_files import DatabaseFiles
 TOOL_CALLS = "tool calls"
 """The scope when none is declared."""
 
+_NOTHING = Observation()
+_NO_DATABASES = DatabaseFiles(())
+
 
 @dataclass(frozen=True, slots=True)
 class Scope:
@@ -44,7 +47,7 @@ class Witness:
         self._tree: SharedTree | None = None
         self._watch: FileWatch | None = None
         self._commits: CommitWatch | None = None
-        self._databases = DatabaseFiles(())
+        self._databases = _NO_DATABASES
         self._survey: Survey = outer._survey if outer else Survey()
         self._file_fault: str | None = outer._file_fault if outer else None
         self._snapshots: list[tuple[Observer, Any]] = []
@@ -110,7 +113,7 @@ class Witness:
 
     def _add_in_process(self, seen: Observation) -> None:
         owner, scope = self._owner, self.scope
-        written = writes.observe(owner, scope.files)
+        written = writes.observe(owner, scope.files) if owner.writes else _NOTHING
         if not scope.labels:
             seen.merge(written)
             seen.effects += owner.effects

@@ -119,11 +119,6 @@ class History:
         return sorted(found.values(), key=_ended)
 
 
-def latest_runs(store: Store, limit: int) -> list[SpanRecord]:
-    """Newest first."""
-    return History.outline(store).runs(Selection(), with_subruns=False)[:limit]
-
-
 def stored_run(store: Store, wanted: str | None) -> tuple[History, SpanRecord]:
     """A run as `History.find` chooses it, in an outline that also has all that this one holds."""
     history = History.outline(store)

@@ -10,10 +10,22 @@ from pathlib import Path
 
 from effectspan.faults import warn_once
 from effectspan.model.errors import InputError
+from effectspan.observers.activity import after_fork_in_child
 from effectspan.records import locks
 from effectspan.records.spans import SpanRecord, to_otlp
 
 VARIABLE = "EFFECTSPAN_STORE"
+
+_held_places: set[int] = set()
+
+
+def _let_go_of_places() -> None:
+    """A forked child that kept their locks would make its dead parent's runs look alive."""
+    while _held_places:
+        os.close(_held_places.pop())
+
+
+after_fork_in_child(_let_go_of_places)
 
 
 def _warn(damage: object) -> None:
@@ -53,7 +65,10 @@ class Store:
         path = self.folder / locks.UNFINISHED / f"{span.span_id}.json"
         descriptor = _create(path)
 
+        _held_places.add(descriptor)
+
         def release() -> None:
+            _held_places.discard(descriptor)
             with suppress(OSError):
                 path.unlink()
             os.close(descriptor)

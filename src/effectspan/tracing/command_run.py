@@ -2,32 +2,24 @@
 
 import logging
 import os
-import shutil
 import stat
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from effectspan.checks.declaration import Declaration
 from effectspan.config import Job
 from effectspan.faults import Guard
-from effectspan.model import attributes as attr
 from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError
-from effectspan.model.facts import AttributeValue
-from effectspan.model.text import printable
-from effectspan.model.values import FinishReason
 from effectspan.observers.files import noise, reader
-from effectspan.records import store
 from effectspan.records.spans import SpanRecord
 from effectspan.records.store import Store
-from effectspan.tracing import environment, providers
-from effectspan.tracing.attempts import start_attempt
+from effectspan.tracing import providers
 from effectspan.tracing.child.family import files_of_tee
 from effectspan.tracing.child.process import Exit, run_child
 from effectspan.tracing.child.relay import SignalRelay
+from effectspan.tracing.command_agent import CommandAgent
 from effectspan.tracing.run_work import RunWork
 from effectspan.tracing.settings import settings
 
@@ -50,7 +42,7 @@ def command_line_telemetry() -> Iterator[Store]:
     try:
         yield settings.store
     finally:
-        providers.close_own_pipeline(f"; they are kept in {settings.store.folder}")
+        providers.close_own_pipeline(f"; they are kept in {settings.store.folder} for `effectspan send`")
 
 
 def run_command(
@@ -62,44 +54,14 @@ def run_command(
     for root in job.declaration.watch or defaults.watch:
         _require_readable(root)
     work = RunWork(job.name, job.declaration, defaults, stands_alone=True)
-    work.sees_commands = False
-    work.attributes[attr.PROCESS_EXECUTABLE_NAME] = printable(os.path.basename(command[0]))
-    with _inbox() as inbox:
-        start_attempt(work, retry_of, environment.inherited_context())
-        with SignalRelay() as relay:
-            ended = _run_agent(command, job, work, inbox, relay)
-            with Guard("reading what the agent's own runs reported"):
-                for part in inbox.spans() if inbox else ():
-                    work.hear(part)
-            for path in files_of_tee():
-                noise.declare_own(path)
-            extra: dict[str, AttributeValue] = {attr.PROCESS_EXIT_CODE: ended.status}
-            if ended.finish_reason is FinishReason.ERROR:
-                extra[attr.ERROR_TYPE] = str(ended.status)
-            work.finish(ended.finish_reason, extra=extra)
+    work.retry_of = retry_of
+    with CommandAgent(work, command, job.claim_from) as agent, SignalRelay() as relay:
+        listeners = {1: agent.listener} if agent.listener else {}
+        ended = run_child(command, agent.environment(os.environ), relay, timeout=job.timeout, listeners=listeners)
+        for path in files_of_tee():
+            noise.declare_own(path)
+        agent.finish(ended)
     return Outcome(ended, work.record(), work.checks)
-
-
-def _run_agent(command: Sequence[str], job: Job, work: RunWork, inbox: Store | None, relay: SignalRelay) -> Exit:
-    variables = {name: value for name, value in os.environ.items() if name != "TRACESTATE"}
-    variables |= environment.context_variables(work.span_context)
-    for name, folder in ((store.VARIABLE, work.store), (environment.INBOX_VARIABLE, inbox)):
-        if folder:
-            variables[name] = str(folder.folder)
-    if job.claim_from is None:
-        return run_child(command, variables, relay, timeout=job.timeout)
-
-    from effectspan.claims.stdout import FinalOutput
-
-    output = FinalOutput()
-    ended = run_child(command, variables, relay, timeout=job.timeout, listeners={1: output.feed})
-    with Guard("reading the agent's output"):
-        said = output.result()
-        if said.message:
-            work.read_claim(said.message)
-        if said.finish_reason not in (None, FinishReason.SUCCESS):
-            work.stated_finish_reason = said.finish_reason
-    return ended
 
 
 def _require_readable(root: str) -> None:
@@ -113,17 +75,3 @@ def _require_readable(root: str) -> None:
             os.getcwd()
     except OSError as error:
         raise InputError(f"can't watch {root}: {error.strerror}") from None
-
-
-@contextmanager
-def _inbox() -> Iterator[Store | None]:
-    """A folder in which runs inside the command report how they ended."""
-    folder = None
-    with Guard("creating a temporary folder"):
-        folder = tempfile.mkdtemp(prefix="effectspan-")
-        noise.declare_own(folder)
-    try:
-        yield Store(Path(folder)) if folder else None
-    finally:
-        if folder:
-            shutil.rmtree(folder, ignore_errors=True)

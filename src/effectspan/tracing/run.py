@@ -20,7 +20,7 @@ from effectspan.model.values import ClaimSource, ClaimStatus, FinishReason, Verd
 from effectspan.observers.base import Observer
 from effectspan.observers.generators import note_opening
 from effectspan.records.spans import SpanRecord
-from effectspan.tracing.attempts import start_attempt, stored_attempt
+from effectspan.tracing.attempts import stored_attempt
 from effectspan.tracing.run_work import RunWork, enclosing_runs
 from effectspan.tracing.settings import ClaimReader, settings
 from effectspan.tracing.work import Tokens, Work, current_work, finish_reason_of
@@ -131,14 +131,13 @@ class Run:
 
 
 class _RunCall:
-    def __init__(self, run: RunWork, strict: bool, retry_of: SpanRecord | None) -> None:
+    def __init__(self, run: RunWork, strict: bool) -> None:
         self.run = run
         self.work: Work = run
         self._strict = strict
-        self._retry_of = retry_of
 
     def begin(self) -> None:
-        start_attempt(self.run, self._retry_of)
+        self.run.start()
 
     def end(self, error: BaseException | None) -> None:
         self.run.finish(finish_reason_of(error), error)
@@ -243,7 +242,8 @@ def _new_call(
     # A scheduled job needs a verdict under its own name, or it would seem never to have run.
     stands_alone = strict or name in declared.jobs or retry_of is not None
     work = RunWork(name, own, defaults, claim_reader=claim_reader, stands_alone=stands_alone)
-    return _RunCall(work, strict, retry_of)
+    work.retry_of = retry_of
+    return _RunCall(work, strict)
 
 
 def current_run() -> Run | None:

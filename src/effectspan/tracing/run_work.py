@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from opentelemetry.context import Context
@@ -13,17 +14,19 @@ from effectspan.checks.declaration import Declaration
 from effectspan.faults import Guard
 from effectspan.model import attributes as attr
 from effectspan.model.effects import CheckResult, Observation
-from effectspan.model.facts import AttributeValue, Claim, Facts
+from effectspan.model.facts import MAX_LIST, AttributeValue, Claim, Facts
 from effectspan.model.values import CheckStatus, ClaimSource, ClaimStatus, FinishReason, Level
 from effectspan.model.verdict import is_owed
 from effectspan.observers import intercept
 from effectspan.observers.activity import current, muted, open_activities
 from effectspan.observers.commands.receipt import Receipt
 from effectspan.observers.files import noise
-from effectspan.observers.files.paths import resolve
+from effectspan.observers.files.paths import file_uri, resolve
+from effectspan.observers.files.scope import FileScope
 from effectspan.observers.witness import Witness
 from effectspan.records.spans import SpanRecord
-from effectspan.tracing import environment, receipts
+from effectspan.records.store import Store
+from effectspan.tracing import attempts, environment, receipts
 from effectspan.tracing.parts import Parts
 from effectspan.tracing.settings import ClaimReader, settings
 from effectspan.tracing.work import Work
@@ -91,6 +94,8 @@ class RunWork(Work):
         self._checklist: Checklist | None = None
         self._cwd = cwd or working_directory()
         self._release_place: Callable[[], None] | None = None
+        self.retry_of: SpanRecord | None = None
+        """The earlier attempt. Set it before `start`."""
         self._lock = threading.Lock()
         self.attributes = {attr.GEN_AI_OPERATION_NAME: "invoke_agent", attr.GEN_AI_AGENT_NAME: self.name}
         if self.level:
@@ -102,26 +107,37 @@ class RunWork(Work):
 
     def start(self, outer: Context | None = None) -> None:
         """Reads the world as it is before the run, which can be slow. `outer` is a trace to join if none is current."""
+        if self.retry_of:
+            self.attributes |= attempts.attributes_of_retry(self.retry_of)
         self._open(environment.inherited_context() if self._inbox else outer)
-        with muted():
+        with muted(), Guard("starting to observe"):
+            if self.retry_of and self.span and self.span.is_recording():
+                self.span.add_link(attempts.context_of(self.retry_of))
             if self._inbox:
                 noise.declare_own(self._inbox.folder)
+            scope = self.declaration.scope(self._cwd)
             if self.store and self.level:
-                with Guard(f"writing to the store in {self.store.folder}"):
-                    interrupted = self._blank_facts(None, _INTERRUPTED)
-                    interrupted.tool_calls = None
-                    self._release_place = self.store.hold_place(self.record(self.attributes | interrupted.attributes()))
-            with Guard("starting to observe"):
-                # Checks read first, so that nothing that they leave behind looks like the agent's work.
-                self._checklist = Checklist(self.declaration.expect, self._cwd)
-                if self.level or not any(run.witness for run in enclosing_runs(self)):
-                    self.witness = Witness(self.activity, self.declaration.scope(self._cwd))
-                    for observer in self.declaration.observers:
-                        self.witness.add(observer)
+                self._hold_place(self.store, scope.files)
+            # Checks read first, so that nothing that they leave behind looks like the agent's work.
+            self._checklist = Checklist(self.declaration.expect, self._cwd)
+            if self.level or not any(run.witness for run in enclosing_runs(self)):
+                self.witness = Witness(self.activity, scope)
+                for observer in self.declaration.observers:
+                    self.witness.add(observer)
 
-    def count_tool_call(self) -> None:
+    def _hold_place(self, store: Store, files: FileScope) -> None:
+        """Store what would be known if this process died now, with the roots in which to look for a draft."""
+        facts = self._blank_facts(None, _INTERRUPTED)
+        facts.tool_calls = None
+        attributes = self.attributes | facts.attributes()
+        if roots := replace(files, forbid=()).roots():
+            attributes[attr.OBSERVATION_SCOPES] = tuple(map(file_uri, roots[:MAX_LIST]))
+        with Guard(f"writing to the store in {store.folder}"):
+            self._release_place = store.hold_place(self.record(attributes))
+
+    def count_tool_call(self, calls: int = 1) -> None:
         with self._lock:
-            self.tool_calls = (self.tool_calls or 0) + 1
+            self.tool_calls = (self.tool_calls or 0) + calls
 
     def hear(self, part: SpanRecord) -> None:
         """Take in what a run or a receipt in a child process reported."""
@@ -130,7 +146,7 @@ class RunWork(Work):
             return
         self.parts.add(part.attributes)
         if isinstance(calls := part.attributes.get(attr.TOOL_CALL_COUNT), int):
-            self.tool_calls = (self.tool_calls or 0) + calls
+            self.count_tool_call(calls)
 
     def read_claim(self, message: str) -> None:
         """Take the claim from the agent's final message. An explicit claim stays."""

@@ -15,7 +15,10 @@ def write(span: trace.Span, attributes: Mapping[str, Any]) -> None:
     limit = getattr(stored, "maxlen", None)
     if limit is not None and len(stored) + len(attributes) > limit:
         stored.maxlen = len(stored) + len(attributes)
-    span.set_attributes(attributes)
+    if getattr(stored, "max_value_len", 0) is None and isinstance(getattr(stored, "_dict", None), dict):
+        stored._dict.update(attributes)  # Ours are valid already, and checking them is a fifth of a tool call's cost.
+    else:
+        span.set_attributes(attributes)
 
 
 def before_end(span: trace.Span, callback: Callable[[Any], None]) -> None:

@@ -1,15 +1,16 @@
 """One tool call, from its start to its verdict."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
-from effectspan.checks.declaration import Declaration
 from effectspan.faults import Guard
 from effectspan.model import attributes as attr
 from effectspan.model.effects import Observation
-from effectspan.model.facts import Facts
+from effectspan.model.facts import AttributeValue, Facts
 from effectspan.model.values import Expectation, FinishReason, Level
 from effectspan.observers.activity import muted
-from effectspan.observers.witness import Witness
+from effectspan.observers.files.scope import FileScope
+from effectspan.observers.witness import Scope, Witness
 from effectspan.tracing import environment, receipts
 from effectspan.tracing.run_work import RunWork, enclosing_runs, working_directory
 from effectspan.tracing.settings import settings
@@ -67,13 +68,12 @@ class ToolWork(Work):
 
     def uncount(self) -> None:
         for run in self._runs:
-            with run._lock:
-                run.tool_calls = (run.tool_calls or 1) - 1
+            run.count_tool_call(-1)
 
     def _start_observing(self) -> None:
         with muted(), Guard("observing a tool call"):
             outer = next((run.witness for run in self._runs if run.witness), None)
-            scope = outer.scope if outer else Declaration().scope(working_directory())
+            scope = outer.scope if outer else Scope(FileScope(working_directory()))
             self._witness = Witness(self.activity, scope, outer)
 
     def finish(self, reason: FinishReason | None, error: BaseException | None = None) -> None:
@@ -82,17 +82,23 @@ class ToolWork(Work):
         with muted():
             seen = self._finish_observing()
             self._stop_awaiting_span()
-            receipts.publish_pending(self)
-            self._publish(Facts(Level.TOOL, self.name, reason, None, self.expectation, seen).attributes(), error)
+            if self.activity.receipts:
+                receipts.publish_pending(self)
+            if seen.effects or seen.gaps or seen.uncounted:
+                facts = Facts(Level.TOOL, self.name, reason, None, self.expectation, seen).attributes()
+            else:
+                facts = _of_a_quiet_call(self.name, reason, self.expectation, tuple(seen.scopes)).copy()
+            self._publish(facts, error)
 
     def _finish_observing(self) -> Observation:
-        seen = Observation(gaps=["the observers failed"])
+        seen = None
         try:
             with Guard("observing a tool call"):
                 if self._witness:
                     doubt = self.doubts_a_zero or self.expectation is Expectation.REQUIRED
                     seen = self._witness.observe(self._arguments, doubt_a_zero=doubt)
         finally:
+            seen = seen or Observation(gaps=["the observers failed"])
             self.activity.close()
             if self._witness:
                 self._witness.close()
@@ -105,6 +111,14 @@ class ToolWork(Work):
         if seen.effects or seen.gaps:
             for run in RunWork.open_runs():
                 run.activity.note_gap(f"{self.name} ran outside any run's context, and can't be attributed")
+
+
+@lru_cache(maxsize=1024)
+def _of_a_quiet_call(
+    name: str, reason: FinishReason | None, expectation: Expectation, scopes: tuple[str, ...]
+) -> dict[str, AttributeValue]:
+    """Most calls change nothing, and then have the same attributes every time."""
+    return Facts(Level.TOOL, name, reason, None, expectation, Observation(list(scopes))).attributes()
 
 
 class UnlistedWork(ToolWork):

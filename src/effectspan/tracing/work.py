@@ -159,19 +159,18 @@ class Work:
             intercept.install()
             if self.parent is None:
                 self.store = chosen_store()
-            outer_works = [each.owner for each in self.activity.lineage if isinstance(each.owner, Work)]
-            for work in reversed(outer_works):
+            nearest = None
+            for work in reversed([each.owner for each in self.activity.lineage if isinstance(each.owner, Work)]):
                 work._stop_awaiting_span()
+                nearest = work.span or nearest
             if self.span is not None:
                 return
-            if not trace.get_current_span().get_span_context().is_valid:
+            self._parent_context = context.get_current()
+            self._outer_context = trace.get_current_span(self._parent_context).get_span_context()
+            if not self._outer_context.is_valid and (nearest or outer):
                 # A pool's thread has lost OpenTelemetry's context, but not ours.
-                nearest = next((work.span for work in outer_works if work.span), None)
-                outer = trace.set_span_in_context(nearest) if nearest else outer
-            else:
-                outer = None
-            self._parent_context = context.get_current() if outer is None else outer
-            self._outer_context = trace.get_current_span(outer).get_span_context()
+                self._parent_context = trace.set_span_in_context(nearest) if nearest else outer
+                self._outer_context = trace.get_current_span(self._parent_context).get_span_context()
             if not self.awaited_span:
                 self._start_span()
 

@@ -205,8 +205,13 @@ def _relayed(call: Call, generator: Generator[Any, Any, Result], read: Reader) -
 
 
 def _step(call: Call | None, function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Result:
-    with within(call):
+    if call is None:
         return function(*args, **kwargs)
+    tokens = call.work.activate()
+    try:
+        return function(*args, **kwargs)
+    finally:
+        call.work.deactivate(tokens)
 
 
 async def _async_step(call: Call | None, body: Callable[[], Awaitable[Result]]) -> Result:

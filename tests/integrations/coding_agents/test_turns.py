@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from effectspan.records.history import latest_runs
 from effectspan.records.store import Store
 from tests.support.commands import effectspan, sh
 from tests.support.servers import eventually
+from tests.support.stored_runs import latest_runs
 from tests.support.telemetry import assert_registered, facts
 
 
@@ -61,7 +61,7 @@ def turn(work, monkeypatch):
 
 
 def last_run():
-    (run,) = latest_runs(Store.default(), 1)
+    run = latest_runs()[0]
     assert_registered(run.attributes)
     return facts(run.attributes)
 
@@ -77,7 +77,7 @@ def test_it_is_sent_back_at_most_so_many_times_and_then_flagged(turn):
     replies = [session.stop("Done, I fixed it.") for _ in range(3)]
     assert [reply.get("decision") for reply in replies] == ["block", "block", None]
     assert "nothing changed" in replies[0]["reason"]
-    assert [run.attributes["gen_ai.work.flagged"] for run in latest_runs(Store.default(), 9)] == [True]
+    assert [run.attributes["gen_ai.work.flagged"] for run in latest_runs()] == [True]
 
 
 def test_each_tool_call_gets_its_own_effects_and_no_content_is_stored(turn):
@@ -143,7 +143,7 @@ def test_a_turn_ends_when_the_agent_dies(work):
     subprocess.run(
         [sys.executable, "-c", agent, session.command("UserPromptSubmit"), session.event("UserPromptSubmit")]
     )
-    eventually(lambda: latest_runs(Store.default(), 1))
+    eventually(lambda: latest_runs())
     assert last_run()["finish_reason"] == "cancelled"
 
 

@@ -9,11 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from effectspan.records.history import latest_runs
-from effectspan.records.store import Store
 from tests.support.anthropic_stub import AnthropicStub, forget_claude_variables, say, use
 from tests.support.commands import effectspan
 from tests.support.servers import eventually
+from tests.support.stored_runs import latest_runs
 from tests.support.telemetry import facts
 
 SETUPS = ("bare",)
@@ -33,7 +32,7 @@ def claude(work, tmp_path, monkeypatch):
             environment = os.environ | stub.environment(tmp_path / "home")
             done = subprocess.run([*command, *options], env=environment, stdin=subprocess.DEVNULL, capture_output=True)
             assert json.loads(done.stdout)["type"] == "result", done.stderr
-            (run,) = eventually(lambda: latest_runs(Store.default(), 9))
+            (run,) = eventually(lambda: latest_runs())
             return facts(run.attributes)
 
         turn.stub = stub
