@@ -1,5 +1,6 @@
-"""Code that runs for an agent but is no tool call. What it does is neither an effect nor a gap."""
+"""Code that runs for an agent, but is neither a run nor a tool call."""
 
+from effectspan.checks.declaration import Declaration
 from effectspan.model.values import FinishReason
 from effectspan.observers.activity import open_activities
 from effectspan.tracing.work import Work, current_work
@@ -9,13 +10,10 @@ from effectspan.tracing.wrapping import PlainCall
 class _AsideWork(Work):
     def start(self) -> None:
         # It only changes what observers make of the code. For all else, that still belongs to the enclosing work.
-        self.activity.owner, self._lineage = self.parent, self.activity.lineage
+        self.activity.owner = self.parent
         open_activities.discard(self.activity)
-        if self.activity.is_tool:
-            self.activity.lineage = ()
 
     def finish(self, reason: FinishReason | None, error: BaseException | None = None) -> None:
-        self.activity.lineage = self._lineage
         self.activity.close()
 
 
@@ -25,13 +23,9 @@ def model_call() -> PlainCall | None:
     return PlainCall(_AsideWork("the model", is_tool=False, parent=parent)) if parent else None
 
 
-class Step(PlainCall):
-    """Observed as a tool call is, but only so as to tell whether it may have changed something."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__(_AsideWork(name, is_tool=True, parent=current_work()))
-
-    @property
-    def may_have_worked(self) -> bool:
-        seen = self.work.activity
-        return bool(seen.effects or seen.gaps or (seen.writes and seen.writes.before))
+def step(name: str, declared: Declaration) -> PlainCall:
+    """Observed as a tool call is. The tool calls and agents inside it are still directly the run's."""
+    work = _AsideWork(name, is_tool=True, parent=current_work())
+    work.activity.reads = declared.reads(name)
+    work.activity.read_routes, work.activity.write_routes = declared.read_routes, declared.write_routes
+    return PlainCall(work)

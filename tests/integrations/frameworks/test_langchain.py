@@ -1,4 +1,5 @@
 import asyncio
+import subprocess
 from pathlib import Path
 from typing import TypedDict
 
@@ -290,7 +291,7 @@ def test_plain_graph_with_a_tool_node(model, traces, run, body, verdict):
     assert (traces.run()["name"], traces.outcome()) == ("LangGraph", ("success", verdict, 1))
 
 
-@pytest.mark.parametrize(("options", "verdict"), [({}, "unknown"), ({"watch": "out"}, "changed")])
+@pytest.mark.parametrize(("options", "verdict"), [({}, "changed"), ({"watch": "out"}, "changed")])
 def test_a_node_that_does_the_work_itself_is_not_paged(traces, run, options, verdict):
     effectspan.instrument(**options)
     graph = StateGraph(MessagesState).add_node("save", lambda _: write_report("x") and {"messages": [AIMessage(DONE)]})
@@ -303,6 +304,15 @@ def test_a_node_that_only_reads_leaves_no_gap(traces, run):
     graph = StateGraph(MessagesState).add_node("look", lambda _: Path("notes.txt").read_text() and answer)
     run(graph.add_edge(START, "look").compile())
     assert traces.outcome() == ("success", "zero_effect", 0)
+
+
+@pytest.mark.parametrize(("read_tools", "verdict"), [([], "unknown"), (["shell"], "zero_effect")])
+def test_a_node_leaves_a_gap_as_a_tool_does(traces, read_tools, verdict):
+    effectspan.instrument(read_tools=read_tools)
+    answer = {"messages": [AIMessage(DONE)]}
+    graph = StateGraph(MessagesState).add_node("shell", lambda _: subprocess.run(["true"]) and answer)
+    plain(graph.add_edge(START, "shell").compile())
+    assert traces.outcome() == ("success", verdict, 0)
 
 
 class Question(TypedDict):

@@ -164,24 +164,10 @@ def _leaving_loop(wrapped: Any, loop: Any, args: Arguments, kwargs: Keywords) ->
     return wrapped(*args, **kwargs)
 
 
-class _Node(asides.Step):
-    """A node of the application's can do the job itself. That is no tool call, but it rules out a trusted zero."""
-
-    def __init__(self, run: _Run, name: str) -> None:
-        super().__init__(name)
-        self._run = run
-
-    def end(self, error: BaseException | None) -> None:
-        if self.may_have_worked and not self._run.run.declaration.reads(self.work.name):
-            self._run.work.activity.add_gap(
-                f"may have changed something in the node {self.work.name}, outside tool calls"
-            )
-        super().end(error)
-
-
-def _new_node(_: Any, args: Arguments, kwargs: Keywords) -> _Node | None:
-    run = _running()
-    return _Node(run, args[0].name) if run and not run.is_agent else None
+def _new_node(_: Any, args: Arguments, kwargs: Keywords) -> PlainCall | None:
+    """A node of the application's can do the job itself."""
+    run, name = _running(), args[0].name
+    return asides.step(name, run.run.declaration) if run and not run.is_agent else None
 
 
 def _new_model_call(_: Any, args: Arguments, kwargs: Keywords) -> PlainCall | None:
