@@ -19,6 +19,7 @@ class NewCommit:
     repository: Repository
     id: str
     time: int
+    parents: tuple[str, ...]
     paths: tuple[str, ...]
     """What it changes, as absolute paths."""
 
@@ -69,8 +70,9 @@ def described(repository: Repository, commits: list[Commit], replaced: Iterable[
     twins = {key: each.id for each in replaced for key in (each.tree, each.parents)}
     bases = {each.id: twins.get(each.tree) or twins.get(each.parents) or "".join(each.parents[:1]) for each in commits}
     paths = History(repository.top).changed_paths(bases)
+    top = repository.prefix
     return [
-        NewCommit(repository, each.id, each.time, tuple(repository.prefix + path for path in paths[each.id]))
+        NewCommit(repository, each.id, each.time, each.parents, tuple(top + path for path in paths[each.id]))
         for each in commits
     ]
 

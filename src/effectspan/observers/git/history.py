@@ -38,6 +38,13 @@ class History:
         found = ask(self.folder, "rev-list", "--no-walk", "--ignore-missing", "--stdin", lines=wanted)
         return wanted - set(found.split())
 
+    def blobs(self, commit: str) -> dict[str, str]:
+        """The id of each file's contents, by its path. An unborn HEAD has none."""
+        found = ask(self.folder, "rev-list", "-1", "--ignore-missing", commit, "--").strip()
+        listing = ask(self.folder, "ls-tree", "-r", "-z", "--full-tree", found) if found else ""
+        entries = (entry.partition("\t") for entry in listing.split("\0"))
+        return {path: about.split()[2] for about, _, path in entries if " blob " in about}
+
     def changed_paths(self, bases: Mapping[str, str]) -> dict[str, list[str]]:
         """For each commit, the paths that differ from its base. A first commit's base is empty."""
         paths: dict[str, list[str]] = {commit: [] for commit in bases}

@@ -13,6 +13,7 @@ from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.survey import survey
 from effectspan.observers.files.writes import writes_of
 from effectspan.observers.git.commits import Baseline, NewCommit
+from effectspan.observers.git.forbidden import committed_edits
 from effectspan.observers.git.ignore import IgnoreRules
 from effectspan.observers.git.refs import Refs
 from effectspan.observers.git.repository import Repository
@@ -32,19 +33,27 @@ class Repositories:
 
     def new_commits(self, folders: Iterable[str] = ()) -> list[NewCommit]:
         """`folders` may have become repositories since. Only work is left in each commit's paths. Raises GitError."""
+        return self.as_work(self.histories(folders))
+
+    def histories(self, folders: Iterable[str]) -> list[tuple[Baseline, list[NewCommit]]]:
+        """Each work tree's new commits, with all their paths. Raises GitError."""
         refs = {each.repository.common_dir: each.refs for each in self.baselines.values()}
         unmet = unignored([each for each in folders if each not in self.baselines], self.scope)
         found = {each.top: Baseline(each, refs.get(each.common_dir), self._started) for each in self._find(unmet)}
         baselines = [each for each in (found | self.baselines).values() if os.path.isdir(each.repository.top)]
+        return [(each, each.new_commits()) for each in baselines]
+
+    def as_work(self, histories: Iterable[tuple[Baseline, list[NewCommit]]]) -> list[NewCommit]:
         commits: dict[str, NewCommit] = {}
-        for baseline in baselines:
-            for commit in baseline.new_commits():
+        for _, made in histories:
+            for commit in made:
                 if commit.id not in commits or not commits[commit.id].paths:  # Work trees share their commits.
                     commits[commit.id] = commit.within(self.scope)
         return list(commits.values())
 
     def _find(self, folders: Iterable[str]) -> list[Repository]:
-        found = [*map(Repository.around, self.scope.watch), *map(Repository.at, folders)]
+        roots = [*self.scope.watch, *(each.glob.base for each in self.scope.forbid)]
+        found = [*map(Repository.around, roots), *map(Repository.at, folders)]
         return [each for each in found if each]
 
 
@@ -61,6 +70,7 @@ class CommitWatch:
     def __init__(self, scope: FileScope, owner: Activity, folders: Iterable[str]) -> None:
         self.repositories = Repositories(scope, folders)
         self._owner = owner
+        self._started_ns = time.time_ns()
         self._stay = _Stay(scope, int(time.time()))
         self._rivals: list[_Stay] = []
         _open_watches.add(self)
@@ -71,10 +81,18 @@ class CommitWatch:
 
     def observe(self, changed_files: Iterable[str]) -> Observation:
         seen, scope = Observation(), self.repositories.scope
-        folders = {each for folder in set(map(os.path.dirname, changed_files)) for each in _upwards(folder, scope)}
+        changed = set(changed_files)
+        folders = {each for folder in set(map(os.path.dirname, changed)) for each in _upwards(folder, scope)}
         if not (folders or self._owner.is_tool):  # Nothing shows where a new repository might be.
             folders.update(survey(scope.watch).repositories)
-        for commit in self.repositories.new_commits(folders):
+        histories = self.repositories.histories(folders)
+        for baseline, commits in histories if scope.forbid else ():
+            if paths := self._forbidden_paths(commits) - changed:
+                seen.forbidden += [
+                    each.effect() for each in committed_edits(baseline, commits, paths, self._started_ns)
+                ]
+        seen.effects += seen.forbidden
+        for commit in self.repositories.as_work(histories):
             made = self._made(commit) if commit.paths else False
             if made:
                 seen.effects.append(commit.effect())
@@ -87,6 +105,11 @@ class CommitWatch:
     def close(self) -> None:
         self._stay.end = time.time()
         _open_watches.discard(self)
+
+    def _forbidden_paths(self, commits: Iterable[NewCommit]) -> set[str]:
+        scope = self.repositories.scope
+        paths = (path for each in commits if self._made(each) for path in each.paths)
+        return {path for path in paths if scope.forbids(path) and not scope.excuses(path)}
 
     def _meet(self, other: "CommitWatch") -> None:
         mine, theirs = self._stay.scope, other._stay.scope
