@@ -1,4 +1,5 @@
 import hashlib
+import json
 import os
 import subprocess
 import sys
@@ -141,3 +142,9 @@ def test_the_shared_scenarios(group):
         [sys.executable, SHARED / "run-scenarios", group], env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_tool_call_with_no_run_of_its_own_joins_the_trace():
+    done = run_agent(python_agent("effectspan.tool(pathlib.Path('a').write_text)('x')"))
+    (call,) = json.loads(effectspan("show", "--format", "json").stdout)["descendants"]
+    assert (call["trace_id"], call["verdict"]) == (done.result["trace_id"], "changed")

@@ -180,3 +180,13 @@ def test_sending_back_is_bounded(agent, telemetry):
     agent.run(lambda: told.extend(running("toy").send_back(DONE) for _ in range(3)) or DONE)
     assert [bool(each) for each in told] == [True, True, False]
     assert telemetry.facts("run")[0]["explanation"] in told[0]
+
+
+def test_a_resumed_agent_keeps_the_run_around_it_from_paging(work):
+    with effectspan.run("job", watch=".", expect="written-before-the-pause") as outer:
+        agent = AgentRun("pydantic_ai", "agent")
+        agent.begin()
+        agent.resumed()
+        (work / "a").write_text("x")
+        agent.end(None)
+    assert outer.verdict == "unknown"

@@ -19,7 +19,7 @@ from effectspan.model.values import Level
 from effectspan.records import store
 from effectspan.records.history import History, Selection, job_name
 from effectspan.records.store import Store
-from effectspan.tracing.environment import _otlp_setting, exporter_names
+from effectspan.tracing.environment import exporter_names, otlp_setting
 
 _RECENT_RUNS = 200
 _KEEPS_EVERY_RUN = ("", "always_on", "parentbased_always_on", "effectspan_keep_runs")
@@ -162,7 +162,7 @@ def _exporters() -> Iterator[Finding]:
 
 def _origin(signal: str) -> str:
     """A URL's user, path and query may hold credentials."""
-    match = _ORIGIN.match(_otlp_setting(signal, "ENDPOINT") or "localhost")
+    match = _ORIGIN.match(otlp_setting(signal, "ENDPOINT") or "localhost")
     return "".join(match.groups("")) if match else ""
 
 

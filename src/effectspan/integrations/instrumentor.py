@@ -99,7 +99,7 @@ def uninstrument() -> None:
             _patches.undo()
             _patches = None
         for run in RunWork.open_runs():
-            run.gaps.append("uninstrument() was called before it ended")
+            run.miss_work("uninstrument() was called before it ended")
         provider.detach_all()
         intercept.uninstall()
         distrusted.clear()

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterable
-from dataclasses import replace
 from weakref import WeakSet
 
 from opentelemetry import trace
@@ -15,11 +14,10 @@ from effectspan.integrations.supported import distrusted
 from effectspan.model import attributes as attr
 from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError
-from effectspan.model.facts import Facts
 from effectspan.model.values import CheckStatus, ClaimSource, Expectation, FinishReason, Verdict
 from effectspan.observers.activity import muted
 from effectspan.tracing import providers
-from effectspan.tracing.run import _RunCall
+from effectspan.tracing.run import RunCall
 from effectspan.tracing.run_work import RunWork, enclosing_runs
 from effectspan.tracing.settings import settings
 from effectspan.tracing.work import Work, current_work
@@ -32,17 +30,8 @@ _saw_a_pause: WeakSet[RunWork] = WeakSet()
 class _AgentWork(RunWork):
     agent_run: "AgentRun"
 
-    def _judge(self, reason: FinishReason | None) -> Facts:
-        facts = super()._judge(reason)
-        if self.gaps or self.checks:  # With work out of sight, or after a fault of ours, a failed check proves nothing.
-            facts.checks = [
-                replace(check, status=CheckStatus.UNKNOWN) if check.status is CheckStatus.FAILED else check
-                for check in facts.checks
-            ]
-        return facts
 
-
-class AgentRun(_RunCall):
+class AgentRun(RunCall):
     """Make it where the run begins: the current work becomes its parent, and it counts as open until `end`."""
 
     def __init__(
@@ -104,9 +93,9 @@ class AgentRun(_RunCall):
             work.activity.add_gap(f"used the remote tool {name}, which sent no report")
 
     def missed_work(self, why: str) -> None:
-        """Some of its work is out of sight, even in a declared scope. So a zero or a failed check proves nothing."""
+        """See `RunWork.miss_work`."""
         for run in (self._work, *enclosing_runs(self._work)):
-            run.gaps.append(why)
+            run.miss_work(why)
 
     def resumed(self, earlier_tools: Iterable[str] | None = None) -> None:
         """It goes on from a pause. `earlier_tools` names the tools that ran before it, or is None if that's unknown."""
@@ -115,7 +104,7 @@ class AgentRun(_RunCall):
             return
         for run in (work, *enclosing_runs(work)):
             if run not in _saw_a_pause:
-                run.gaps.append(_RESUMED)
+                run.miss_work(_RESUMED)
 
     @property
     def may_send_back(self) -> bool:
@@ -139,7 +128,7 @@ class AgentRun(_RunCall):
 
     async def send_back_async(self, message: object) -> str | None:
         """Keeps scans and checks off the event loop."""
-        if self.may_send_back and self._may_block():
+        if self.may_send_back and self.may_block():
             return await asyncio.to_thread(self.send_back, message)
         return self.send_back(message)
 

@@ -18,9 +18,9 @@ def exporter_names(signal: str) -> list[str]:
     """The entry points that OTEL_* asks for. With none set there is no default, so nothing goes on the network."""
     if _setting("OTEL_SDK_DISABLED").lower() == "true":
         return []
-    endpoint = _otlp_setting(signal, "ENDPOINT")
+    endpoint = otlp_setting(signal, "ENDPOINT")
     chosen = _setting(f"OTEL_{signal.upper()}_EXPORTER").lower() or ("otlp" if endpoint else "")
-    protocol = _otlp_setting(signal, "PROTOCOL").lower()
+    protocol = otlp_setting(signal, "PROTOCOL").lower()
     protocol = protocol or ("grpc" if endpoint.rstrip("/").endswith(":4317") else "http/protobuf")
     names = [name.strip() for name in chosen.split(",")]
     return [
@@ -28,7 +28,7 @@ def exporter_names(signal: str) -> list[str]:
     ]
 
 
-def _otlp_setting(signal: str, name: str) -> str:
+def otlp_setting(signal: str, name: str) -> str:
     return _setting(f"OTEL_EXPORTER_OTLP_{signal.upper()}_{name}") or _setting(f"OTEL_EXPORTER_OTLP_{name}")
 
 

@@ -46,10 +46,10 @@ class WorkNotDone(Exception):
 class Run:
     """A run, as `effectspan.run` gives it. Its verdict is `unknown` until it has ended."""
 
-    def __init__(self, new_call: Callable[[], "_RunCall"] | None, work: RunWork | None = None) -> None:
+    def __init__(self, new_call: Callable[[], "RunCall"] | None, work: RunWork | None = None) -> None:
         self._new_call = new_call
         self._work = work
-        self._entered: tuple[_RunCall, Tokens] | None = None
+        self._entered: tuple[RunCall, Tokens] | None = None
 
     def claim(self, status: str | None = None, *, reason: str = "", message: object = None) -> None:
         """State what the agent claims, or give its final `message` to have the claim read from that.
@@ -110,14 +110,14 @@ class Run:
         """As a decorator, each call of the function is a run of its own. See `current_run`."""
         return wrap(function, lambda args, kwargs: self._next_call(concurrent=True))
 
-    def _next_call(self, *, concurrent: bool = False) -> "_RunCall":
+    def _next_call(self, *, concurrent: bool = False) -> "RunCall":
         if self._new_call is None or (not concurrent and self._work and self._work.activity.is_open):
             raise RuntimeError("this run is already open: call effectspan.run() again for each run")
         call = self._new_call()
         self._work = call.run
         return call
 
-    def _leave(self) -> "_RunCall":
+    def _leave(self) -> "RunCall":
         if self._entered is None:
             raise RuntimeError("this run is not open")
         (call, tokens), self._entered = self._entered, None
@@ -130,7 +130,7 @@ class Run:
         return self._work
 
 
-class _RunCall:
+class RunCall:
     def __init__(self, run: RunWork, strict: bool) -> None:
         self.run = run
         self.work: Work = run
@@ -146,7 +146,7 @@ class _RunCall:
             raise WorkNotDone(str(facts[attr.EXPLANATION]), facts)
 
     async def begin_async(self) -> None:
-        if not self._may_block():
+        if not self.may_block():
             self.begin()
             return
         beginning = asyncio.ensure_future(asyncio.to_thread(self.begin))
@@ -158,12 +158,12 @@ class _RunCall:
 
     async def end_async(self, error: BaseException | None) -> None:
         # Code that is being cancelled or closed may not get to wait again.
-        if finish_reason_of(error) is FinishReason.CANCELLED or not self._may_block():
+        if finish_reason_of(error) is FinishReason.CANCELLED or not self.may_block():
             self.end(error)
         else:
             await asyncio.shield(asyncio.to_thread(self.end, error))
 
-    def _may_block(self) -> bool:
+    def may_block(self) -> bool:
         """Whether scans or checks could hold up an asyncio loop."""
         try:
             return asyncio.current_task() is not None and self.run.declaration.says_what_is_expected
@@ -236,14 +236,14 @@ def _earlier_attempt(given: object) -> SpanRecord | None:
 
 def _new_call(
     name: str, declaration: Declaration, claim_reader: ClaimReader | None, strict: bool, retry_of: SpanRecord | None
-) -> _RunCall:
+) -> RunCall:
     declared = config.load()
     own, defaults = declaration.over(declared.job(name).declaration), settings.defaults.over(declared.defaults)
     # A scheduled job needs a verdict under its own name, or it would seem never to have run.
     stands_alone = strict or name in declared.jobs or retry_of is not None
     work = RunWork(name, own, defaults, claim_reader=claim_reader, stands_alone=stands_alone)
     work.retry_of = retry_of
-    return _RunCall(work, strict)
+    return RunCall(work, strict)
 
 
 def current_run() -> Run | None:

@@ -91,6 +91,7 @@ class RunWork(Work):
         self.witness: Witness | None = None
         self.tool_calls: int | None = 0 if settings.sees_tools else None
         self._claim_reader: ClaimReader | None = claim_reader or (outer._claim_reader if outer else None)
+        self._misses_work = False
         self._checklist: Checklist | None = None
         self._cwd = cwd or working_directory()
         self._release_place: Callable[[], None] | None = None
@@ -138,6 +139,11 @@ class RunWork(Work):
     def count_tool_call(self, calls: int = 1) -> None:
         with self._lock:
             self.tool_calls = (self.tool_calls or 0) + calls
+
+    def miss_work(self, why: str) -> None:
+        """Some of its work is out of sight, even in a declared scope. So a zero or a failed check proves nothing."""
+        self.gaps.append(why)
+        self._misses_work = True
 
     def hear(self, part: SpanRecord) -> None:
         """Take in what a run or a receipt in a child process reported."""
@@ -197,6 +203,9 @@ class RunWork(Work):
         with Guard("observing a run"):
             if self.witness and self._checklist:
                 self._observe_and_check(facts, self.witness, self._checklist)
+        if self._misses_work or self.checks:
+            failed, unknown = CheckStatus.FAILED, CheckStatus.UNKNOWN
+            facts.checks = [replace(each, status=unknown) if each.status is failed else each for each in facts.checks]
         return facts
 
     def _observe_and_check(self, facts: Facts, witness: Witness, checklist: Checklist) -> None:

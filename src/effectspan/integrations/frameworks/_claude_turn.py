@@ -140,7 +140,7 @@ class Turn(runs.AgentRun):
             self.ends_when_idle = True  # The deferred call gets one result, and the prompt that resumes it another.
         if self.ends_when_idle:  # The application may take this result for the last, and close a run of its own.
             for outer in enclosing_runs(self.work):
-                outer.gaps.append(_GOING_ON)
+                outer.miss_work(_GOING_ON)
         elif (result.get("origin") or {}).get("kind") == "task-notification":
             self.missed_work("it only answered the news of an earlier run's background task")
 

@@ -4,8 +4,6 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec
-
 
 class _Line(NamedTuple):
     prefix: str
@@ -27,6 +25,10 @@ class Patterns:
 
     @classmethod
     def parse(cls, prefix: str, text: str) -> "Patterns":
+        if not re.search(r"(?m)^[^#\r\n]", text):
+            return cls()
+        from pathspec import GitIgnoreSpec
+
         lines = []
         for line in text.replace("\r\n", "\n").split("\n"):
             try:

@@ -1,0 +1,76 @@
+"""Programs depend on all of this. surface.txt may gain lines, and must never lose or change one.
+
+To add to it: python -m tests.compatibility.test_public_surface
+"""
+
+import dataclasses
+import enum
+import inspect
+from pathlib import Path
+
+import click
+
+import effectspan
+import effectspan.testing
+from effectspan.cli.app import app
+from semconv.generate import load_registry
+
+PINNED = Path(__file__).with_name("surface.txt")
+
+
+def parameters(label, function):
+    for position, each in enumerate(inspect.signature(function).parameters.values()):
+        place = "keyword" if each.kind is each.KEYWORD_ONLY else position
+        yield f"{label}({each.name}: {place}{'' if each.default is each.empty else ', optional'})"
+
+
+def python_names():
+    for module in (effectspan, effectspan.testing):
+        for name in module.__all__:
+            value, label = getattr(module, name), f"{module.__name__}.{name}"
+            yield label
+            if isinstance(value, enum.EnumType):
+                yield from (f"{label}.{member.name}" for member in value)
+                continue
+            if value not in (effectspan.Run, effectspan.Observer, effectspan.WorkNotDone):  # Users never make these.
+                yield from parameters(label, value)
+            if inspect.isclass(value):
+                fields = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
+                own = (
+                    [*vars(value), *fields]
+                    if value in (effectspan.Run, effectspan.Check, effectspan.Observer)
+                    else fields
+                )
+                yield from (f"{label}.{member}" for member in own if not member.startswith("_"))
+
+
+def flags(command, label):
+    yield label
+    yield from (f"{label} {flag}" for option in command.params for flag in option.opts if flag.startswith("-"))
+    if isinstance(command, click.Group):
+        context = click.Context(command, obj={})
+        for name in command.list_commands(context):
+            yield from flags(command.get_command(context, name), f"{label} {name}")
+
+
+def telemetry_names():
+    registry = load_registry()
+    yield from (f"metric {metric['name']}: {metric['instrument']}" for metric in registry["metrics"])
+    for attribute in registry["attributes"]:
+        kind = attribute["type"]
+        values = [f"= {member['value']}" for member in kind["members"]] if isinstance(kind, dict) else [f"is {kind}"]
+        yield from (f"attribute {attribute['key']} {value}" for value in values)
+
+
+def surface():
+    return {*python_names(), *flags(app, "$ effectspan"), *telemetry_names()}
+
+
+def test_nothing_public_has_gone_and_nothing_has_come_unnoticed():
+    pinned, present = set(PINNED.read_text().splitlines()), surface()
+    assert pinned - present == set(), "this would break programs"
+    assert present - pinned == set(), "this will be public for good: if that is meant, add it to surface.txt"
+
+
+if __name__ == "__main__":
+    PINNED.write_text("".join(f"{line}\n" for line in sorted(surface() | set(PINNED.read_text().splitlines()))))
