@@ -4,12 +4,13 @@ import pytest
 import requests
 
 from effectspan.model.errors import InputError
-from effectspan.observers.http import bodies
+from effectspan.observers.http.failures import reports_failure
 from effectspan.observers.http.plumbing import is_plumbing
 from effectspan.observers.http.request import Request
 from tests.support.acting import act, effects, gaps
 
 WRITE_TOOL, READ_TOOL = {"write_tools": "act"}, {"read_tools": "act"}
+PUT = Request("PUT", "https://example.com/things")
 MUTATION = {"query": "# first\nmutation Close { closeIssue(id: 1) { id } }"}
 BOTH = "query Find { issue { id } } mutation Close { closeIssue { id } }"
 
@@ -100,6 +101,9 @@ def test_even_from_a_write_tool_some_posts_are_not_work(web, path, sent, verdict
         ("https://api.smith.langchain.com/runs/batch", b"", True),
         ("https://o1.ingest.sentry.io/api/42/envelope/", b"", True),
         ("https://oauth2.googleapis.com/token", b"grant_type=refresh_token", True),
+        ("https://gateway.example.com/v1/messages", b'{"messages": [{"role": "user"}]}', True),
+        ("https://sms.example.com/v1/messages", b'{"messages": [{"to": "1", "content": "hello"}]}', False),
+        ("https://sms.example.com/v1/messages", b"to=1&text=hello", False),
         ("https://chat.example.com/api/chat", b'{"text": "hello"}', False),
         ("https://discord.com/api/v10/channels/1/messages", b'{"content": "hello"}', False),
         ("https://api.openai.com/v1/fine_tuning/jobs", b'{"model": "m"}', False),
@@ -114,6 +118,19 @@ def test_models_telemetry_and_logins_are_plumbing(url, body, expected):
     ("document", "failed"),
     [
         ({"ok": False}, True),
+        (False, True),
+        ({"isSuccess": False}, True),
+        ({"errorMessages": ["no"]}, True),
+        ({"statusCode": 500, "body": ""}, True),
+        ({"code": 400, "message": "no"}, True),
+        ({"jsonrpc": "2.0", "id": 1, "result": {"ok": False}}, True),
+        ({"success": True, "rows_affected": 0}, True),
+        ({"data": {"update_users": {"affected_rows": 0}}}, True),
+        ({"modifiedCount": 0, "upsertedCount": 1}, False),
+        ({"id": 4, "deleted_count": 0}, False),
+        ({"code": 404}, False),
+        ({"status": 200, "message": "done"}, False),
+        ({"data": {"id": 4, "success": False}}, False),
         ({"Success": "false"}, True),
         ({"status": "error"}, True),
         ({"error": {"code": 7}}, True),
@@ -138,9 +155,31 @@ def test_models_telemetry_and_logins_are_plumbing(url, body, expected):
     ],
 )
 def test_which_bodies_report_a_failure(document, failed):
-    assert bodies.reports_failure(json.dumps(document).encode()) is failed
+    assert reports_failure(json.dumps(document).encode(), PUT) is failed
+
+
+@pytest.mark.parametrize(
+    ("path", "sent", "reply", "verdict"),
+    [
+        ("/orders/7", '{"status": "rejected"}', {"order_id": 7, "status": "rejected"}, "changed"),
+        ("/orders/7", "status=failed&by=ada", {"status": "failed"}, "changed"),
+        ("/orders/7/reject", "", {"status": "rejected"}, "changed"),
+        ("/builds/7", '{"success": false, "error": "no disk"}', {"success": False, "error": "no disk"}, "changed"),
+        ("/builds/7", '{"success": false}', {"data": {"success": False}}, "changed"),
+        ("/graphql", '{"query": "mutation { denyLoan { status } }"}', {"data": {"a": {"status": "DENIED"}}}, "changed"),
+        ("/orders/7", '{"status": "rejected"}', {"status": "error"}, "zero_effect"),
+        ("/orders/7", '{"status": "rejected"}', {"status": "rejected", "error": "it is locked"}, "zero_effect"),
+        ("/notes/7", '{"text": "failed to build"}', {"status": "failed"}, "zero_effect"),
+    ],
+)
+def test_a_reply_that_repeats_the_request_reports_no_failure(web, path, sent, reply, verdict):
+    assert act(lambda: requests.put(web.at(path, body=json.dumps(reply)), sent)).verdict == verdict
+
+
+def test_only_a_post_is_an_export_of_telemetry(web):
+    assert act(lambda: requests.delete(web.at("/v1/logs"))).verdict == "changed"
 
 
 def test_bodies_that_are_not_json():
-    assert bodies.reports_failure(b"<s:Envelope><s:Body> <s:Fault>") is True
-    assert [bodies.reports_failure(body) for body in (b"ok", b"\xff", b"[" * 100_000)] == [None] * 3
+    assert reports_failure(b"<s:Envelope><s:Body> <s:Fault>", PUT) is True
+    assert [reports_failure(body, PUT) for body in (b"ok", b"\xff", b"[" * 100_000)] == [None] * 3

@@ -10,11 +10,7 @@ from typing import Any
 import orjson
 
 MAX_BYTES = 1 << 20
-_FAILED_STATUSES = ("error", "fail", "failed", "failure", "rejected", "denied")
 _CHUNK_HEADER = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]+)[^\n]*\n")
-_XML_FAULT = re.compile(
-    rb"\s*(?:<\?xml[^>]*>\s*)?(?:<Error[ >]|<methodResponse>\s*<fault>)|.*?Body>\s*<(?:\w+:)?Fault\b", re.S
-)
 
 
 def parsed(body: bytes) -> Any:
@@ -50,50 +46,3 @@ def decompressed(body: bytes, encoding: str) -> bytes:
 
 def _loaded(*names: str) -> Any:
     return next((sys.modules[name] for name in names if name in sys.modules), None)
-
-
-def reports_failure(body: bytes) -> bool | None:
-    """Whether a 2xx reply says that nothing was done. None if it is neither JSON nor a fault in XML."""
-    document = parsed(body)
-    if document is None:
-        return True if _XML_FAULT.match(body[:4096]) else None
-    if isinstance(document, list):  # a batch
-        return bool(document) and all(map(_is_failure, document))
-    return _is_failure(document)
-
-
-def _is_failure(document: Any) -> bool:
-    if not isinstance(document, dict):
-        return False
-    fields = {key.lower(): value for key, value in document.items()}
-    for flag in ("ok", "success", "succeeded"):
-        if fields.get(flag) in (True, False, "true", "false"):
-            return fields[flag] in (False, "false")
-    if isinstance(data := fields.get("data"), dict) and fields.keys() <= {"data", "errors", "extensions"}:
-        return _is_graphql_failure(data, bool(fields.get("errors")))
-    if isinstance(items := fields.get("items"), list) and fields.get("errors") is True:  # Elasticsearch's bulk reply
-        return all(isinstance(item, dict) and any(map(_has_error, item.values())) for item in items)
-    if fields.get("id") and not fields.keys() & {"jsonrpc", "errors"}:
-        return False  # It is the record itself, such as a job whose status was just set to "failed".
-    says_so = any(str(fields.get(key)).lower() in _FAILED_STATUSES for key in ("status", "result"))
-    return says_so or _has_error(fields) or fields.get("result") == "noop"
-
-
-def _is_graphql_failure(data: dict[str, Any], has_errors: bool) -> bool:
-    """With `errors`, it takes one mutation that gave a result for anything to have been done."""
-    if not data:
-        return has_errors
-    return all(_is_refusal(result) or (has_errors and _is_hollow(result)) for result in data.values())
-
-
-def _is_hollow(result: Any) -> bool:
-    return result is None or (isinstance(result, dict) and all(value is None for value in result.values()))
-
-
-def _is_refusal(result: Any) -> bool:
-    return isinstance(result, dict) and (bool(result.get("userErrors")) or _is_failure(result))
-
-
-def _has_error(fields: Any) -> bool:
-    keys = ("error", "errors", "errcode", "error_code", "errorcode")
-    return isinstance(fields, dict) and any(fields.get(key) and fields[key] not in ("0", "false") for key in keys)

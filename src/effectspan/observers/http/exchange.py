@@ -8,6 +8,7 @@ from effectspan.model.values import EffectKind, Evidence
 from effectspan.observers import uris
 from effectspan.observers.activity import Activity
 from effectspan.observers.http import bodies
+from effectspan.observers.http.failures import reports_failure
 from effectspan.observers.http.purpose import Purpose, purpose_of
 from effectspan.observers.http.request import Request
 from effectspan.observers.provisional import Provisional
@@ -62,12 +63,12 @@ class Exchange:
 
     def ended(self, *, complete: bool, chunked: bool = False) -> None:
         accepted, self._accepted = self._accepted, None
-        if not accepted:
+        if not (accepted and self._request):
             return
         with Guard("observing an HTTP reply") as guard:
             wire, self._body = bytes(self._body), bytearray()
             body = bodies.decompressed(bodies.unchunked(wire) if chunked else wire, self._encoding)
-            failed = bodies.reports_failure(body)
+            failed = reports_failure(body, self._request)
             is_legible = not self._encoding or body != wire
             is_large = max(len(wire), len(body)) > bodies.MAX_BYTES  # No report of a failure is that long.
             if failed is not None or (complete and is_legible) or is_large:

@@ -25,11 +25,12 @@ _LIKELY_MODEL_PATHS = re.compile(r"/v1/(messages|responses|completions|embedding
 _POSSIBLE_MODEL_PATHS = re.compile(
     r"/(messages|responses|completions?|complete|embeddings|embed|rerank|moderations|chat|generate|interactions)$"
 )
-_PROMPT_FIELDS = frozenset({"model", "messages", "prompt", "input", "inputs"})
+_PROMPT_FIELDS = frozenset({"model", "prompt", "input", "inputs"})
+_FORM = re.compile(rb"--|[\w.%-]+=")
 _MODEL_HOSTS = _any_of(r"(api-inference|router)\.huggingface\.co", r".+\.endpoints\.huggingface\.cloud")
 
+_OTLP_PATHS = re.compile(r"/v1/(traces|metrics|logs)(/ingest)?$")
 _TELEMETRY_PATHS = _any_of(
-    r"/v1/(traces|metrics|logs)(/ingest)?$",
     r"/api/v2/spans$|/v0\.\d/traces$|/loki/api/v1/push$|/api/v1/write$|^/metrics/job/",
     r"/api/\d+/(envelope|store)$|/api/public/ingestion$|/runs/multipart$|/services/collector(/event)?$",
 )
@@ -48,7 +49,8 @@ def is_plumbing(request: Request) -> bool:
         return True
     if request.method != "POST":
         return False
-    return _is_model_call(request, path) or (path.endswith("token") and b"grant_type" in request.body)
+    is_a_login = path.endswith("token") and b"grant_type" in request.body
+    return is_a_login or bool(_OTLP_PATHS.search(path)) or _is_model_call(request, path)
 
 
 def _is_model_call(request: Request, path: str) -> bool:
@@ -57,6 +59,12 @@ def _is_model_call(request: Request, path: str) -> bool:
     if not _POSSIBLE_MODEL_PATHS.search(path):
         return False
     fields = request.document if isinstance(request.document, dict) else {}
-    if _LIKELY_MODEL_PATHS.search(path):
-        return not fields or not _PROMPT_FIELDS.isdisjoint(fields)
-    return "model" in fields
+    if not _LIKELY_MODEL_PATHS.search(path):
+        return "model" in fields
+    if not fields:  # A prompt may be streamed, compressed or cut off, but it is never a form.
+        return not _FORM.match(request.body)
+    return not _PROMPT_FIELDS.isdisjoint(fields) or _is_a_conversation(fields.get("messages"))
+
+
+def _is_a_conversation(messages: object) -> bool:
+    return isinstance(messages, list) and all(isinstance(each, dict) and "role" in each for each in messages)
