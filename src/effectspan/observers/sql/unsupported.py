@@ -8,7 +8,20 @@ from effectspan.observers import activity
 from effectspan.observers.patching import Patches
 from effectspan.observers.sealed import wrap_method
 from effectspan.observers.sql.noting import noting
-from effectspan.observers.sql.statements import parse
+from effectspan.observers.sql.statements import MAX_LENGTH, parse
+from effectspan.observers.sql.tokens import split
+
+_HARMLESS_VERBS = frozenset(
+    {"select", "with", "show", "describe", "desc", "explain", "use", "set"}
+    | {"begin", "start", "savepoint", "release", "rollback", "commit"}
+)
+# Transact-SQL needs no semicolon between statements.
+_WRITING_WORDS = frozenset(
+    {"insert", "into", "update", "delete", "merge", "exec", "execute"}
+    | {"create", "alter", "drop", "truncate", "grant", "revoke"}
+)
+# MySQL's SET and START also change the server and its accounts.
+_SERVER_WORDS = frozenset({"global", "persist", "persist_only", "password", "role", "replica", "slave"})
 
 
 def leave_gaps(patches: Patches, client: str, kind: type, methods: Iterable[str]) -> None:
@@ -27,6 +40,15 @@ def _using(client: str, method: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def _only_reads(sql: object) -> bool:
-    if not isinstance(sql, str) or not sql.lstrip().lower().startswith(("select", "with", "show")):
+    """The dialect is not known, so only what is harmless in all of them is let pass."""
+    if not isinstance(sql, str | bytes) or len(sql) > MAX_LENGTH:
         return False
-    return not any(statement.may_write for statement in parse(sql))
+    text = sql if isinstance(sql, str) else sql.decode("latin-1")
+    statements = [each.words for each in split(text, sqlite=False)]
+    return bool(statements) and all(map(_is_harmless, statements)) and not any(each.may_write for each in parse(text))
+
+
+def _is_harmless(words: list[str]) -> bool:
+    if words[0] in ("set", "start") and not _SERVER_WORDS.isdisjoint(words):
+        return False
+    return words[0] in _HARMLESS_VERBS and _WRITING_WORDS.isdisjoint(words)

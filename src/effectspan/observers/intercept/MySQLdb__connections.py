@@ -8,4 +8,5 @@ from effectspan.observers.sql.unsupported import leave_gaps
 
 
 def install(patches: Patches) -> None:
-    leave_gaps(patches, "MySQLdb", import_module("MySQLdb.cursors").BaseCursor, ("execute", "executemany", "callproc"))
+    # Every cursor sends its statements through this method.
+    leave_gaps(patches, "MySQLdb", import_module("MySQLdb.connections").Connection, ("query",))
