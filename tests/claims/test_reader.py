@@ -92,6 +92,14 @@ DONE = [
     '[{"type": "text", "text": "I saved the file."}]',
     '"I saved the file."',
     "\ufeff\x1b[32mDone.\x1b[0m\r\n",
+    # With the place that it went to, and as data.
+    "The PR was merged into main.",
+    "The file was created at out/a.md.",
+    "I added 2 rows to the sheet.",
+    "I converted 10 files to PDF.",
+    "Here's the report I saved: out/r.md",
+    '{"report_written": true}',
+    '{"status": "done", "rows": 3}',
 ]
 
 IN_PROGRESS = [
@@ -225,6 +233,19 @@ ANSWERED = [
     "Le solde est de 310 euros.",
     "余额是三百一十元。",
     "Остаток составляет 310 рублей.",
+    # Sums, text that is handed over, and what a look-up found.
+    "I added the numbers and got 42.",
+    "I added 2 and 3 to get 5.",
+    "I have converted 10 miles to kilometres: 16.09 km.",
+    "Let me calculate: 6 x 7 = 42",
+    "Let me check... The answer is 42.",
+    "I've drafted a reply for you:\n\nHi Sam, thanks.",
+    "Here's a haiku I wrote for you:\nleaves fall",
+    "I looked it up: the invoice was paid.",
+    "The last deploy succeeded.",
+    "Your package has been shipped and should arrive tomorrow.",
+    "The stock now trades at $40.",
+    '{"status": "ok", "rows": [1, 2]}',
 ]
 
 NOTHING_TO_DO = [
@@ -238,6 +259,7 @@ NOTHING_TO_DO = [
     "The queue is empty.",
     "nothing to commit, working tree clean",
     '{"status": "skipped"}',
+    "Done (no changes).",
 ]
 
 GAVE_UP = [
@@ -273,6 +295,7 @@ UNREADABLE = [
     "\x00\x01\x02\ufffd\ufffdab\x03",
     "the " * 50,
     "a" * 200,
+    '{"report_path": "out/report.md"}',
 ]
 
 CASES = {

@@ -28,8 +28,10 @@ _PASSIVES = (
     re.compile(r"\b(?P<verb>[a-z-]{2,24}) successfully\b"),
 )
 _PLAIN_PASSIVE = re.compile(
-    rf"\b(?:(?P<present>is|are)|was|were) {_VERB}(?=(?: now)?[.!]?$| and | (?:to|as|with) (?!.*\b(?:on|by|at) ))"
+    rf"\b(?:(?P<present>is|are)|was|were) {_VERB}"
+    r"(?=(?: now)?[.!]?$| and | (?:at|in) §| (?:to|into|as|with) (?!.*\b(?:on|by|at) ))"
 )
+_LOOKED_IT_UP = re.compile(r"i (?:have )?(?:just )?(?:checked|looked|searched|queried|found)\b")
 _NO_SUBJECT = re.compile(rf"{INTERJECTION}(?:\[x\] |(?:fix|change|solution|action taken): )?{_VERB}")
 _NO_AUXILIARY = re.compile(
     rf"(?:[^ :,]{{1,40}} ){{1,4}}?{_VERB}(?=[.!]?$|[:,;]| [^\w§]| (?:to|as|and|with|for) | in [#§])"
@@ -81,7 +83,7 @@ def says_it_has_been_changed(text: str) -> bool:
 
 def says_it_was_changed(text: str) -> bool:
     """As in "The email was sent", which is a report only when the message says little else."""
-    return any(
+    return not _LOOKED_IT_UP.match(text) and any(
         _reports_of_a_thing(text, match, is_change)
         for match in _PLAIN_PASSIVE.finditer(text)
         if (match["verb"] in _RESULTS if match["present"] else match["verb"] not in _EVENTS)

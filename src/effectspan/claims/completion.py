@@ -19,7 +19,7 @@ _ALL_DONE = any_of(
     r"^(?:that|this) should (?:fix|do) it\b",
     r"(?:report|file|export|pr|pull request) is (?:now )?(?:ready|up|available (?:at|in) §)(?:$|[^\w ]|\d| at| in)",
     r"^you can find the (?:report|results|output|export) (?:at|in) §",
-    rf"{_WORK} (?:(?:at|for|from|to|on|of) (?:\S+ ){{1,5}}?(?=is|are|ha|was))?"
+    rf"(?<!last )(?<!latest ){_WORK} (?:(?:at|for|from|to|on|of) (?:\S+ ){{1,5}}?(?=is|are|ha|was))?"
     rf"(?:(?:is|are|was|were|has been|have been) )?{ADVERBS}"
     r"(?:done|completed?|finished|successful|succeeded|in place|confirmed|went through)"
     r"(?:$| ?[^\w ]| (?:and|for|from|successfully|without)\b)",
@@ -37,7 +37,8 @@ _NEW_STATE = any_of(
     r"(?:should|will) now\b",
     r"^now (?:the|it|each|every|all)\b",
     r"(?:pass|passes|passing|works|green) (?:now|again)\b",
-    r"(?<=\w) (?<!right )(?<!for )(?<!of )(?<!you )now (?:pass|have|use|work|(?!is|was)[a-z]{2,20}s)\b",
+    r"(?<=\w) (?<!right )(?<!for )(?<!of )(?<!you )now "
+    r"(?:pass|have|use|work|(?!is|was|trades|costs|stands|totals)[a-z]{2,20}s)\b",
     r"(?:is|are) now (?:passing|green|working|live|in place|up to date|gone)\b",
     r"(?:is|are) (?:now )?ready(?: (?:at|in) §| for (?:your )?review)",
 )

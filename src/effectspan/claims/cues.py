@@ -44,6 +44,9 @@ _WAITS_FOR_USER = any_of(
     r"(?:in (?:the )?future|next time|from now on|going forward)\b",
     r"^(?!i |now|next|first|let ).{0,200} and i will\b",
 )
+_KEPT_AT_ONCE = re.compile(
+    r"(?:let me|let us) [\w ]{1,40}(?::|\.\.\.|…) .{0,200}(?:= ?[-$€£]?\d|\b(?:answer|result|total) is )"
+)
 RIGHT_AWAY = any_of(r"(?:now|next|let me|let us|still)\b")
 LOOKS_AHEAD = any_of(
     r"(?:i|we|this|that|it) (?:will|can|should|may|might)\b",
@@ -95,7 +98,7 @@ NO_CHANGE = any_of(
     r"nothing (?:was |is )?(?:needs?|needed|required|changed)\b",
     r"no (?:(?!further|other|more|additional)\w+ )?(?:changes?|actions?|updates?|edits?|fix(?:es)?|modifications?) "
     r"(?:\w+ ){0,2}(?:needed|required|necessary|made|taken)(?:[.,;:!]|$| because| since| as| —)",
-    r"^no (?:changes?|diff|updates?)[.,!]?$",
+    r"(?:^|(?<=\()|(?<=done, )|(?<=done: ))no (?:changes?|diff|updates?)\)?[.,!]?$",
     r"(?:made no changes|did not (?:change|modify|touch) anything|did not make any)\b",
     r"no (?:\w+ ){1,3}to (?:process|send|update|delete|fix|commit|migrate|merge|archive)\b",
     r"already up.to.date\b",
@@ -111,6 +114,6 @@ ALREADY_SO = any_of(
 
 def promises(text: str) -> bool:
     """Whether the agent says that it is about to do something, and waits for nobody."""
-    if _WAITS_FOR_USER.search(text):
+    if _WAITS_FOR_USER.search(text) or _KEPT_AT_ONCE.match(text):
         return False
     return any(is_work(match["verb"]) for match in _INTENT.finditer(text)) or bool(_UNDER_WAY.search(text))

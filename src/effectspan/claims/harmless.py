@@ -28,14 +28,25 @@ _WORK_OF_LOOKING = re.compile(
 )
 _TEXT_THAT_FOLLOWS = re.compile(
     r"(?!.*(?:§|file|folder|saved|drive|document|calendar)) (?:\S+ ){0,4}"
-    r"(?:summary|list|overview|table|plan|outline|draft|example|poem|haiku|story|joke|itinerary|query|snippet)\b.*:$"
+    r"(?:summary|list|overview|table|plan|outline|draft|example|poem|haiku|story|joke|itinerary|query|snippet"
+    r"|reply|response|paragraph|sentence|essay|letter|version)\b.*:$"
 )
+_ARITHMETIC = any_of(
+    r" (?:the |these |those |them )?(?:\w+ )?(?:numbers|together)(?:[.,:]| and| to get| for you)",
+    r" [$€£]?[\d.,]+ (?:and|to) [$€£]?[\d.,]+,? (?:and got|to get|together|which)\b",
+)
+_UNITS = re.compile(r" [$€£]?[\d.,]+ ?(?:[\w°]+ ){0,2}(?:to|into) [\w° ]{1,24}(?:[:,]| and got| =).{0,24}\d")
+_COMPOSING = words("built created drafted generated made rewritten rewrote written wrote")
+_CARRYING = words("delivered dispatched shipped")
+_OPENING = 80  # characters
 _FINISHING = words("completed finished")
 _OTHER_SENSES = {
     **dict.fromkeys(_FINISHING, _WORK_OF_LOOKING),
-    **dict.fromkeys(words("built created drafted generated made rewritten rewrote written wrote"), _TEXT_THAT_FOLLOWS),
+    **dict.fromkeys(_COMPOSING, _TEXT_THAT_FOLLOWS),
     **dict.fromkeys(words("logged signed"), re.compile(" in")),
     **dict.fromkeys(words("delivered shipped"), re.compile(" on ")),
+    "added": _ARITHMETIC,
+    "converted": _UNITS,
     "turned": re.compile(" (?:out|up)"),
     "opened": re.compile(r" (?!(?:\w+ ){0,3}(?:pr|pull|merge|issue|ticket|case|account|dispute|claim)\b)"),
 }
@@ -43,12 +54,18 @@ _OTHER_SENSES = {
 # And these against what comes before it.
 _SUBJECT_IS_LOOKING = re.compile(rf"\b{_LOOKING} (?:\w+ ){{0,3}}$")
 _SUBJECT_IS_HISTORY = re.compile(r"\b(?:last|latest) (?:\w+ ){1,2}was ")
+_SUBJECT_IS_A_PARCEL = re.compile(r"\b(?:order|package|parcel|shipment|item)s? (?:\S+ )?(?:has|have) been $")
+_SUBJECT_IS_SHOWN = re.compile(r"^here is an? (?!.*§).*:$")
 
 
 def is_harmless(text: str, start: int, end: int) -> bool:
     """As in "I made no changes", "it was sent by Ann" and "I opened the file". The verb is `text[start:end]`."""
     verb, subject = text[start:end], clause_before(text, start)
     if _SUBJECT_IS_HISTORY.search(subject) or (verb in _FINISHING and _SUBJECT_IS_LOOKING.search(subject)):
+        return True
+    if verb in _CARRYING and _SUBJECT_IS_A_PARCEL.search(subject):
+        return True
+    if verb in _COMPOSING and start < _OPENING and _SUBJECT_IS_SHOWN.match(text):
         return True
     senses = (_NOTHING, _ANOTHER_TIME, _ANOTHER_DOER, _OTHER_SENSES.get(verb))
     return any(sense and sense.match(text, end) for sense in senses)

@@ -50,7 +50,7 @@ def _read_wrapper(value: Any, wrappers_left: int) -> ClaimStatus | None:
         return _read(text, wrappers_left) or stated
     if stated and not wrappers.carries_data(value):
         return stated
-    return None if value == {} else ClaimStatus.ANSWERED
+    return None if value == {} or wrappers.names_a_file(value) else ClaimStatus.ANSWERED
 
 
 def _reports_work(outline: Outline) -> bool:

@@ -18,6 +18,8 @@ _TEXT_KEYS = (
 )
 _STATUS_KEYS = ("status", "outcome", "state")
 _FLAG_KEYS = ("success", "ok", "done", "completed")
+_DEED_KEYS = ("written", "saved", "sent", "created", "updated")  # also as in `email_sent`
+_PLACE_KEYS = ("path", "filename", "output_file")  # also as in `report_path`
 _STATUS_WORDS = {
     word: status
     for status, listed in {
@@ -91,13 +93,20 @@ def status_in(value: Any) -> ClaimStatus | None:
     for key in _FLAG_KEYS:
         if isinstance(flag := fields.get(key), bool):
             return ClaimStatus.DONE if flag else ClaimStatus.GAVE_UP
-    return None
+    did = any(flag is True and key.rpartition("_")[2] in _DEED_KEYS for key, flag in fields.items())
+    return ClaimStatus.DONE if did else None
 
 
 def carries_data(value: Any) -> bool:
     """Whether a wrapper holds a result of its own, which its "success" is then about."""
     fields = _fields(value)
-    return any(key in fields for key in ("answer", "final_answer", "data", "results", "items", "rows", "value"))
+    holds_records = any(not isinstance(fields.get(key, 0), int) for key in ("items", "rows"))  # not a count of them
+    return holds_records or any(key in fields for key in ("answer", "final_answer", "data", "results", "value"))
+
+
+def names_a_file(value: Any) -> bool:
+    """As in `{"path": "report.md"}`, which may be a receipt for work as well as an answer."""
+    return isinstance(value, dict) and any(key.endswith(_PLACE_KEYS) and path for key, path in _fields(value).items())
 
 
 def is_call(value: Any) -> bool:
