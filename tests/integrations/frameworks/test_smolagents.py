@@ -170,6 +170,26 @@ def test_the_step_limit_ends_green_and_is_flagged(model, traces, kind):
     assert summary(traces) == ("stopped_short", "limit", 0, 1)
 
 
+@both
+@pytest.mark.parametrize("refusal", [say(None, refusal="No."), say("No.", finish="content_filter")])
+def test_a_model_that_keeps_refusing(model, traces, kind, refusal):
+    model.script(refusal, refusal, refusal)
+    agent(kind, max_steps=2).run("Write the report.")
+    assert summary(traces) == ("stopped_short", "refused", 0, 0)
+
+
+def test_a_truncated_step_that_is_tried_again_is_no_ending(model, traces):
+    model.script(say("I will wr", finish="length"), call("write", path=GOOD), answer())
+    agent().run("Write the report.")
+    assert summary(traces) == ("changed", "success", 1, 1)
+
+
+def test_an_answer_that_is_a_date(model, traces):
+    model.script(code("import datetime\nfinal_answer(datetime.date(2026, 1, 2))"))
+    agent(CodeAgent).run("When is it due?")
+    assert summary(traces) == ("no_change", "success", 0, 0)
+
+
 def test_a_model_error(model, traces):
     model.script(say("no", status=400))
     with pytest.raises(AgentGenerationError):

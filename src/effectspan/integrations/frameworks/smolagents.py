@@ -1,12 +1,12 @@
 """smolagents."""
 
-from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-import orjson
 from opentelemetry import trace
 
+from effectspan.claims.finish_reasons import read_finish_reason
+from effectspan.claims.structured import as_json
 from effectspan.integrations import hooks, runs
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.tools import ToolCall, calling
@@ -87,18 +87,31 @@ class _Run(runs.AgentRun):
 def _read(run: _Run, step: Any) -> None:
     library = import_module(_NAME)
     if isinstance(step, library.FinalAnswerStep):
-        at_limit = isinstance(getattr(run.agent.memory.steps[-1], "error", None), library.AgentMaxStepsError)
-        run.ended(FinishReason.LIMIT if at_limit else FinishReason.SUCCESS, _text(step.output))
+        steps = run.agent.memory.steps
+        if isinstance(getattr(steps[-1], "error", None), library.AgentMaxStepsError):
+            # It asks again after a refusal, so a model that keeps refusing uses up the steps.
+            refused = any(_model_ending(last) is FinishReason.REFUSED for last in steps[-2:])
+            run.ended(FinishReason.REFUSED if refused else FinishReason.LIMIT)
+        else:
+            run.ended(FinishReason.SUCCESS, _text(step.output))
+
+
+def _model_ending(step: Any) -> FinishReason | None:
+    """Only a whole response in the form of Chat Completions keeps it."""
+    response = getattr(getattr(step, "model_output_message", None), "raw", None)
+    for choice in getattr(response, "choices", None) or ():
+        return (
+            FinishReason.REFUSED
+            if getattr(choice.message, "refusal", None)
+            else read_finish_reason(choice.finish_reason)
+        )
+    return None
 
 
 def _text(answer: object) -> str | None:
-    """Other objects are left alone: `str` of an image saves it to a file."""
     if isinstance(answer, str):
         return None if type(answer).__name__ == "AgentAudio" else str(answer)
-    if isinstance(answer, dict | list | tuple | int | float):
-        with suppress(orjson.JSONEncodeError):
-            return orjson.dumps(answer, default=lambda _: None, option=orjson.OPT_NON_STR_KEYS).decode()
-    return None
+    return as_json(answer)
 
 
 def _new_tool_call(tool: Any, args: Arguments, kwargs: Keywords) -> Call | None:
