@@ -183,3 +183,11 @@ def test_a_file_that_is_already_open_casts_doubt_on_the_zero():
         opened_before = judged(file.write, "row")
         assert judged(file.write, "row", ignore="../rows.csv")["verdict"] == "zero_effect"
     assert (opened_inside.verdict, opened_before["verdict"]) == ("unknown", "unknown")
+
+
+def test_a_descriptor_that_no_file_object_holds_casts_no_doubt():
+    saved_output = os.open("../output.txt", os.O_WRONLY | os.O_CREAT)
+    try:
+        assert judged(lambda: "ok")["verdict"] == "zero_effect"
+    finally:
+        os.close(saved_output)

@@ -1,5 +1,7 @@
 """A last look before a zero is trusted with no scope: did a C extension, or a file opened earlier, write unseen?"""
 
+import gc
+import io
 import logging
 import os
 import sys
@@ -7,6 +9,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -66,9 +69,17 @@ def file_held_open(since_ns: int, scope: FileScope) -> str | None:
                 link = f"/proc/self/fd/{descriptor}"
                 # The link's mode is the descriptor's. Databases are opened to be read as well, and have observers.
                 path = os.readlink(link) if os.lstat(link).st_mode & 0o600 == 0o200 else ""
-                if os.path.isfile(path) and _nobody_accounts_for(path, since_ns, scope):
+                is_suspect = os.path.isfile(path) and _nobody_accounts_for(path, since_ns, scope)
+                if is_suspect and _was_opened_by_name(int(descriptor), path):
                     return path
     return None
+
+
+@lru_cache(maxsize=64)
+def _was_opened_by_name(descriptor: int, _path: str) -> bool:
+    """By Python code. Otherwise it was inherited, or is a saved copy of the standard output, as test runners keep."""
+    files = (each for each in gc.get_objects() if type(each) is io.FileIO)
+    return any(not file.closed and file.fileno() == descriptor and not isinstance(file.name, int) for file in files)
 
 
 def _nobody_accounts_for(path: str, since_ns: int, scope: FileScope) -> bool:
