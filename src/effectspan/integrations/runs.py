@@ -8,6 +8,7 @@ from opentelemetry import trace
 
 from effectspan import config
 from effectspan.checks.declaration import Declaration
+from effectspan.claims.structured import as_json
 from effectspan.faults import Guard, warn_once
 from effectspan.integrations import endings, provider, their_spans
 from effectspan.integrations.supported import distrusted
@@ -74,11 +75,14 @@ class AgentRun(RunCall):
             self._work.expectation = None if any_tool else Expectation.OPTIONAL
 
     def ended(self, reason: FinishReason | None = None, message: object = None) -> None:
-        """What the framework's result says. The last call counts. Only text is read for a claim."""
+        """What the framework's result says. The last call counts. `message` is text, or structured output."""
         work = self._work
         self.reason = reason or FinishReason.SUCCESS
         if work.claim and work.claim.source is ClaimSource.MESSAGE:
             work.claim, work.statements = None, ()
+        # Data may excuse a run, but is too often about something else to make one owe an effect.
+        if not isinstance(message, str) and work.expectation is not Expectation.OPTIONAL:
+            message = as_json(message)
         # What precedes a cut or a refusal is no final word, and must not excuse the run.
         if isinstance(message, str) and self.reason is FinishReason.SUCCESS:
             work.read_claim(message)

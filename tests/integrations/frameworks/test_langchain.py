@@ -340,10 +340,17 @@ class Summary(BaseModel):
     ("form", "turn"),
     [(ToolStrategy(Summary), call("Summary", text=DONE)), (ProviderStrategy(Summary), say(f'{{"text": "{DONE}"}}'))],
 )
-def test_structured_output_is_no_claim_and_no_tool(model, traces, form, turn):
+def test_structured_output_with_no_tools_owes_nothing(model, traces, form, turn):
     model.script(turn)
     assert plain(reporter(tools=[], response_format=form))["structured_response"] == Summary(text=DONE)
     assert (traces.outcome(), traces.run().get("claim.status")) == (("success", "no_change", 0), None)
+
+
+@pytest.mark.parametrize(("text", "verdict"), [("Paris", "no_change"), (DONE, "zero_effect")])
+def test_structured_output_is_the_final_message(model, traces, text, verdict):
+    model.script(call("Summary", text=text))
+    plain(reporter(response_format=ToolStrategy(Summary)))
+    assert traces.outcome() == ("success", verdict, 0)
 
 
 @pytest.mark.parametrize(("item", "verdict"), [(INTERPRETED, "unknown"), (SEARCHED, "zero_effect")])

@@ -240,11 +240,18 @@ class Summary(BaseModel):
     text: str
 
 
-def test_structured_output_is_no_claim_and_no_tools_owe_nothing(model, traces):
+def test_structured_output_with_no_tools_owes_nothing(model, traces):
     model.script(say(Summary(text=DONE).model_dump_json()))
     plain(Agent("extractor", model=RESPONSES, output_type=Summary))
     facts = traces.run()
     assert (facts["expectation"], facts["verdict"], facts.get("claim.status")) == ("optional", "no_change", None)
+
+
+@pytest.mark.parametrize(("text", "verdict"), [("Paris", "no_change"), (DONE, "zero_effect")])
+def test_structured_output_is_the_final_message(model, traces, text, verdict):
+    model.script(say(Summary(text=text).model_dump_json()))
+    plain(reporter(output_type=Summary))
+    assert traces.outcome() == ("success", verdict, 0)
 
 
 def test_a_tools_result_as_the_final_output_is_no_claim(model, traces):

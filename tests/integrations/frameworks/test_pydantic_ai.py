@@ -245,11 +245,27 @@ class Summary(BaseModel):
     text: str
 
 
-def test_structured_output_is_no_claim_and_no_tool(model, traces, run):
+def test_structured_output_with_no_tools_owes_nothing(model, traces, run):
     model.script(call("final_result", text=DONE))
     run(reporter(tools=[], output_type=Summary))
     assert traces.outcome() == ("success", "no_change", 0)
     assert (traces.run()["expectation"], traces.run().get("claim.status"), traces.tools()) == ("optional", None, [])
+
+
+@pytest.mark.parametrize(("text", "verdict"), [("Paris", "no_change"), (DONE, "zero_effect")])
+def test_structured_output_is_the_final_message(model, traces, run, text, verdict):
+    model.script(call("final_result", text=text))
+    run(reporter(output_type=Summary))
+    assert traces.outcome() == ("success", verdict, 0)
+
+
+def test_what_an_output_function_returns_is_no_claim(model, traces):
+    def save(text: str):
+        return {"words": 3}
+
+    model.script(call("final_result", text="total: 3"))
+    plain(reporter(output_type=save))
+    assert (traces.run()["verdict"], traces.run().get("claim.status")) == ("zero_effect", None)
 
 
 def test_an_output_function_may_do_the_work(model, traces, run):

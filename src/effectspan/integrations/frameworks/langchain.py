@@ -6,7 +6,6 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from effectspan.claims.ending import Ending
 from effectspan.integrations import asides, hooks, runs, tools
 from effectspan.integrations.frameworks import _langchain_messages as messages
 from effectspan.integrations.hooks import Arguments, Keywords
@@ -54,7 +53,7 @@ class _Run(AgentRun):
         self.is_agent = False
         """Whether `create_agent` built it, so that it does nothing but call a model and tools."""
         self._next_input: dict[str, Any] | None = None
-        self._message: str | None = None
+        self._message: object = None
         self.offered_tools(False)
         with guarded("reading a graph", self.work):
             self.is_agent = "langchain_create_agent" in (graph.config or {}).get("metadata", {}).values()
@@ -84,13 +83,13 @@ class _Run(AgentRun):
         elif error is None and loop.status == "done":
             history = _state(loop, "messages")
             ending = messages.ending_of(history[-1] if history and isinstance(history, list) else self.last_answer)
-            if _state(loop, "structured_response") is not None:
-                ending = Ending(None, ending.finish_reason)
-            self.ended(ending.finish_reason, ending.message)
+            structured = _state(loop, "structured_response")
+            message = ending.message if structured is None else structured
+            self.ended(ending.finish_reason, message)
             if self.may_send_back and self.is_agent and self.reason is FinishReason.SUCCESS and not loop.is_nested:
                 given = loop.input if isinstance(loop.input, dict) else {}
                 self._next_input = {"messages": []} if loop.checkpointer else given | {"messages": history}
-                self._message = ending.message
+                self._message = message
 
     def next_pass(self, complaint: str | None, args: Arguments, kwargs: Keywords) -> tuple[Arguments, Keywords] | None:
         """Sending back is one more turn of the conversation, from the latest checkpoint if there is one."""

@@ -5,7 +5,10 @@ from contextlib import asynccontextmanager
 from importlib import import_module
 from typing import Any
 
+import orjson
+
 from effectspan.claims.finish_reasons import read_finish_reason
+from effectspan.claims.structured import as_json
 from effectspan.integrations import hooks, runs, tools
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.runs import AgentRun, guarded
@@ -53,7 +56,7 @@ class _Run(AgentRun):
             self.ended(FinishReason.PAUSED)
         else:
             answer = next((message for message in reversed(result.all_messages()) if message.kind == "response"), None)
-            self.ended(answer and read_finish_reason(answer.finish_reason), _prose(answer, result.output))
+            self.ended(answer and read_finish_reason(answer.finish_reason), _own_words(answer, result.output))
 
     def note_remote_calls(self) -> None:
         remote = import_module("pydantic_ai.messages").NativeToolCallPart
@@ -64,10 +67,16 @@ class _Run(AgentRun):
                 self.used_remote_tool(part.tool_name, read_only=part.tool_name in tools.REMOTE_READERS)
 
 
-def _prose(response: Any, output: object) -> object:
+def _own_words(response: Any, output: object) -> object:
     """What an output function returns is the application's word, not the agent's."""
-    called = response.tool_calls if response else ()
-    return output if all(output in call.args_as_dict().values() for call in called[-1:]) else None
+    if not (response and response.tool_calls):
+        return output
+    said = response.tool_calls[-1].args_as_dict()
+    if isinstance(output, str):
+        return output if output in said.values() else None
+    data = orjson.loads(as_json(output) or "null")
+    is_what_it_said = data in said.values() or (isinstance(data, dict) and said.keys() <= data.keys())
+    return output if is_what_it_said else None
 
 
 def _tools_that_ran(history: list[Any], elsewhere: dict[str, Any]) -> Iterator[str]:
