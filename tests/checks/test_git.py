@@ -57,6 +57,12 @@ PUSHES = {
     "not pushed": ("", EDIT, "zero_effect"),
     "a new branch, then left": ("", f"git checkout -qb b; {EDIT}; {PUSH} origin b; git checkout -q main", "verified"),
     "a detached head": ("git checkout -q --detach", f"{EDIT}; {PUSH} origin HEAD:refs/heads/b", "verified"),
+    "by address, from a branch that was then deleted": (
+        "",
+        f"git checkout -qb b; {EDIT}; {PUSH} ../origin.git b; git checkout -q main; git branch -qD b",
+        "verified",
+    ),
+    "somebody else's push, fetched by address": ("", f"{PEER_PUSHES}; git fetch -q ../origin.git main", "zero_effect"),
     "a commit from before the run": (EDIT, PUSH, "verified"),
     "a promotion": (f"{PUSH} origin main:live; {EDIT}; {PUSH}", f"{PUSH} origin main:live", "verified"),
     "somebody pushed on top": ("", f"{EDIT}; {PUSH}; {PEER_PUSHES}", "verified"),

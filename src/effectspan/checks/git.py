@@ -96,13 +96,14 @@ class Git(Check):
         if isinstance(before, CheckResult):
             return before
         try:
-            found = before.repositories.new_commits(survey(before.repositories.scope.watch).repositories)
+            moved, folders = self._moved(before), survey(before.repositories.scope.watch).repositories
+            found = before.repositories.new_commits(folders, moved.values())
             commits = [each for each in found if each.paths]
             for commit in commits:
                 if contested(commit) in aftermath.observation.gaps:
                     return self.unknown(contested(commit))
             if before.remote:
-                return self._pushed(before, before.remote, commits)
+                return self._pushed(before, before.remote, moved, commits)
             if found and not commits:
                 return self.failed("no new commit changes a path that counts")
             return self._committed(commits)
@@ -124,9 +125,12 @@ class Git(Check):
             ]
         return self._counted(len(commits), "made on that branch" if self._branch else "made", effects)
 
-    def _pushed(self, before: _Before, remote: Remote, commits: list[NewCommit]) -> CheckResult:
-        moved = {name: tip for name, tip in remote.branches().items() if tip != before.branches.get(name)}
-        moved = {name: tip for name, tip in moved.items() if self._branch in (None, name)}
+    def _moved(self, before: _Before) -> dict[str, str]:
+        branches = before.remote.branches() if before.remote else {}
+        moved = {name: tip for name, tip in branches.items() if tip != before.branches.get(name)}
+        return {name: tip for name, tip in moved.items() if self._branch in (None, name)}
+
+    def _pushed(self, before: _Before, remote: Remote, moved: dict[str, str], commits: list[NewCommit]) -> CheckResult:
         repository = Repository.around(before.folder)
         if not moved:
             return self.failed(f"{self._branch or 'every branch'} is as it was on the remote")

@@ -41,11 +41,11 @@ class Baseline:
     started: int
     """In whole seconds, as git keeps time."""
 
-    def new_commits(self) -> list[NewCommit]:
-        """Those made here that some branch or head still reaches. Raises GitError."""
+    def new_commits(self, pushed: Iterable[str] = ()) -> list[NewCommit]:
+        """Those made here that some branch or head still reaches, or one of a remote's tips. Raises GitError."""
         repository, now = self.repository, Refs.read(self.repository)
         old_tips = self.refs.tips if self.refs else {}
-        tips = set(now.tips.values()).difference(old_tips.values())
+        tips = {*now.tips.values(), *pushed}.difference(old_tips.values())
         if not tips:
             return []
         history = History(repository.top)

@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from effectspan.model.effects import Observation
@@ -31,17 +31,17 @@ class Repositories:
         self._started = int(time.time())
         self.baselines = {each.top: Baseline(each, Refs.read(each), self._started) for each in self._find(folders)}
 
-    def new_commits(self, folders: Iterable[str] = ()) -> list[NewCommit]:
+    def new_commits(self, folders: Iterable[str], pushed: Collection[str]) -> list[NewCommit]:
         """`folders` may have become repositories since. Only work is left in each commit's paths. Raises GitError."""
-        return self.as_work(self.histories(folders))
+        return self.as_work(self.histories(folders, pushed))
 
-    def histories(self, folders: Iterable[str]) -> list[tuple[Baseline, list[NewCommit]]]:
+    def histories(self, folders: Iterable[str], pushed: Collection[str] = ()) -> list[tuple[Baseline, list[NewCommit]]]:
         """Each work tree's new commits, with all their paths. Raises GitError."""
         refs = {each.repository.common_dir: each.refs for each in self.baselines.values()}
         unmet = unignored([each for each in folders if each not in self.baselines], self.scope)
         found = {each.top: Baseline(each, refs.get(each.common_dir), self._started) for each in self._find(unmet)}
         baselines = [each for each in (found | self.baselines).values() if os.path.isdir(each.repository.top)]
-        return [(each, each.new_commits()) for each in baselines]
+        return [(each, each.new_commits(pushed)) for each in baselines]
 
     def as_work(self, histories: Iterable[tuple[Baseline, list[NewCommit]]]) -> list[NewCommit]:
         commits: dict[str, NewCommit] = {}
