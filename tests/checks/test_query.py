@@ -205,3 +205,11 @@ def test_bad_options(options):
     with pytest.raises(InputError) as error:
         Query(**{"sql": COUNT, "database": "app.db"} | options)
     assert "planted" not in str(error.value)
+
+
+def test_a_rounding_error_in_a_float_is_no_difference(db):
+    db.execute("CREATE TABLE paid (amount float8)", "INSERT INTO paid VALUES (0.1)")
+    total = "SELECT sum(amount) FROM paid"
+    assert db.judged(db.query(total, equals=0.3), "INSERT INTO paid VALUES (0.2)")[0] == "verified"
+    assert db.judged(db.query(total, grew_by=2), "INSERT INTO paid VALUES (2)")[0] == "verified"
+    assert db.judged(db.query(total, equals=3.3), "INSERT INTO paid VALUES (1.000001)")[0] == "contradicted"

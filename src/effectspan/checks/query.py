@@ -117,7 +117,7 @@ class Query(Check):
         if not before.exists and self._is_a_count:
             old = 0
         is_number = old is not None and new is not None
-        growth = new - old if is_number else len(after.rows) - len(before.rows)
+        growth = round(new - old, 6) if is_number else len(after.rows) - len(before.rows)
         if growth in self._growth:
             return None
         found = f"it grew by {growth}, expected {self._growth}"

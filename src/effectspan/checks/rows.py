@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
+from math import isclose
 from typing import Any
 from uuid import UUID
 
@@ -71,6 +72,8 @@ def _label(columns: tuple[str, ...], index: int) -> str:
 
 def _equal(expected: Any, found: Any) -> bool:
     """TOML has no decimals or UUIDs, and SQLite has no booleans or dates."""
+    if isinstance(found, float) and type(expected) in (int, float):
+        return isclose(found, expected, rel_tol=1e-13)  # A sum of amounts such as 0.1 is off in its last digits.
     if isinstance(found, Decimal) and isinstance(expected, float | str):
         with suppress(ArithmeticError):
             return Decimal(str(expected)) == found
