@@ -26,7 +26,7 @@ print("ready", flush=True)
 while not got:
     time.sleep(0.01)
 time.sleep(0.5)
-print("signals:", len(got))
+sys.stdout.write(f"signals: {len(got)}\\n")
 """
 
 
@@ -76,7 +76,8 @@ def test_death_by_a_signal_is_reported_as_a_shell_would():
 
 @pytest.mark.parametrize("flags", [[], ["--claim-from", "stdout"]])
 def test_an_interactive_agent_has_the_terminal(flags):
-    agent = "import os; print('tty', *map(os.isatty, (0, 1, 2))); open('answer', 'w').write(input('name? '))"
+    agent = "import os; os.write(1, b'tty %r %r %r\\n' % tuple(map(os.isatty, (0, 1, 2))))\n"
+    agent += "open('answer', 'w').write(input('name? '))"
     command = [*EFFECTSPAN, "run", *flags, "--", sys.executable, "-c", agent + COUNTS_SIGNALS, "2"]
     pid, terminal = pty.fork()
     if pid == 0:
