@@ -64,7 +64,7 @@ class Witness:
                     self._survey = survey(files.roots())
                 self._databases = DatabaseFiles(self._survey.databases)
             self._file_fault = guard.fault
-        if files.watch:
+        if files.watch or files.forbid:
             with Guard("the git observer") as guard:
                 if not outer:
                     self._survey.repositories = unignored(self._survey.repositories, files)
@@ -135,6 +135,7 @@ class Witness:
                 seen.merge(self._commits.observe(changed_files))
             if guard.fault:
                 seen.gaps.append(guard.fault)
+                self.blind_forbids += [guard.fault] if self.scope.files.forbid else []
 
     def _add_watched_files(self, seen: Observation) -> list[str]:
         """Gives the paths that changed."""

@@ -2,6 +2,7 @@
 
 import pytest
 
+from effectspan import Git
 from tests.support.commands import COMMIT_ALL, sh
 from tests.support.steps import acted
 
@@ -53,3 +54,10 @@ def test_the_file_is_named_though_it_is_outside_the_watched_folder(work):
 def test_a_first_commit_of_files_that_were_there():
     sh("mkdir tests; echo x > tests/a.py")
     assert acted(lambda: sh(COMMIT_ALL), watch=".", forbid="tests/**")["verdict"] == "changed"
+
+
+@pytest.mark.parametrize(("edit", "verdict"), [(EDIT, "forbidden_effect"), (OTHER, "verified")])
+def test_it_needs_no_watch(edit, verdict):
+    sh(f"mkdir tests; echo x > tests/a.py; {COMMIT_ALL}")
+    found = acted(lambda: sh(f"{BRANCH}; {edit}; {COMMIT}; {LEAVE}"), expect=Git("commit"), forbid="tests/**")
+    assert found["verdict"] == verdict
