@@ -9,6 +9,7 @@ from opentelemetry import trace
 from effectspan.claims.dialects import tables
 from effectspan.claims.dialects.tables import Role
 from effectspan.model import attributes as attr
+from effectspan.tracing.settings import settings
 from effectspan.tracing.work import Work, is_adopted
 
 _AGENT_SCOPES = (*tables.SCOPES_WITH_TOOL_SPANS, *tables.SCOPES_WITHOUT_TOOL_SPANS)
@@ -28,10 +29,18 @@ def find(work: Work, recognises: Callable[[Any], bool], *, expected: bool, outsi
     """Give `work` the span that is open around our hook, or have it wait for one that is `expected` inside."""
     span: Any = trace.get_current_span() if outside is True else outside
     span = getattr(span, "__wrapped__", span)  # OpenInference hands out proxies, and ends the span behind them.
-    if span and span.is_recording() and not is_adopted(span) and (outside is not True or recognises(span)):
+    is_free = span and span.is_recording() and not is_adopted(span)
+    if is_free and gets_verdicts(span) and (outside is not True or recognises(span)):
         work.adopt(span)
     elif expected:
-        work.awaited_span = recognises
+        work.awaited_span = lambda started: gets_verdicts(started) and recognises(started)
+
+
+def gets_verdicts(span_or_tracer: Any) -> bool:
+    """Verdicts go to the provider that `instrument()` was given, even if the framework traces to another."""
+    chosen = getattr(settings.tracer_provider, "_active_span_processor", None)
+    theirs = getattr(span_or_tracer, "_span_processor", None) or getattr(span_or_tracer, "span_processor", chosen)
+    return chosen is None or theirs is chosen
 
 
 def is_run(span: Any) -> bool:

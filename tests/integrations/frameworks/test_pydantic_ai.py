@@ -11,6 +11,7 @@ from pydantic_ai.models.test import TestModel as Scripted
 import effectspan
 from tests.support.frameworks import DIALECT, DONE, overlapping_tools, pretend_to_write, write_report
 from tests.support.model_server import INTERPRETED, SEARCHED, Turn, call, say, together
+from tests.support.telemetry import Telemetry
 
 SETUPS = ("bare", "native:first")
 
@@ -266,6 +267,16 @@ def test_what_an_output_function_returns_is_no_claim(model, traces):
     model.script(call("final_result", text="total: 3"))
     plain(reporter(output_type=save))
     assert (traces.run()["verdict"], traces.run().get("claim.status")) == ("zero_effect", None)
+
+
+def test_the_provider_that_is_given_gets_every_verdict(model, traces):
+    given = Telemetry()
+    effectspan.instrument(tracer_provider=given.provider)
+    model.script(WRITE, say(DONE))
+    plain(reporter())
+    (run,), (tool_call,) = given.spans("run"), given.spans("tool")
+    assert run.context.trace_id == tool_call.context.trace_id
+    assert traces.spans("run") == traces.spans("tool") == []
 
 
 def test_an_output_function_may_do_the_work(model, traces, run):

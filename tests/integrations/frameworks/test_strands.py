@@ -18,6 +18,7 @@ from tests.support import agent_scenarios
 from tests.support.agent_scenarios import PRETEND, READ, TOOLS, WRITE, expect
 from tests.support.frameworks import DIALECT, DONE
 from tests.support.model_server import call, say
+from tests.support.telemetry import Telemetry
 
 SETUPS = ("bare", "native:first")
 
@@ -149,6 +150,16 @@ def test_the_applications_own_resume_comes_first(model, traces):
     assert "Check it." in str(model.requests[1]["messages"])
     assert "not done" not in str(model.requests)
     expect(traces.run(), verdict="changed")
+
+
+def test_the_provider_that_is_given_gets_every_verdict(model, traces):
+    given = Telemetry()
+    effectspan.instrument(tracer_provider=given.provider)
+    model.script(WRITE, say(DONE))
+    agent()("Write the report.")
+    (run,), (tool_call,) = given.spans("run"), given.spans("tool")
+    assert run.context.trace_id == tool_call.context.trace_id
+    assert traces.spans("run") == traces.spans("tool") == []
 
 
 def test_structured_output_is_the_final_message(model, traces):

@@ -13,6 +13,7 @@ from effectspan.model.values import FinishReason
 from effectspan.observers.activity import muted, open_activities
 from effectspan.tracing.parts import Parts
 from effectspan.tracing.run_work import RunWork
+from effectspan.tracing.settings import settings
 from effectspan.tracing.tool_work import UnlistedWork
 from effectspan.tracing.work import current_work
 from effectspan.tracing.wrapping import PlainCall
@@ -43,6 +44,8 @@ class TeamRun(AgentRun):
         self._duty = duty or name
         self._endings: dict[object, FinishReason] = {}
         self._last_word: object = None
+        # These frameworks trace to the global provider, which is not always the one that gets the verdicts.
+        native = native and settings.tracer_provider in (None, trace.get_tracer_provider())
         super().__init__(framework, name, native=native, outside=outside)
         self.offered_tools(False)
         if self.team:

@@ -9,7 +9,7 @@ import orjson
 
 from effectspan.claims.finish_reasons import read_finish_reason
 from effectspan.claims.structured import as_json
-from effectspan.integrations import hooks, runs, tools
+from effectspan.integrations import hooks, runs, their_spans, tools
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.runs import AgentRun, guarded
 from effectspan.integrations.tools import ToolCall
@@ -36,7 +36,8 @@ class _Run(AgentRun):
     def __init__(self, prepared: Any) -> None:
         capabilities = import_module("pydantic_ai.capabilities")
         leaves = capabilities.abstract.leaf_capabilities(prepared.run_capability)
-        native = any(isinstance(leaf, capabilities.Instrumentation) for leaf in leaves)
+        tracers = (leaf.settings.tracer for leaf in leaves if isinstance(leaf, capabilities.Instrumentation))
+        native = any(map(their_spans.gets_verdicts, tracers))
         super().__init__(_NAME, prepared.agent_name, native=native, outside=False)
         self._state, self._remote_calls = prepared.state, set[str]()
         with guarded("reading a run's start", self.work):
