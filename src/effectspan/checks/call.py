@@ -1,5 +1,6 @@
 """The `Call` check, which is what a function in `expect` becomes."""
 
+import asyncio
 import inspect
 import os
 import pkgutil
@@ -69,8 +70,6 @@ class Call(Check):
         try:
             answer = function()
             if inspect.isawaitable(answer):
-                import asyncio  # which is slow to load, and which the command line seldom needs
-
                 answer = asyncio.run(_awaited(answer))
         except AssertionError as error:
             return self.failed("an assertion failed", values=str(error))

@@ -1,5 +1,6 @@
 """Reversible patches on other people's code."""
 
+import copy
 import pkgutil
 import sys
 from collections.abc import Callable
@@ -41,6 +42,29 @@ class _Builtin(_ModuleFunction):
         return self
 
 
+class _BoundMethod(wrapt.BoundFunctionWrapper):  # type: ignore[type-arg]
+    """It too can be pickled and copied, as in `pool.submit(crew.kickoff)` and a copy of `Tool(func=search.run)`."""
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        owner, name = self._self_parent._self_place
+        return getattr, (getattr(self.__wrapped__, "__self__", owner), name)
+
+    def __copy__(self) -> "_BoundMethod":
+        return self
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        holder, name = self.__reduce_ex__(None)[1]
+        return getattr(copy.deepcopy(holder, memo), name)
+
+
+class _Method(wrapt.FunctionWrapper):  # type: ignore[type-arg]
+    __bound_function_wrapper__ = _BoundMethod
+
+    def __init__(self, wrapped: Any, wrapper: Wrapper, owner: Any, name: str) -> None:
+        super().__init__(wrapped, wrapper)
+        self._self_place = owner, name
+
+
 class Patches:
     """A set of patches that are made, and undone, together."""
 
@@ -60,7 +84,7 @@ class Patches:
             self.replace(owner, name, kind(original, self._while_live(wrapper), f"{owner.__name__}:{name}"))
         else:
             original = wrapt.resolve_path(owner, name)[2]
-            self.replace(owner, name, wrapt.FunctionWrapper(original, self._while_live(wrapper)))
+            self.replace(owner, name, _Method(original, self._while_live(wrapper), owner, name))
 
     def replace(self, owner: Any, name: str, value: Any) -> None:
         self._applied.append((owner, name, vars(owner).get(name, _ABSENT), value))
