@@ -1,0 +1,21 @@
+import re
+
+import pytest
+
+from tests.support.shared import ROOT
+
+PAGES = sorted([ROOT / "README.md", ROOT / "semconv" / "README.md", *(ROOT / "docs").glob("*.md")])
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)$", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_no_link_dangles(page):
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "code", page.read_text())
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
