@@ -3,6 +3,7 @@ package genaiworkprocessor
 import (
 	"maps"
 	"math"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -192,4 +193,18 @@ func TestEvidenceThatCameFirstIsAddedToTheRunsOwn(t *testing.T) {
 		r.expect(1, attrs{".effect.count": 2, ".artifact.dropped_count": 1, ".observation.status": "complete"})
 		require.Zero(r.t, r.metric("held_runs"))
 	})
+}
+
+func TestOnlyEqualReportsAreShared(t *testing.T) {
+	var r reader
+	distinct := []report{
+		{}, {effects: 1}, {forbidden: 1}, {toolCalls: 1}, {artifacts: []uint64{1}}, {gaps: []gap{{hash: 1}}},
+		{kinds: 1}, {isRun: true}, {complete: true}, {readBack: true},
+	}
+	require.Len(t, distinct, 1+reflect.TypeFor[report]().NumField(), "one for each field")
+	empty := r.share(report{})
+	for _, each := range distinct {
+		require.Equal(t, each, *r.share(each))
+	}
+	require.Same(t, empty, r.share(report{}))
 }

@@ -1,7 +1,6 @@
 package genaiworkprocessor
 
 import (
-	"container/list"
 	"hash/maphash"
 	"time"
 	"unsafe"
@@ -9,7 +8,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 )
 
-const traceOverhead = int64(unsafe.Sizeof(trace{})+unsafe.Sizeof(list.Element{})) + 48 // and its entry in the map
+const traceOverhead = int64(unsafe.Sizeof(trace{})) + 48 // and its entry in the map
 
 // memory keeps traces within a budget, and knows which ones it may have forgotten.
 type memory struct {
@@ -22,8 +21,32 @@ type memory struct {
 
 // A shelf is a list of traces, with the one that was idle for longest in front.
 type shelf struct {
-	list.List
-	size int64
+	front, back *trace
+	size        int64
+}
+
+func (s *shelf) push(t *trace) {
+	if s.back == nil {
+		s.front = t
+	} else {
+		s.back.behind = t
+	}
+	t.shelf, t.ahead, t.behind, s.back = s, s.back, nil, t
+	s.size += t.size
+}
+
+func (s *shelf) remove(t *trace) {
+	if t.ahead == nil {
+		s.front = t.behind
+	} else {
+		t.ahead.behind = t.behind
+	}
+	if t.behind == nil {
+		s.back = t.ahead
+	} else {
+		t.behind.ahead = t.ahead
+	}
+	s.size -= t.size
 }
 
 func newMemory(budget int64) *memory {
@@ -76,18 +99,10 @@ func (m *memory) shelve(t *trace, growth int64) {
 		target = &m.finished
 	}
 	if t.shelf != nil {
-		t.shelf.size -= t.size
-	}
-	if t.shelf == target {
-		target.MoveToBack(t.place)
-	} else {
-		if t.shelf != nil {
-			t.shelf.Remove(t.place)
-		}
-		t.shelf, t.place = target, target.PushBack(t)
+		t.shelf.remove(t)
 	}
 	t.size += growth
-	target.size += t.size
+	target.push(t)
 }
 
 // trim evicts traces until the rest fit, and returns how many of them were unfinished.
@@ -99,8 +114,8 @@ func (m *memory) trim(now time.Time) (unfinished int64) {
 			from = &m.open
 			unfinished++
 		}
-		t := from.Remove(from.Front()).(*trace)
-		from.size -= t.size
+		t := from.front
+		from.remove(t)
 		delete(m.traces, t.id)
 		m.forgotten.add(t.id, now)
 		*t = trace{id: t.id, wasEvicted: true} // a held run may still point here

@@ -70,7 +70,7 @@ func scopeOf(name string) scope {
 	}
 }
 
-// A report is what the observers of one run or tool call saw.
+// A report is what the observers of one run or tool call saw. Nodes share it, so it never changes.
 type report struct {
 	effects, forbidden, toolCalls int64
 	artifacts                     []uint64 // hashes of their URIs
@@ -79,8 +79,14 @@ type report struct {
 	isRun, complete, readBack     bool
 }
 
-func reportOf(f *facts) *report {
-	r := &report{effects: absent, isRun: f.level == "run"}
+func (r *report) equals(other *report) bool {
+	return r.effects == other.effects && r.forbidden == other.forbidden && r.toolCalls == other.toolCalls &&
+		r.kinds == other.kinds && r.isRun == other.isRun && r.complete == other.complete && r.readBack == other.readBack &&
+		slices.Equal(r.artifacts, other.artifacts) && slices.Equal(r.gaps, other.gaps)
+}
+
+func reportOf(f *facts) report {
+	r := report{effects: absent, isRun: f.level == "run"}
 	if f.malformed != "" {
 		return r
 	}

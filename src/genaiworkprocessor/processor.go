@@ -168,12 +168,14 @@ func (p *workProcessor) observe(ctx context.Context, td ptrace.Traces) []run {
 		for ; len(runs) > 0 && runs[0].ordinal < to; runs = runs[1:] {
 			runs[0].trace = t
 		}
-		if t.unchecked && !slices.Contains(mayBeLate, t) {
+		if t.unchecked {
 			mayBeLate = append(mayBeLate, t)
 		}
 	}
 	for _, t := range mayBeLate {
-		p.telemetry.late.Add(ctx, t.countLate())
+		if t.unchecked { // a trace can be listed more than once
+			p.telemetry.late.Add(ctx, t.countLate())
+		}
 	}
 	stay := batch.runs[:0]
 	for i := range batch.runs {

@@ -28,6 +28,7 @@ type reader struct {
 	runs     []run
 	spans    []ptrace.Span // parallel to runs
 	words    vocabulary
+	common   [16]*report // the latest ones with no artifacts
 }
 
 func (r *reader) read(ctx context.Context, td ptrace.Traces) {
@@ -56,7 +57,7 @@ func (r *reader) reset() {
 	clear(r.nodes)
 	clear(r.runs)
 	clear(r.spans)
-	clear(r.words.values)
+	r.words.reset()
 	r.nodes, r.traceIDs, r.runs, r.spans = r.nodes[:0], r.traceIDs[:0], r.runs[:0], r.spans[:0]
 }
 
@@ -84,7 +85,7 @@ func (r *reader) readRecorded(n *node, span ptrace.Span) bool {
 			f.name = name.Str()
 		}
 	}
-	n.report, n.ending, n.hasResult = reportOf(&f), f.finish, true
+	n.report, n.ending, n.hasResult = r.share(reportOf(&f)), f.finish, true
 	if len(r.rules) > 0 {
 		n.name = intern(f.name)
 	}
@@ -92,6 +93,21 @@ func (r *reader) readRecorded(n *node, span ptrace.Span) bool {
 		r.addRun(n, span, nil)
 	}
 	return true
+}
+
+// share keeps one copy of a report that recurs, as most do, so that the garbage collector has less to mark.
+func (r *reader) share(seen report) *report {
+	for _, known := range r.common {
+		if known != nil && known.equals(&seen) {
+			return known
+		}
+	}
+	kept := new(seen)
+	if len(seen.artifacts) == 0 {
+		copy(r.common[1:], r.common[:])
+		r.common[0] = kept
+	}
+	return kept
 }
 
 func (r *reader) readStock(ctx context.Context, n *node, rs ptrace.ResourceSpans, ss ptrace.ScopeSpans, span ptrace.Span) {

@@ -2,7 +2,6 @@ package genaiworkprocessor
 
 import (
 	"cmp"
-	"container/list"
 	"slices"
 	"time"
 
@@ -25,15 +24,15 @@ type trace struct {
 	tooDeep bool
 
 	// Kept by memory.
-	place      *list.Element
-	shelf      *shelf
-	size       int64
-	held       int
-	hasRoot    bool
-	released   bool      // whether any held run has gone on
-	unchecked  bool      // whether any node is
-	wasEvicted bool      // whether some of its spans are known to be forgotten
-	knownSince time.Time // spans that arrived before this may be forgotten
+	ahead, behind *trace // on its shelf
+	shelf         *shelf
+	size          int64
+	held          int
+	hasRoot       bool
+	released      bool      // whether any held run has gone on
+	unchecked     bool      // whether any node is
+	wasEvicted    bool      // whether some of its spans are known to be forgotten
+	knownSince    time.Time // spans that arrived before this may be forgotten
 }
 
 // A piece is a tree that is broken off from its trace.

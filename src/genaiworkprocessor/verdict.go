@@ -143,10 +143,17 @@ func printable(text string) string {
 	if len(text) > maxTextLength {
 		text = text[:maxTextLength-len("…")] + "…"
 	}
-	return strings.Map(func(r rune) rune {
-		if (r < ' ' || r > '~') && !unicode.IsPrint(r) {
-			return unicode.ReplacementChar
+	for _, c := range []byte(text) {
+		if c < ' ' || c > '~' {
+			return strings.Map(printableRune, text)
 		}
+	}
+	return text
+}
+
+func printableRune(r rune) rune {
+	if unicode.IsPrint(r) {
 		return r
-	}, text)
+	}
+	return unicode.ReplacementChar
 }

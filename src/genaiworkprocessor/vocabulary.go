@@ -2,6 +2,7 @@ package genaiworkprocessor
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -11,11 +12,19 @@ import (
 
 // A vocabulary holds the attributes of one span that the tables name.
 type vocabulary struct {
-	values []pcommon.Value // by key
+	values [math.MaxUint8 + 1]pcommon.Value // by key
+	filled []key                            // the few that a span has, so that only they need clearing
+}
+
+func (v *vocabulary) reset() {
+	for _, k := range v.filled {
+		v.values[k] = pcommon.Value{}
+	}
+	v.filled = v.filled[:0]
 }
 
 func (v *vocabulary) load(span ptrace.Span) {
-	v.values = append(v.values[:0], make([]pcommon.Value, len(keys))...)
+	v.reset()
 	for _, event := range span.Events().All() {
 		if slices.Contains(dialects.Events, event.Name()) {
 			v.add(event.Attributes())
@@ -30,7 +39,7 @@ func (v *vocabulary) add(attributes pcommon.Map) {
 			continue
 		}
 		if k, known := keys[name]; known && value.Type() != pcommon.ValueTypeEmpty {
-			v.values[k] = value
+			v.values[k], v.filled = value, append(v.filled, k)
 		}
 	}
 }
@@ -157,8 +166,14 @@ func (v *vocabulary) finishReason() (stated ending, asksForTool bool) {
 		}
 	}
 	word = after(after(word[max(0, len(word)-maxTextLength):], ','), '.')
-	word = strings.TrimPrefix(strings.Map(lowerLetter, word), "finishreason")
-	return dialects.FinishSpellings[word], slices.Contains(dialects.ToolRequestSpellings, word)
+	letters := make([]byte, 0, 32)
+	for _, c := range []byte(word) {
+		if lower := c | 0x20; 'a' <= lower && lower <= 'z' {
+			letters = append(letters, lower)
+		}
+	}
+	spelling := strings.TrimPrefix(string(letters), "finishreason")
+	return dialects.FinishSpellings[spelling], slices.Contains(dialects.ToolRequestSpellings, spelling)
 }
 
 func (v *vocabulary) output() string {
@@ -189,11 +204,4 @@ func marked(marks []mark, text string) ending {
 
 func after(text string, separator byte) string {
 	return text[strings.LastIndexByte(text, separator)+1:]
-}
-
-func lowerLetter(r rune) rune {
-	if lower := r | 0x20; 'a' <= lower && lower <= 'z' {
-		return lower
-	}
-	return -1
 }
