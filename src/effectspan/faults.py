@@ -17,11 +17,25 @@ def warn_once(message: str) -> None:
         logger.warning("effectspan: %s", message)
 
 
-class Guard:
-    """Swallow an exception, log it once, and keep a description in `fault`.
+def contain(doing: str, error: Exception) -> str:
+    """Log a caught exception once, and describe it by its type, since its message may quote the user's data.
 
-    The description holds the exception's type and not its message, which may quote the user's data.
+    Every tool call's path uses this in place of `Guard`, because a `try` costs nothing.
     """
+    if reraise:
+        raise error
+    cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
+    fault = f"{doing} failed ({cause})"
+    warn_once(fault)
+    if logger.isEnabledFor(logging.DEBUG):
+        from traceback import format_tb
+
+        logger.debug("effectspan: raised at\n%s", "".join(format_tb(error.__traceback__)))
+    return fault
+
+
+class Guard:
+    """Contain a block's exception, and keep its description in `fault`."""
 
     __slots__ = ("doing", "fault")
 
@@ -37,11 +51,5 @@ class Guard:
     ) -> bool:
         if not isinstance(error, Exception) or reraise:
             return False
-        cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
-        self.fault = f"{self.doing} failed ({cause})"
-        warn_once(self.fault)
-        if logger.isEnabledFor(logging.DEBUG):
-            from traceback import format_tb
-
-            logger.debug("effectspan: raised at\n%s", "".join(format_tb(traceback)))
+        self.fault = contain(self.doing, error)
         return True

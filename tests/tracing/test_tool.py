@@ -1,14 +1,17 @@
 import asyncio
 import copy
 import functools
+import gc
 import inspect
 import pickle
 import typing
+import weakref
 from pathlib import Path
 
 import pytest
 
 import effectspan
+from effectspan.tracing.work import current_work
 
 pytestmark = pytest.mark.usefixtures("work")
 
@@ -182,3 +185,15 @@ def test_work_hidden_under_a_plain_decorator_is_still_seen(telemetry):
 def test_wrapping_a_frameworks_tool_object_is_refused():
     with pytest.raises(ValueError, match="below other tool decorators"):
         effectspan.tool(object())
+
+
+def test_a_finished_call_is_freed_without_the_garbage_collector():
+    calls = []
+    look = effectspan.tool(lambda: calls.append(weakref.ref(current_work())), name="look")
+    gc.disable()
+    try:
+        with effectspan.run("job"):
+            look()
+            assert calls[0]() is None
+    finally:
+        gc.enable()

@@ -7,7 +7,7 @@ from typing import Any
 from effectspan.faults import Guard
 from effectspan.model.effects import Effect, Observation
 from effectspan.observers import intercept
-from effectspan.observers.activity import Activity
+from effectspan.observers.activity import Activity, muted
 from effectspan.observers.base import Observer
 from effectspan.observers.files import unseen, writes
 from effectspan.observers.files.paths import file_uri
@@ -21,9 +21,6 @@ from effectspan.observers.sql.database_files import DatabaseFiles
 TOOL_CALLS = "tool calls"
 """The scope when none is declared."""
 
-_NOTHING = Observation()
-_NO_DATABASES = DatabaseFiles(())
-
 
 @dataclass(frozen=True, slots=True)
 class Scope:
@@ -35,28 +32,35 @@ class Scope:
 
 
 class Witness:
-    """Call it only while muted: it does I/O of its own."""
+    """Call its methods only while muted: they do I/O of their own."""
+
+    # Each tool call has a witness, and most never set these.
+    _tree: SharedTree | None = None
+    _watch: FileWatch | None = None
+    _commits: CommitWatch | None = None
+    _databases = DatabaseFiles(())
+    _file_fault: str | None = None
+    _snapshots: tuple[tuple[Observer, Any], ...] = ()
+    _faults: tuple[str, ...] = ()
+    _may_have_written = False
+    blind_forbids: tuple[str, ...] = ()
+    """Why a `forbid` could not be observed."""
 
     def __init__(self, owner: Activity, scope: Scope, outer: "Witness | None" = None) -> None:
         """A tool call passes its run's witness as `outer`, and shares that one's view of the files."""
         self.scope = scope
-        self.blind_forbids: list[str] = []
-        """Why a `forbid` could not be observed."""
         self._owner = owner
         self._outer = outer
-        self._tree: SharedTree | None = None
-        self._watch: FileWatch | None = None
-        self._commits: CommitWatch | None = None
-        self._databases = _NO_DATABASES
-        self._survey: Survey = outer._survey if outer else Survey()
-        self._file_fault: str | None = outer._file_fault if outer else None
-        self._snapshots: list[tuple[Observer, Any]] = []
-        self._faults: list[str] = []
         self._disk_activity: list[unseen.DiskActivity] = []
-        self._may_have_written = False
         self._blocks_written = unseen.blocks_written() if owner.is_tool and not scope.labels else 0
-        files = scope.files
-        if (files.watch or files.expect or files.forbid) and not self._file_fault:
+        if scope.files.watch or scope.files.expect or scope.files.forbid:
+            with muted():
+                self._start_watching(owner, scope.files, outer)
+
+    def _start_watching(self, owner: Activity, files: FileScope, outer: "Witness | None") -> None:
+        self._survey: Survey = outer._survey if outer else Survey()
+        self._file_fault = outer._file_fault if outer else None
+        if not self._file_fault:
             with Guard("the file observer") as guard:
                 self._tree = outer._tree if outer and outer._tree else SharedTree(files)
                 self._watch = FileWatch(self._tree, owner)
@@ -70,17 +74,17 @@ class Witness:
                     self._survey.repositories = unignored(self._survey.repositories, files)
                 self._commits = CommitWatch(files, owner, self._survey.repositories)
             if guard.fault:
-                self._faults.append(guard.fault)
+                self._faults += (guard.fault,)
 
     def add(self, observer: Observer) -> None:
         with Guard(f"the observer {type(observer).__name__}") as guard:
-            self._snapshots.append((observer, observer.snapshot()))
+            self._snapshots += ((observer, observer.snapshot()),)
         if guard.fault:
-            self._faults.append(guard.fault)
+            self._faults += (guard.fault,)
 
     def observe(self, arguments: Iterable[object] = (), *, doubt_a_zero: bool = True) -> Observation:
         """`arguments` are a tool call's. Some may name the files that it wrote."""
-        seen = Observation(scopes=list(self.scope.labels or (TOOL_CALLS,)), gaps=list(self._faults))
+        seen = Observation([*self.scope.labels] or [TOOL_CALLS], [], [*self._faults], [], [])
         if self._owner.is_tool and not self.scope.labels:
             writes.doubt_open_files(self._owner, self.scope.files)
         self._add_in_process(seen)
@@ -113,12 +117,13 @@ class Witness:
 
     def _add_in_process(self, seen: Observation) -> None:
         owner, scope = self._owner, self.scope
-        written = writes.observe(owner, scope.files) if owner.writes else _NOTHING
         if not scope.labels:
-            seen.merge(written)
+            if owner.writes:
+                seen.merge(writes.observe(owner, scope.files))
             seen.effects += owner.effects
             seen.gaps += owner.gaps + intercept.faults
             return
+        written = writes.observe(owner, scope.files) if owner.writes else Observation()
         seen.uncounted += written.uncounted
         for effect in (*written.effects, *owner.effects):
             if any(covers(effect) for covers in scope.systems):
@@ -135,7 +140,7 @@ class Witness:
                 seen.merge(self._commits.observe(changed_files))
             if guard.fault:
                 seen.gaps.append(guard.fault)
-                self.blind_forbids += [guard.fault] if self.scope.files.forbid else []
+                self.blind_forbids += (guard.fault,) if self.scope.files.forbid else ()
 
     def _add_watched_files(self, seen: Observation) -> list[str]:
         """Gives the paths that changed."""
@@ -155,7 +160,7 @@ class Witness:
             if files.covers(path) or self._file_fault:
                 seen.gaps.append(f"{path} {reason}")
             if any(glob.touches(path) for glob in files.forbid):
-                self.blind_forbids.append(f"{path} {reason}")
+                self.blind_forbids += (f"{path} {reason}",)
         return list(watched)
 
     def _note_disk_activity(self, arguments: Iterable[object]) -> None:

@@ -46,7 +46,12 @@ def working_directory() -> str:
 
 def enclosing_runs(work: Work) -> list["RunWork"]:
     """Nearest first."""
-    return [each.owner for each in work.activity.lineage if isinstance(each.owner, RunWork)]
+    runs, outer = [], work.parent
+    while outer:
+        if isinstance(outer, RunWork):
+            runs.append(outer)
+        outer = outer.parent
+    return runs
 
 
 class RunWork(Work):

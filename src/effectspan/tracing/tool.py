@@ -39,7 +39,7 @@ def tool(function: Any = None, /, *, name: str | None = None, effects: str | Non
         if isinstance(hooked, ToolWork) and hooked.is_call_of(tool_name):
             hooked.declare(tool_name, expectation)
             return None
-        return PlainCall(ToolWork(tool_name, expectation, (*args, *kwargs.values())))
+        return PlainCall(ToolWork(tool_name, expectation, (*args, *kwargs.values()), parent=hooked))
 
     return wrap(function, new_call)
 

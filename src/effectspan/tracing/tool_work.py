@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from effectspan.faults import Guard
+from effectspan.faults import contain
 from effectspan.model import attributes as attr
 from effectspan.model.effects import Observation
 from effectspan.model.facts import AttributeValue, Facts
@@ -15,6 +15,8 @@ from effectspan.tracing import environment, receipts
 from effectspan.tracing.run_work import RunWork, enclosing_runs, working_directory
 from effectspan.tracing.settings import settings
 from effectspan.tracing.work import Work, current_work
+
+_LEVEL = Level.TOOL.value
 
 
 class ToolWork(Work):
@@ -46,7 +48,7 @@ class ToolWork(Work):
         self.attributes = {
             attr.GEN_AI_OPERATION_NAME: "execute_tool",
             attr.GEN_AI_TOOL_NAME: self.name,
-            attr.LEVEL: Level.TOOL.value,
+            attr.LEVEL: _LEVEL,
         }
 
     def declare(self, name: str, effects: Expectation | None) -> None:
@@ -71,18 +73,22 @@ class ToolWork(Work):
             run.count_tool_call(-1)
 
     def _start_observing(self) -> None:
-        with muted(), Guard("observing a tool call"):
-            outer = next((run.witness for run in self._runs if run.witness), None)
-            scope = outer.scope if outer else Scope(FileScope(working_directory()))
-            self._witness = Witness(self.activity, scope, outer)
+        try:
+            for run in self._runs:
+                if outer := run.witness:
+                    self._witness = Witness(self.activity, outer.scope, outer)
+                    return
+            self._witness = Witness(self.activity, Scope(FileScope(working_directory())))
+        except Exception as fault:
+            contain("observing a tool call", fault)
 
     def finish(self, reason: FinishReason | None, error: BaseException | None = None) -> None:
         if not self.activity.is_open:
             return
         with muted():
             seen = self._finish_observing()
-            self._stop_awaiting_span()
             if self.activity.receipts:
+                self._stop_awaiting_span()
                 receipts.publish_pending(self)
             if seen.effects or seen.gaps or seen.uncounted:
                 facts = Facts(Level.TOOL, self.name, reason, None, self.expectation, seen).attributes()
@@ -93,16 +99,18 @@ class ToolWork(Work):
     def _finish_observing(self) -> Observation:
         seen = None
         try:
-            with Guard("observing a tool call"):
-                if self._witness:
-                    doubt = self.doubts_a_zero or self.expectation is Expectation.REQUIRED
-                    seen = self._witness.observe(self._arguments, doubt_a_zero=doubt)
+            if self._witness:
+                doubt = self.doubts_a_zero or self.expectation is Expectation.REQUIRED
+                seen = self._witness.observe(self._arguments, doubt_a_zero=doubt)
+        except Exception as fault:
+            contain("observing a tool call", fault)
         finally:
             seen = seen or Observation(gaps=["the observers failed"])
             self.activity.close()
             if self._witness:
                 self._witness.close()
             self._witness, self._arguments, self.seen = None, (), seen
+            self.activity.owner = self.parent  # Left as a cycle, each call would wait for the garbage collector.
         if self.parent is None and not self.is_reported:
             self._tell_runs_that_it_may_have_served(seen)
         return seen

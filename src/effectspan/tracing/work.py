@@ -10,7 +10,7 @@ from typing import Any
 
 from opentelemetry import context, trace
 
-from effectspan.faults import Guard
+from effectspan.faults import Guard, contain
 from effectspan.model import attributes as attr
 from effectspan.model.facts import AttributeValue
 from effectspan.model.text import printable
@@ -155,14 +155,11 @@ class Work:
 
     def _open(self, outer: context.Context | None = None) -> None:
         """Start observing in this process, and start a span with the attributes so far unless one was given."""
-        with Guard("starting a span"):
+        try:
             intercept.install()
             if self.parent is None:
                 self.store = chosen_store()
-            nearest = None
-            for work in reversed([each.owner for each in self.activity.lineage if isinstance(each.owner, Work)]):
-                work._stop_awaiting_span()
-                nearest = work.span or nearest
+            nearest = self.parent._nearest_span() if self.parent else None
             if self.span is not None:
                 return
             self._parent_context = context.get_current()
@@ -173,6 +170,15 @@ class Work:
                 self._outer_context = trace.get_current_span(self._parent_context).get_span_context()
             if not self.awaited_span:
                 self._start_span()
+        except Exception as fault:
+            contain("starting a span", fault)
+
+    def _nearest_span(self) -> trace.Span | None:
+        """Work is starting inside this one, so it and those around it can't wait for their spans any longer."""
+        outer = self.parent._nearest_span() if self.parent else None
+        if self.awaited_span:
+            self._stop_awaiting_span()
+        return self.span or outer
 
     def _start_span(self) -> None:
         tracer = providers.tracer_of(providers.tracer_provider())
@@ -188,7 +194,8 @@ class Work:
 
     def _publish(self, facts: dict[str, AttributeValue], error: BaseException | None) -> None:
         """The store comes first, so that nothing an exporter does can lose the run."""
-        self._stop_awaiting_span()
+        if self.awaited_span:
+            self._stop_awaiting_span()
         if error is not None and finish_reason_of(error) is FinishReason.ERROR:
             facts[attr.ERROR_TYPE] = type(error).__qualname__
         self.attributes |= facts
@@ -196,7 +203,7 @@ class Work:
             with Guard(f"writing to the store in {self.store.folder}"):
                 self.store.append(self.record())
         span = self.span or trace.INVALID_SPAN
-        with Guard("writing the verdict"):
+        try:
             if span.is_recording():
                 if not self._owns_span:
                     facts = {name: value for name, value in self.attributes.items() if name.startswith(_OURS)}
@@ -205,11 +212,15 @@ class Work:
                 spans.write(span, facts)
             if attr.LEVEL in self.attributes:
                 signals.emit(self.attributes, span)
-        with Guard("ending a span"):
+        except Exception as fault:
+            contain("writing the verdict", fault)
+        try:
             if self._owns_span:
                 span.end()
             elif self._release_span:
                 self._release_span(time.time_ns() if self._is_prolonged else None)
+        except Exception as fault:
+            contain("ending a span", fault)
 
 
 _OURS = attr.LEVEL.removesuffix("level")
