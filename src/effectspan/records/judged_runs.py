@@ -74,6 +74,7 @@ def read_runs(
         for batch in read_batches(paths, note):
             index.add(batch, note)
             on_batch(batch)
+            del batch
         for trace_id, nodes in index.traces():
             yield from (run for run in reader.runs(trace_id, nodes) if run.span.parent_span_id not in going)
 

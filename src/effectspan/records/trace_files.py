@@ -86,6 +86,7 @@ def read_batches(paths: Paths, on_damage: OnDamage) -> Iterator[Batch]:
             if unread:
                 _report(unread, on_damage)
             yield from found
+            del document, found  # The next line is parsed faster into the memory that this one frees.
         if not is_traces and len(unread) > held:
             raise InputError(f"{unread[held]}; expected {_FORMATS}")
     if unread and not any_read:
