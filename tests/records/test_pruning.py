@@ -70,6 +70,31 @@ def test_a_line_that_may_be_new_and_other_files_stay(store):
     assert len(list(store.spans())) == 1
 
 
+def test_a_torn_line_goes_once_its_file_is_old(store):
+    keep(store, run(days_ago=40))
+    (day,) = store.files()
+    foreign = store.folder / "spans-of-mine.jsonl"
+    for path in (day, foreign):
+        path.write_bytes(b'{"resourceSp')
+        os.utime(path, (0, 0))
+    prune_days(store, 30)
+    assert store.files() == [foreign]
+
+
+def test_a_pruned_file_keeps_its_owner_and_mode(store):
+    old, new = run(), run()
+    old.end_time = new.end_time - 1
+    keep(store, old, new)
+    (day,) = store.files()
+    day.chmod(0o640)
+    if os.geteuid() == 0:
+        os.chown(day, 1234, 5678)
+    before = day.stat()
+    assert prune(store, new.end_time) == 1
+    after = day.stat()
+    assert (after.st_uid, after.st_gid, after.st_mode) == (before.st_uid, before.st_gid, before.st_mode)
+
+
 def test_a_locked_file_is_neither_written_nor_pruned(store, monkeypatch, caplog):
     monkeypatch.setattr(locks, "PATIENCE", 0.01)
     (old,) = keep(store, run(days_ago=40))

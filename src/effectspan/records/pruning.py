@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import stat
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable
@@ -17,6 +19,8 @@ from effectspan.records import locks
 from effectspan.records.exports import MALFORMED
 from effectspan.records.spans import SpanRecord, from_otlp
 from effectspan.records.store import Store
+
+_DAY_FILE = re.compile(r"spans-\d{4}-\d\d-\d\d(\.\w+)?\.jsonl")
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,32 +72,49 @@ def _stale_traces(spans: Iterable[SpanRecord], going: set[str], cutoff: int) -> 
 def _prune_file(path: Path, stale: _Stale) -> set[str]:
     """A writer that waited for the lock finds the file replaced, and opens it again."""
     with path.open("rb") as file:
-        if not any(spans and all(map(stale.holds, spans)) for spans in map(_spans_in, file)):
+        if not any(_goes(spans, stale, path, file.fileno()) for spans in map(_spans_in, file)):
             return set()
         if not (locks.lock(file.fileno()) and locks.is_current(file.fileno(), path)):
             warn_once(f"{path} is in use, and was not pruned")
             return set()
         file.seek(0)
         removed: set[str] = set()
-        has_newer = os.fstat(file.fileno()).st_mtime_ns >= stale.cutoff  # A line that we can't read may be that new.
         descriptor, scratch = tempfile.mkstemp(dir=path.parent, prefix=".pruning-")
         try:
             with open(descriptor, "wb") as kept:
                 for line in file:
                     spans = _spans_in(line)
-                    if spans and all(map(stale.holds, spans)):
+                    if _goes(spans, stale, path, file.fileno()):
                         removed |= _run_ids(spans)
-                    elif spans or has_newer:
+                    else:
                         kept.write(line)
                 kept.flush()
                 os.fsync(descriptor)
             if os.path.getsize(scratch):
+                _take_after(scratch, os.fstat(file.fileno()))
                 os.replace(scratch, path)
             else:
                 path.unlink()
         finally:
             Path(scratch).unlink(missing_ok=True)
         return removed
+
+
+def _goes(spans: list[SpanRecord], stale: _Stale, path: Path, descriptor: int) -> bool:
+    """Of one line. One that we can't read may be as new as its file, or in a form that only a reader knows."""
+    if spans:
+        return all(map(stale.holds, spans))
+    return bool(_DAY_FILE.fullmatch(path.name)) and os.fstat(descriptor).st_mtime_ns < stale.cutoff
+
+
+def _take_after(path: str, original: os.stat_result) -> None:
+    """A prune from root's crontab must leave the file to its writers, and to a Collector that was let in."""
+    os.utime(path, ns=(original.st_atime_ns, original.st_mtime_ns))
+    os.chmod(path, stat.S_IMODE(original.st_mode))
+    if hasattr(os, "chown"):
+        for owner in (-1, original.st_uid):  # Its group may be ours to give when its user is not.
+            with suppress(PermissionError):
+                os.chown(path, owner, original.st_gid)
 
 
 def _spans_in(line: bytes) -> list[SpanRecord]:
