@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from effectspan.records.store import Store
-from tests.support.commands import effectspan, run_agent
+from tests.support.commands import effectspan, run_agent, sh
 from tests.support.telemetry import assert_registered, facts
 
 pytestmark = pytest.mark.usefixtures("work")
@@ -106,6 +106,50 @@ def test_the_draft_of_a_run_whose_effectspan_was_killed(work):
     assert [each["digest"] for each in review("nightly", "--delivered", "../saved.md")["artifacts"]] == [digest]
     assert effectspan("check", Store.default().folder).returncode == 87
     assert run_agent("true", "--retry-of", "nightly").facts["attempt.previous_span_id"] == result["span_id"]
+
+
+def killed(agent, *options):
+    """The id of a run of a job that must write a total."""
+    Path("effectspan.toml").write_text('[jobs.nightly]\nexpect = [{ file = "out/report.md", contains = "Total" }]')
+    done = effectspan("run", "--name", "nightly", *options, "--", "sh", "-c", f"{agent}; kill -9 $PPID")
+    assert done.returncode == -9
+    return review("nightly")["span_id"]
+
+
+@pytest.mark.parametrize("retry_is_killed", [False, True])
+def test_what_a_retry_wrote_is_not_the_draft_of_the_run_that_died(work, retry_is_killed):
+    first = killed("echo half > out/notes.md", "--watch", "out")
+    (killed if retry_is_killed else run_agent)(WRITE, "--retry-of", first)
+
+    result = review(first)
+    assert [each["uri"] for each in result["artifacts"]] == [(work / "out/notes.md").as_uri()]
+    assert result["gates"]["artifact"]["status"] == "failed"
+    assert f"written by a later run, and so not its draft: {work}/out/report.md" in result["gates"]["artifact"]["notes"]
+    assert review("nightly")["gates"]["artifact"]["status"] == "passed"
+
+
+def test_a_delivered_draft_is_followed_once_the_original_has_gone(tmp_path):
+    run = killed(WRITE, "--watch", "out")
+    sh("mkdir ../site; cp out/report.md ../site")
+    review(run, "--delivered", "../site", "--decision", "accepted", "--reason", "published")
+    sh("rm out/report.md")
+
+    result = review(run)
+    assert [each["uri"] for each in result["artifacts"]] == [(tmp_path / "site/report.md").as_uri()]
+    assert (statuses(result)[1], len(result["gates"]["acceptance"]["notes"])) == ("passed", 1)
+    sh("rm ../site/report.md")
+    assert statuses(review(run))[1] == "failed"
+
+
+def test_installed_dependencies_do_not_crowd_out_the_draft(work):
+    sh("git init -q; printf 'deps/\\nout/\\n' > .gitignore")
+    install = "mkdir deps; for n in $(seq 100); do echo $n > deps/$n; done"
+    result = review(killed(f"{install}; {WRITE}; echo x > summary.md"))
+    assert [each["uri"] for each in result["artifacts"]] == [
+        (work / name).as_uri() for name in ("out/report.md", "summary.md")
+    ]
+    assert result["gates"]["artifact"]["status"] == "passed"
+    assert "not listed, and so not read again: 100 more artifacts" in result["gates"]["artifact"]["notes"]
 
 
 KILLED_WITH_NO_SCOPE = """

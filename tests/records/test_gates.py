@@ -71,3 +71,31 @@ def test_the_record_says_what_it_lacks(facts, note):
     run = stored_runs.run(facts=facts)
     record, _, _ = gates(History([run], "test"), run)
     assert (record.status, record.notes[-1]) == ("incomplete", note)
+
+
+@pytest.mark.parametrize("other_text", ["b", "a"])
+def test_one_delivered_file_does_not_stand_for_two_of_its_name(history, work, other_text):
+    with effectspan.run("pages", watch="out"):
+        sh(f"mkdir out/a out/b; echo a > out/a/index.md; echo {other_text} > out/b/index.md; cp -r out/a site")
+    history = History.of_store(Store.default())
+    run = history.find("pages")
+    delivery = inspect(history, run, ["site"], [])
+    assert [each.state for each in delivery.artifacts] == ["delivered", "missing"]
+    assert gates(history, run, delivery)[1].status == "failed"
+
+
+@pytest.mark.parametrize("folder", ["..", "out"])
+def test_a_check_does_not_fail_for_being_run_from_another_folder(history, monkeypatch, folder):
+    sh("echo more >> out/report.md")
+    monkeypatch.chdir(folder)
+    run = history.find(None)
+    delivery = inspect(history, run, [], [HAS_TOTAL])
+    assert gates(history, run, delivery)[1].status == "unknown"
+    assert "working directory" in delivery.checks[0][2]
+
+
+def test_the_artifact_gate_says_what_it_did_not_read():
+    run = stored_runs.run(facts={"artifact.dropped_count": 36, "check.passed_count": 1})
+    history = History([run], "test")
+    _, artifact, _ = gates(history, run, inspect(history, run, [], []))
+    assert artifact.notes[-1] == "not listed, and so not read again: 36 more artifacts"

@@ -13,14 +13,15 @@ from effectspan.model import attributes as attr
 from effectspan.model.effects import Observation
 from effectspan.model.errors import InputError
 from effectspan.model.explanation import checks, strings
-from effectspan.model.facts import MAX_ARTIFACTS, MAX_LIST, AttributeValue
+from effectspan.model.facts import MAX_LIST, AttributeValue
 from effectspan.model.text import printable
-from effectspan.model.values import ArtifactState
+from effectspan.model.values import ArtifactState, CheckStatus
 from effectspan.observers.files import noise
-from effectspan.observers.files.paths import file_uri, path_of, resolve
+from effectspan.observers.files.paths import file_uri, is_within, path_of, resolve
 from effectspan.observers.files.scope import PathGlob
 from effectspan.observers.files.state import Change, FileChange, read_states
 from effectspan.observers.files.watch import FileChanges
+from effectspan.records.drafts import CLOCK_TICK_NS, likeliest, local_paths, of_later_runs
 from effectspan.records.history import History, count_of
 from effectspan.records.spans import SpanRecord
 
@@ -32,7 +33,6 @@ _ARTIFACT_COLUMNS = (
     attr.REVIEW_ARTIFACT_ORIGINS,
 )
 _CHECK_COLUMNS = (attr.CHECK_NAMES, attr.CHECK_STATUSES, attr.CHECK_DETAILS)
-_CLOCK_TICK_NS = 10**7  # A file's time comes from a coarser clock than a span's.
 
 
 class Artifact(NamedTuple):
@@ -49,6 +49,8 @@ class Delivery:
     left_out: int = 0
     checks: list[tuple[str, str, str]] = field(default_factory=list)
     """The name, status and detail of each check that was run again."""
+    not_drafts: list[str] = field(default_factory=list)
+    """The URIs of files that would be drafts, had a later run not written them."""
 
     @classmethod
     def of_review(cls, review: SpanRecord) -> "Delivery":
@@ -71,16 +73,16 @@ def inspect(history: History, run: SpanRecord, places: Sequence[str], expected: 
     """
     facts, reviews = run.attributes, history.reviews(run)
     earlier = Delivery.of_review(reviews[-1]).artifacts if reviews else []
-    roots = _paths(run, attr.OBSERVATION_SCOPES)
+    roots = local_paths(run, attr.OBSERVATION_SCOPES)
+    file_checks = [check for check in expected if isinstance(check, File)]
     names = (attr.ARTIFACT_URIS, attr.ARTIFACT_CHANGES, attr.ARTIFACT_DIGESTS)
     recorded = list(zip(*(strings(facts, name) for name in names), strict=False))
     found = Delivery([_compare(*each) for each in recorded], count_of(run, attr.ARTIFACT_DROPPED_COUNT))
+    can_check = not found.left_out
     if attr.EFFECT_COUNT not in facts:  # Nothing was left of its observation.
-        roots += [path for _, span in history.descendants(run) for path in _paths(span, attr.ARTIFACT_URIS)]
-        drafts = _written_since(roots, run.start_time) or _written_since(list(map(resolve, places)), run.start_time)
-        found.left_out += len(drafts[MAX_ARTIFACTS:])
-        for path, digest in _digests(drafts[:MAX_ARTIFACTS]).items():
-            found.artifacts.append(Artifact(file_uri(path), ArtifactState.DRAFT, digest))
+        roots += [path for _, span in history.descendants(run) for path in local_paths(span, attr.ARTIFACT_URIS)]
+        drafts, can_check = _drafts(history, run, roots, places, file_checks, earlier)
+        found = Delivery(found.artifacts + drafts.artifacts, found.left_out + drafts.left_out, [], drafts.not_drafts)
     left = {uri: digest for uri, change, digest in recorded if change != Change.DELETED}
     left |= {each.uri: each.digest for each in found.artifacts if each.state == ArtifactState.DRAFT}
     left = {uri: digest for uri, digest in left.items() if uri.startswith("file://")}
@@ -96,16 +98,38 @@ def inspect(history: History, run: SpanRecord, places: Sequence[str], expected: 
             (each.state == ArtifactState.MISSING and _copy(each.uri, left[each.uri], there)) or each
             for each in found.artifacts
         ]
-    if (
-        any(each.state in (ArtifactState.CHANGED, ArtifactState.DRAFT) for each in found.artifacts)
-        and not found.left_out
-    ):
-        found.checks = [_check_again(check, found.artifacts) for check in expected if isinstance(check, File)]
+    if can_check and any(each.state in (ArtifactState.CHANGED, ArtifactState.DRAFT) for each in found.artifacts):
+        found.checks = [_check_again(check, found.artifacts, run, roots) for check in file_checks]
     return found
 
 
-def _paths(span: SpanRecord, name: str) -> list[str]:
-    return [path_of(uri) for uri in strings(span.attributes, name) if uri.startswith("file://")]
+def _drafts(
+    history: History,
+    run: SpanRecord,
+    roots: Sequence[str],
+    places: Sequence[str],
+    file_checks: Sequence[File],
+    earlier: Sequence[Artifact],
+) -> tuple[Delivery, bool]:
+    """What an interrupted run may have written, and whether that lists every file that the checks read."""
+    written = _written_since(roots, run.start_time)
+    overwritten = of_later_runs(history, run, written)
+    paths = [path for path in written if path not in overwritten]
+    paths = paths or _written_since(list(map(resolve, places)), run.start_time)
+    globs = [glob for check in file_checks for glob in check.before(resolve("."))]
+
+    def is_expected(path: str) -> bool:
+        return any(glob.matches(path) for glob in globs)
+
+    listed = likeliest(paths, roots, is_expected)
+    digests = {file_uri(path): digest for path, digest in _digests(listed).items()}
+    for each in earlier:  # A draft that a decision found delivered is still that draft when the original has gone.
+        if each.origin and not places and (each.state == ArtifactState.DRAFT or each.origin not in digests):
+            digests[each.origin] = each.digest
+    unlisted = set(paths).difference(listed)
+    artifacts = [Artifact(uri, ArtifactState.DRAFT, digest) for uri, digest in digests.items()]
+    not_drafts = sorted(set(map(file_uri, overwritten)).difference(digests))
+    return Delivery(artifacts, len(unlisted), [], not_drafts), not any(map(is_expected, unlisted))
 
 
 def _compare(uri: str, change: str, digest: str) -> Artifact:
@@ -131,13 +155,25 @@ def _all_delivered(
     """A folder must hold all that the run left. Files stand only for the artifacts that they match."""
     there, are_files = _digests(_delivered_files(places, started, left)), all(map(os.path.isfile, places))
     is_renamed = are_files and len(left) == len(places) == 1
+    owners = {path: _owners(path, digest, left) for path, digest in there.items()}
+
+    def open_to(uri: str) -> dict[str, str]:
+        return {path: digest for path, digest in there.items() if uri in owners[path] or not owners[path]}
+
     moved = {
-        each.uri: _delivered(each, left[each.uri], there, places[0], is_renamed=is_renamed)
+        each.uri: _delivered(each, left[each.uri], open_to(each.uri), places[0], is_renamed=is_renamed)
         for each in artifacts
         if each.uri in left
     }
     arrived = {uri: each for uri, each in moved.items() if each.state != ArtifactState.MISSING}
     return [(arrived if are_files and arrived else moved).get(each.uri, each) for each in artifacts]
+
+
+def _owners(path: str, digest: str, left: dict[str, str]) -> list[str]:
+    """The artifacts of its name that it is most like, so that a/index.html never stands in for b/index.html."""
+    ending = "/" + file_uri(path).rpartition("/")[2]
+    likeness = {uri: (_shared_names(path_of(uri), path), left[uri] == digest) for uri in left if uri.endswith(ending)}
+    return [uri for uri, alike in likeness.items() if alike == max(likeness.values())]
 
 
 def _delivered(artifact: Artifact, digest: str, there: dict[str, str], place: str, *, is_renamed: bool) -> Artifact:
@@ -188,7 +224,7 @@ def _written_since(roots: Sequence[str], started: int) -> list[str]:
 
 def _is_newer(path: str, started: int) -> bool:
     with suppress(OSError, ValueError):
-        return os.lstat(path).st_ctime_ns >= started - _CLOCK_TICK_NS
+        return os.lstat(path).st_ctime_ns >= started - CLOCK_TICK_NS
     return False
 
 
@@ -211,12 +247,25 @@ def _digests(paths: Iterable[str]) -> dict[str, str]:
     }
 
 
-def _check_again(check: File, artifacts: Sequence[Artifact]) -> tuple[str, str, str]:
+def _check_again(
+    check: File, artifacts: Sequence[Artifact], run: SpanRecord, roots: Sequence[str]
+) -> tuple[str, str, str]:
     """Its glob chooses among the files as the run left them, and it reads them where they are now."""
     cwd = resolve(".")
     globs = check.before(cwd)
     paths = [path_of(each.uri) for each in artifacts if any(g.matches(path_of(each.origin or each.uri)) for g in globs)]
+    if not paths and _is_from_another_folder(printable(check.name), globs, run, roots):
+        why = "it matches none of the run's files from this folder; review from the job's working directory"
+        return printable(check.name), str(CheckStatus.UNKNOWN), why
     changes = FileChanges([FileChange(path, Change.MODIFIED, state) for path, state in read_states(paths).items()])
     exact = [PathGlob(replace(check.globs[0], base=path, rest=()), dotfiles=True) for path in paths]
     result = check.after(exact, Aftermath(cwd, Observation(), lambda: changes))
     return printable(result.name), str(result.status), printable(result.detail)
+
+
+def _is_from_another_folder(name: str, globs: Sequence[PathGlob], run: SpanRecord, roots: Sequence[str]) -> bool:
+    """Why a check matches nothing: its glob is relative, and the run's working directory is not recorded."""
+    results = {status for each, status, _ in checks(run.attributes) if each == name}
+    if CheckStatus.FAILED in results:
+        return False
+    return CheckStatus.PASSED in results or not any(is_within(each.glob.base, root) for each in globs for root in roots)

@@ -86,6 +86,12 @@ def _artifact_gate(run: SpanRecord, delivery: Delivery) -> Gate:
     for state, notice in _NOTICES.items():
         if places := [location(each.uri) for each in delivery.artifacts if each.state == state]:
             notes.append(f"{notice}: {first_few(places)}")
+    if delivery.not_drafts:
+        notes.append(
+            f"written by a later run, and so not its draft: {first_few(list(map(location, delivery.not_drafts)))}"
+        )
+    if delivery.left_out:
+        notes.append(f"not listed, and so not read again: {counted(delivery.left_out, 'more artifact')}")
     states = {each.state for each in delivery.artifacts}
     if delivery.checks:
         notes.append(f"on the files as they are delivered, {_tally(Counter(each[1] for each in delivery.checks))}")
