@@ -81,6 +81,51 @@ def test_filters(report, fleet):
     assert texts(page, "#position") == ["1\N{EN DASH}1 of 1"]
 
 
+@pytest.mark.parametrize("words", ["zero_effect", "silent green", "first opinion"])
+def test_the_search_finds_a_verdict_and_an_earlier_decision(report, fleet, words):
+    keep(Store.default(), review(fleet, "partial", "first opinion", days_ago=1))
+    page = report()
+    page.fill("#search", words)
+    assert texts(page, "#rows td:first-child") == ["✕ zero_effect"]
+
+
+def test_the_reader_keeps_their_place(report, fleet):
+    keep(Store.default(), *(run("sync", days_ago=5) for _ in range(30)))
+    page = report()
+    page.press(".job .link >> nth=0", "Enter")
+    assert (page.input_value("#job"), texts(page, ":focus")) == ("sync", ["sync"])
+
+    page.click("#older")
+    page.press(".strip .cell.silent", "Enter")
+    before = page.query_selector(".strip")
+    page.set_viewport_size({"width": 700, "height": 900})
+    page.wait_for_function("strip => !strip.isConnected", arg=before)
+    page.keyboard.press("Escape")
+    page.wait_for_selector(".cell.silent:focus")
+    assert texts(page, "#position") == ["26\N{EN DASH}34 of 34"]
+
+
+def test_a_collapsed_frame_draws_without_errors(report, fleet):
+    assert report(width=20).problems == []
+
+
+def test_a_link_to_a_run_that_is_left_out_says_so(report, fleet):
+    page = report("--job", "triage", fragment="#" + fleet.span_id)
+    assert f"The link is to run {fleet.span_id}, which is not in this report." in texts(page, ".notice:visible")
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdout"])
+def test_standard_output_gets_the_page_alone(work, name):
+    with Path("page.html").open("wb") as page:
+        assert effectspan("report", "-o", name, stdout=page).returncode == 0
+    text = Path("page.html").read_text()
+    assert (text[:15], text[-8:]) == ("<!doctype html>", "</html>\n")
+
+
+def test_a_write_tool_needs_trace_files(work):
+    assert effectspan("report", "--write-tool", "save").returncode == 2
+
+
 def test_by_keyboard_alone(report, fleet):
     page = report()
     while not page.locator(".cell:focus").count():

@@ -1,4 +1,5 @@
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,9 @@ def command(files: tuple[str, ...], output: Path, limit: int, write_tools: tuple
     from effectspan.records.report import data, page
     from effectspan.records.trace_history import read_history
 
-    is_stdout = str(output) == "-"
+    if write_tools and not files:
+        raise InputError("--write-tool goes with trace files: stored runs are already judged")
+    is_stdout = _is_stdout(output)
     result_file.reserve(None if is_stdout else output)
     if output.exists() and any(os.path.exists(file) and output.samefile(file) for file in files):
         raise InputError(f"can't write {output}: it is also the input")
@@ -56,3 +59,11 @@ def command(files: tuple[str, ...], output: Path, limit: int, write_tools: tuple
     older = f"; {contents['overLimit']} older left out, see --limit" if contents["overLimit"] else ""
     click.echo(printable(f"{wrote}{older}.", limit=5000), err=is_stdout)
     return 0
+
+
+def _is_stdout(output: Path) -> bool:
+    """By any name, such as /dev/stdout, so that the closing message never lands in the page."""
+    with suppress(OSError):
+        if os.path.samestat(output.stat(), os.fstat(1)):
+            return True
+    return str(output) == "-"

@@ -22,7 +22,7 @@ function drawCurve() {
     show(byId("curves-note"));
     return;
   }
-  const width = byId("curves").clientWidth;
+  const width = chartWidth("curves");
   const last = curve.observed.length - 1;
   const x = (index) => CHART.left + 16 + ((width - CHART.left - 86) * index) / Math.max(1, last);
   const y = (rate) => CHART.bottom - (CHART.bottom - CHART.top) * rate;

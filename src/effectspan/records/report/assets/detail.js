@@ -137,6 +137,9 @@ function openRun(run) {
 }
 
 function openLinkedRun() {
-  const run = runs.find((each) => `#${each.id}` === location.hash);
+  const id = location.hash.slice(1);
+  const run = runs.find((each) => each.id === id);
+  show(byId("unlinked"), `The link is to run ${id}, which is not in this report.`);
+  byId("unlinked").hidden = !id || Boolean(run);
   if (run) openRun(run);
 }

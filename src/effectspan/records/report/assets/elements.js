@@ -47,6 +47,8 @@ function groupBy(items, keyOf) {
 }
 
 const CHART = { height: 216, top: 12, bottom: 190, left: 42 };
+// A frame that is hidden or collapsed has no width.
+const chartWidth = (id) => Math.max(200, byId(id).clientWidth);
 
 function chart(width, label, ticks, ...marks) {
   const grid = ticks.map(([y, text]) => [

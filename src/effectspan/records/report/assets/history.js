@@ -9,12 +9,14 @@ function cell(run) {
   const label = `${OUTCOMES[run.outcome].label}: ${run.verdict}, ${fullTime.format(run.end)}`;
   const style = `cell ${run.outcome} ${run.claimed ? "said" : ""}`;
   const attributes = { type: "button", class: style, "aria-label": label, title: `${label}\n${run.explanation}` };
-  return html("button", { ...attributes, click: () => openRun(run) }, OUTCOMES[run.outcome].sign);
+  return html("button", { ...attributes, value: run.id, click: () => openRun(run) }, OUTCOMES[run.outcome].sign);
 }
 
 function jobRow({ job, group, counts }) {
-  const name = html("button", { type: "button", class: "link", title: job, click: () => filterBy({ job }) }, job);
-  const silent = counts.silent > 0 && html("b", {}, ` · ${number(counts.silent)} silent`);
+  // Drawing replaces the button, so the keyboard's place moves to its successor.
+  const choose = () => (filterBy({ job }), byId("history").querySelector("button").focus());
+  const name = html("button", { type: "button", class: "link", title: job, click: choose }, job);
+  const silent = counts.silent > 0 && [" ", html("b", {}, `· ${number(counts.silent)} silent`)];
   const figures = html("small", {}, `${number(counts.observed)} of ${number(counts.runs)} observed`, silent);
   const strip = html("div", { class: "strip", role: "toolbar", "aria-label": `Runs of ${job}, oldest first` });
   return { group, strip, row: html("div", { class: "job" }, html("div", {}, name, figures), strip) };

@@ -2,6 +2,7 @@
 
 const NO_FILTERS = { job: "", verdicts: [], search: "" };
 let filters = NO_FILTERS;
+let chosen = runs;
 
 function filterBy(changes) {
   filters = { ...filters, ...changes };
@@ -79,12 +80,26 @@ function draw() {
   }
   byId("clear").hidden = !(filters.job || filters.search || filters.verdicts.length);
   byId("views").hidden = !some.length;
+  chosen = some;
   drawSummary(some);
-  if (!some.length) return;
-  drawHistory(some);
-  drawTimeline(some);
-  drawCurve();
+  drawCharts();
   drawTable(some);
+}
+
+// Only these depend on the width, so turning a phone keeps the page of the list.
+function drawCharts() {
+  if (!chosen.length) return;
+  drawHistory(chosen);
+  drawTimeline(chosen);
+  drawCurve();
+}
+
+// The dialog can't give the focus back to a cell that was drawn again meanwhile.
+function closeRun() {
+  const id = location.hash.slice(1);
+  history.replaceState(null, "", location.href.split("#")[0]);
+  if (document.activeElement.closest("main")) return;
+  [...byId("history").querySelectorAll(".cell")].find((each) => each.value === id)?.focus({ preventScroll: true });
 }
 
 function describeReport() {
@@ -118,7 +133,7 @@ function listen() {
   byId("theme").onclick = switchTheme;
   byId("skip").onclick = () => byId("runs-heading").focus();
   dialog.onclick = (event) => event.target === dialog && dialog.close();
-  dialog.onclose = () => dialog.open || history.replaceState(null, "", location.href.split("#")[0]);
+  dialog.onclose = () => dialog.open || closeRun();
   addEventListener("hashchange", openLinkedRun);
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || dialog.open || event.target === byId("search")) return;
@@ -127,7 +142,7 @@ function listen() {
   });
   let width = innerWidth;
   addEventListener("resize", () => {
-    if (innerWidth !== width) draw(); // A phone's height changes as it scrolls.
+    if (innerWidth !== width) drawCharts(); // A phone's height changes as it scrolls.
     width = innerWidth;
   });
 }

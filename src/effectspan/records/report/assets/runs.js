@@ -52,7 +52,10 @@ function badge(word, tone = toneOf(word)) {
 const resultBadge = (word) => badge(word, { failed: "bad", incomplete: "doubt" }[word]);
 
 function searchText(run) {
+  if (run.text) return run.text;
   const parts = [...run.gates, ...run.tables].map((index) => report.parts[index][2]);
-  run.text ??= [run.id, run.trace, run.job, run.explanation, run.acceptance, parts].join(" ").toLowerCase();
+  const decisions = (run.decisions ?? []).map(([, , who, why]) => [who, why]);
+  const words = [run.verdict, run.outcome === "silent" ? OUTCOMES.silent.label : "", run.acceptance];
+  run.text = [run.id, run.trace, run.job, run.explanation, words, decisions, parts].join(" ").toLowerCase();
   return run.text;
 }

@@ -38,7 +38,7 @@ function hatching() {
 }
 
 function drawTimeline(some) {
-  const width = byId("timeline").clientWidth;
+  const width = chartWidth("timeline");
   const span = some[0].end - some.at(-1).end;
   const [size, period] = PERIODS.find(([length]) => span / length < Math.min(40, width / 16)) ?? PERIODS.at(-1);
   const groups = groupBy(some, (run) => Math.floor(wallClock(run.end) / size));
