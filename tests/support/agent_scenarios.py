@@ -8,6 +8,7 @@ from opentelemetry import trace
 
 import effectspan
 from tests.support.frameworks import DIALECT, DONE, pretend_to_write, write_report
+from tests.support.injection import assert_each_fault_is_contained
 from tests.support.model_server import Turn, call, say, together
 
 WRITE, PRETEND = call("write_report", text="Total: 3"), call("pretend_to_write", text="Total: 3")
@@ -47,6 +48,8 @@ def without_a_global_provider_if_bare(traces, monkeypatch):
 
 class Scenarios:
     name = "reporter"
+    modules = ()
+    """Those of its integration."""
     error = Exception
     """What the framework raises when the model's server answers 400."""
 
@@ -143,6 +146,9 @@ class Scenarios:
         model.script(PRETEND, say(DONE))
         assert self.run() == DONE
         expect(traces.run(), verdict="unknown")
+
+    def test_a_fault_anywhere_is_contained(self, model, traces):
+        assert_each_fault_is_contained(model, traces, self.run, *self.modules)
 
     def test_uninstrument(self, model, traces):
         effectspan.uninstrument()

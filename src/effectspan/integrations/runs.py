@@ -68,6 +68,14 @@ class AgentRun(RunCall):
 
     def begin(self) -> None:
         self._work.start()
+        with guarded("preparing a framework's run", self._work):
+            self.after_beginning()
+
+    def after_beginning(self) -> None:
+        """For subclasses. Unlike an override of `begin`, it may raise."""
+
+    def before_ending(self, error: BaseException | None) -> None:
+        """The same for `end`."""
 
     def offered_tools(self, any_tool: bool) -> None:
         """An agent with no tools owes nothing unless it says it's done. Call it again if that changes."""
@@ -138,6 +146,8 @@ class AgentRun(RunCall):
 
     def end(self, error: BaseException | None) -> None:
         work = self._work
+        with guarded("ending a framework's run", work):
+            self.before_ending(error)
         reason = endings.ending(self.reason, error)
         # Its own word beats that of its parts: it may have gone on after a sub-agent hit a limit.
         work.stated_finish_reason = work.stated_finish_reason or self.reason

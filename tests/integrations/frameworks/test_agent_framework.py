@@ -62,6 +62,7 @@ either_way = pytest.mark.parametrize("run", [whole, streamed])
 
 
 class TestAgent(agent_scenarios.Scenarios):
+    modules = ("agent_framework", "_teams", "_response_stream")
     error = ChatClientException
 
     def run(self, tools=TOOLS):

@@ -17,6 +17,7 @@ from effectspan.observers.activity import open_activities
 from tests.support import mcp_server
 from tests.support.anthropic_stub import AnthropicStub, fail, forget_claude_variables, say, together, use
 from tests.support.frameworks import DIALECT, DONE, switch_on
+from tests.support.injection import with_each_fault
 from tests.support.telemetry import facts
 
 SETUPS = ("bare", "openinference:first")
@@ -401,6 +402,15 @@ def test_a_fault_of_ours_gives_unknown(claude, traces, guarded, monkeypatch):
     claude.ask(write(), say(DONE))
     assert Path(REPORT).exists()
     assert traces.run()["verdict"] == "unknown"
+
+
+@bare_only
+@pytest.mark.timeout(600)
+def test_a_fault_anywhere_is_contained(claude, traces):
+    def honest_run():
+        assert claude.ask(write(), say(DONE))[-1].result == DONE
+
+    with_each_fault(traces, honest_run, "claude_agent_sdk", "_claude_conversation", "_claude_turn", "_claude_tools")
 
 
 @bare_only

@@ -57,6 +57,7 @@ def only_run(traces):
 
 
 class TestCrew(agent_scenarios.Scenarios):
+    modules = ("crewai", "_teams")
     name = "crew"
     error = openai.BadRequestError
 

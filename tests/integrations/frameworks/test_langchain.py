@@ -21,6 +21,7 @@ from pydantic import BaseModel
 
 import effectspan
 from tests.support.frameworks import DIALECT, DONE, overlapping_tools, pretend_to_write, switch_on, write_report
+from tests.support.injection import assert_each_fault_is_contained
 from tests.support.model_server import INTERPRETED, SEARCHED, Turn, call, say, together
 
 SETUPS = ("bare", "official", "openinference:first", "openllmetry:first")
@@ -93,6 +94,10 @@ def test_honest(model, traces, run):
     assert traces.tools() == [("write_report", "changed")]
     assert len(traces.own_spans()) == (2 if DIALECT == "bare" else 0)
     assert traces.spans("tool")[0].context.trace_id == traces.spans("run")[0].context.trace_id
+
+
+def test_a_fault_anywhere_is_contained(model, traces, run):
+    assert_each_fault_is_contained(model, traces, lambda: run(reporter()) and DONE, "langchain", "_langchain_messages")
 
 
 def test_silent(model, traces, run):

@@ -19,6 +19,7 @@ from effectspan.integrations.frameworks import _mcp_report
 from effectspan.observers.activity import open_activities
 from tests.support import mcp_server
 from tests.support.frameworks import DONE, EFFECTSPAN_FIRST
+from tests.support.injection import with_each_fault
 from tests.support.model_server import call, say
 from tests.support.telemetry import facts
 
@@ -296,6 +297,11 @@ def test_a_fault_of_ours_leaves_the_call_alone(url, guarded, monkeypatch):
     monkeypatch.setattr(_mcp_report, "read", None)
     assert judge(lambda: Client(url), WRITE)["verdict"] == "unknown"
     assert Path("out/report.md").read_text() == "x"
+
+
+@once
+def test_a_fault_anywhere_is_contained(connect, traces):
+    with_each_fault(traces, lambda: judge(connect, WRITE), "_mcp_client", "_mcp_server", "_mcp_request", "_mcp_report")
 
 
 def test_uninstrument(url, traces):

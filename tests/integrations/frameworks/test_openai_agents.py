@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 import effectspan
 from tests.support.frameworks import DIALECT, DONE, overlapping_tools, pretend_to_write, switch_on, write_report
+from tests.support.injection import assert_each_fault_is_contained
 from tests.support.model_server import INTERPRETED, SEARCHED, Turn, call, say, together
 
 SETUPS = ("bare:first", "official", "openinference:first", "openllmetry")
@@ -64,6 +65,10 @@ def test_honest(model, traces, run, api):
     assert len(traces.own_spans()) == (2 if DIALECT == "bare" else 0)
     assert len({span.context.trace_id for span in traces.spans()}) == 1
     assert traces.spans("run")[0].parent is None
+
+
+def test_a_fault_anywhere_is_contained(model, traces, run):
+    assert_each_fault_is_contained(model, traces, lambda: run(reporter(model=CHAT)).final_output, "openai_agents")
 
 
 def test_silent(model, traces, run):

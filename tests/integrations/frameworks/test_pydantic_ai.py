@@ -10,6 +10,7 @@ from pydantic_ai.models.test import TestModel as Scripted
 
 import effectspan
 from tests.support.frameworks import DIALECT, DONE, overlapping_tools, pretend_to_write, write_report
+from tests.support.injection import assert_each_fault_is_contained
 from tests.support.model_server import INTERPRETED, SEARCHED, Turn, call, say, together
 from tests.support.telemetry import Telemetry
 
@@ -77,6 +78,10 @@ def test_honest(model, traces, run):
     assert traces.tools() == [("write_report", "changed")]
     assert len(traces.own_spans()) == (2 if DIALECT == "bare" else 0)
     assert traces.spans("tool")[0].parent == traces.spans("run")[0].context
+
+
+def test_a_fault_anywhere_is_contained(model, traces, run):
+    assert_each_fault_is_contained(model, traces, lambda: run(reporter())[0], "pydantic_ai")
 
 
 def test_silent(model, traces, run):

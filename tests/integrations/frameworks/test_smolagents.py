@@ -18,6 +18,7 @@ from smolagents.local_python_executor import CodeOutput, PythonExecutor
 
 import effectspan
 from tests.support.frameworks import DIALECT, DONE, switch_on
+from tests.support.injection import with_each_fault
 from tests.support.model_server import call, say, together
 
 SETUPS = ("bare", "genai:first", "openinference", "openinference:first")
@@ -260,6 +261,15 @@ def test_a_fault_of_ours_gives_unknown(model, traces, guarded, monkeypatch):
     model.script(call("write", path=GOOD), answer())
     assert agent().run("Write the report.") == DONE
     assert (Path(GOOD).exists(), traces.run()["verdict"]) == (True, "unknown")
+
+
+@both
+def test_a_fault_anywhere_is_contained(model, traces, kind):
+    def honest_run():
+        model.script(step(kind, "write", path=GOOD), answer(kind))
+        assert agent(kind).run("Write the report.") == DONE
+
+    with_each_fault(traces, honest_run, "smolagents")
 
 
 def test_uninstrument(model, traces):

@@ -59,6 +59,8 @@ def approval(result):
 
 
 class TestAgent(agent_scenarios.Scenarios):
+    modules = ("strands", "_teams")
+
     def run(self, tools=TOOLS):
         return str(agent(tools=tools)("Write the report.")).strip()
 

@@ -104,16 +104,17 @@ class Turn(runs.AgentRun):
         request: Request = call.request
         return request
 
+    def before_ending(self, error: BaseException | None) -> None:
+        while self._open_calls:
+            _, call = self._open_calls.popitem()
+            call.never_returned(self.reason if self.reason is FinishReason.PAUSED else FinishReason.CANCELLED)
+            call.end(None)
+        for outer in enclosing_runs(self.work):
+            outer.gaps[:] = [gap for gap in outer.gaps if gap != _GOING_ON]
+        if self.has_background_tasks:
+            self.missed_work("a task was still running in the background")
+
     def end(self, error: BaseException | None) -> None:
-        with runs.guarded("ending Claude's tool calls", self.work):
-            while self._open_calls:
-                _, call = self._open_calls.popitem()
-                call.never_returned(self.reason if self.reason is FinishReason.PAUSED else FinishReason.CANCELLED)
-                call.end(None)
-            for outer in enclosing_runs(self.work):
-                outer.gaps[:] = [gap for gap in outer.gaps if gap != _GOING_ON]
-            if self.has_background_tasks:
-                self.missed_work("a task was still running in the background")
         if self.reason is None and error is None:
             error = EOFError("the Claude program ended without a result")
         super().end(error)

@@ -82,7 +82,7 @@ class TeamRun(AgentRun):
         cut = next((ending for ending in self._endings.values() if ending in _CUTS), None)
         self.ended(reason if reason is FinishReason.PAUSED else cut or reason, message or self._last_word)
 
-    def end(self, error: BaseException | None) -> None:
+    def before_ending(self, error: BaseException | None) -> None:
         if isinstance(error, Exception) and self.reason in (None, FinishReason.SUCCESS):
             self.ended_as_team(FinishReason.ERROR)
         reason = endings.ending(self.reason, error)
@@ -94,7 +94,6 @@ class TeamRun(AgentRun):
             for call in tuple(open_activities):
                 if call.is_tool and self.work.activity in call.lineage and not isinstance(call.owner, UnlistedWork):
                     self.missed_work(f"{call.name} was still running")
-        super().end(error)
 
 
 def current_run(framework: str) -> TeamRun | None:

@@ -131,14 +131,22 @@ async def _until_done(run_async: Callable[..., Any], **kwargs: Any) -> AsyncGene
             if held:
                 yield held.pop()
             raise
-        if not (run and held and (why := await run.send_back_async(_text(held[0])))):
+        events = await _sent_back(run, held[0], partial(run_async, **kwargs)) if run and held else None
+        if events is None:
             break
-        message = import_module("google.genai.types").UserContent(why)
-        again = run_async(**kwargs | {"new_message": message, "invocation_id": None, "state_delta": None})
-        in_scope = import_module("google.adk.telemetry._instrumentation").stream_in_scope
-        events = in_scope(trace.set_span_in_context(run.work.span or trace.INVALID_SPAN), again)
     if held:
         yield held.pop()
+
+
+async def _sent_back(run: TeamRun, final: Any, run_async: Callable[..., Any]) -> Any:
+    """The events of another attempt, or None if this one stands."""
+    with runs.guarded("sending an ADK run back", run.work):
+        if why := await run.send_back_async(_text(final)):
+            message = import_module("google.genai.types").UserContent(why)
+            in_scope = import_module("google.adk.telemetry._instrumentation").stream_in_scope
+            again = run_async(new_message=message, invocation_id=None, state_delta=None)
+            return in_scope(trace.set_span_in_context(run.work.span or trace.INVALID_SPAN), again)
+    return None
 
 
 def _may_go_back(run: TeamRun | None, event: Any) -> bool:

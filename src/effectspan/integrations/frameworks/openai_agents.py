@@ -99,14 +99,13 @@ class _Run(AgentRun):
             reason = FinishReason.ERROR if result._cancel_mode == "none" else FinishReason.CANCELLED
         self.read(result, reason)
 
-    def end(self, error: BaseException | None) -> None:
+    def before_ending(self, error: BaseException | None) -> None:
         if type(error).__name__ == "ModelBehaviorError":
             stated = (reason for mark, reason in tables.ERROR_MESSAGES.items() if mark in str(error))
             self.reason = self.cut_short or next(stated, None)
         if self.delegate:
             self.delegate.reason = self.reason
             self.delegate.end(error)
-        super().end(error)
 
 
 def _running() -> _Run | None:

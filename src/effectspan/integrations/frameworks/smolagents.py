@@ -63,25 +63,26 @@ class _Run(runs.AgentRun):
         if is_remote:
             self.work.activity.add_gap(f"runs its code and tools elsewhere, in {type(executor).__name__}")
 
-    def begin(self) -> None:
-        super().begin()
+    def after_beginning(self) -> None:
         if self.may_send_back:
             self.agent.final_answer_checks = [*(self._their_checks or ()), self.work_was_done]
 
     def work_was_done(self, answer: object, *_: object, **__: object) -> bool:
         """One of `final_answer_checks`, whose exceptions the model is shown. At the last step it could only fail."""
-        if self.agent.step_number < self._max_steps and (explanation := self.send_back(_text(answer))):
+        explanation = None
+        with runs.guarded("sending a smolagents run back", self.work):
+            explanation = self.send_back(_text(answer)) if self.agent.step_number < self._max_steps else None
+        if explanation:
             raise ValueError(explanation)
         return True
 
-    def end(self, error: BaseException | None) -> None:
+    def before_ending(self, error: BaseException | None) -> None:
         if self.work_was_done in (self.agent.final_answer_checks or ()):
             self.agent.final_answer_checks = self._their_checks
         # Its loop yields in a `finally`, so closing a stream early raises RuntimeError.
         was_closed = isinstance(error, RuntimeError) and isinstance(error.__context__, GeneratorExit)
         if error and (was_closed or self.agent.interrupt_switch):
             self.reason = self.reason or FinishReason.CANCELLED
-        super().end(error)
 
 
 def _read(run: _Run, step: Any) -> None:
