@@ -95,6 +95,12 @@ def test_a_replay_is_compared(work):
     assert "out/loud.txt: was " + sha256(b"ALPHA\n") in different.stderr
 
 
+def test_a_huge_file_is_refused_for_its_size():
+    Path("huge.json").write_text(" " * (2**23 + 1))
+    done = effectspan("receipt", "--replay", "huge.json")
+    assert (done.returncode, "larger than 8 MiB" in done.stderr) == (125, True)
+
+
 def test_a_masked_command_must_be_given_again():
     receipt("true", "--password", "private")
     assert effectspan("receipt", "--replay", "../receipt.json").returncode == 125

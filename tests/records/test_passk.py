@@ -61,6 +61,7 @@ def test_tables_as_people_save_them(text, encoding):
     [
         ("", "it is empty"),
         ("task,reward\n", "no results"),
+        ('```json\n{"task": 1, "reward": 1}\n```', "its JSON starts only at line 2"),
         ("name,value\na,1", "no row names both"),
         ("task,trial,reward\na,0,0,5", "line 2 has more cells than the header; quote decimal commas"),
         ("task,trial,reward\na,0,1\na,0,0", "line 3 repeats trial 0 of task a, from line 2"),

@@ -50,9 +50,12 @@ def find_receipt(store: Store, wanted: str) -> Attributes:
 
 
 def _read(path: Path) -> Attributes:
+    with path.open("rb") as file:
+        data = file.read(_MAX_FILE + 1)
+    if len(data) > _MAX_FILE:
+        raise InputError(f"{path} is larger than {_MAX_FILE >> 20} MiB, which no receipt is")
     try:
-        with path.open("rb") as file:
-            attributes: Attributes = json.loads(file.read(_MAX_FILE))["attributes"]
+        attributes: Attributes = json.loads(data)["attributes"]
         if strings(attributes, attr.PROCESS_COMMAND_ARGS) and isinstance(
             attributes[attr.PROCESS_WORKING_DIRECTORY], str
         ):

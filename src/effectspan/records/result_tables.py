@@ -69,6 +69,9 @@ def _csv_rows(text: str, is_header: Callable[[Sequence[str]], bool]) -> Iterator
         if header := next(filter(is_header, islice(reader, _MOST_TITLE_ROWS)), None):
             break
     else:
+        if found := re.search(r'^[ \t\[]*\{\s*"', text[:65536], re.MULTILINE):
+            line = text.count("\n", 0, found.start()) + 1
+            raise InputError(f"its JSON starts only at line {line}; remove what comes before it")
         raise InputError("no row names both a task column and a reward or success column")
     has_odd_quote = text.count('"') % 2
     for cells in reader:

@@ -42,6 +42,13 @@ def test_a_file_that_held_only_our_hooks_goes_with_them(monkeypatch, tmp_path, a
     assert list((tmp_path / "agent").iterdir()) == []
 
 
+def test_settings_past_the_limit_are_not_cut_off():
+    Path("settings.json").write_text("{}" + " " * 2**24 + "the rest")
+    done = effectspan("hook", "install", "--settings", "settings.json")
+    assert (done.returncode, "larger than 16 MiB" in done.stderr) == (2, True)
+    assert Path("settings.json").read_text().endswith("the rest")
+
+
 @pytest.mark.parametrize("text", ['{"a": 1,}', "[]", '{"hooks": {"Stop": {}}}', '{"hooks": {"Stop": [1]}}'])
 def test_settings_that_we_cannot_read_are_left_alone(text):
     Path("settings.json").write_text(text)

@@ -92,11 +92,14 @@ def _is_ours(hook: object) -> bool:
 def _read(path: Path) -> tuple[str, dict[str, Any]]:
     try:
         with path.open("rb") as file:
-            data = file.read(_MAX_BYTES)
-        text = data.decode(json.detect_encoding(data))
-        settings = json.loads(text) if text.strip() else {}
+            data = file.read(_MAX_BYTES + 1)
     except FileNotFoundError:
         return "", {}
+    if len(data) > _MAX_BYTES:
+        raise InputError(f"{path} is larger than {_MAX_BYTES >> 20} MiB, and was left as it is")
+    try:
+        text = data.decode(json.detect_encoding(data))
+        settings = json.loads(text) if text.strip() else {}
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON, and was left as it is: {error}") from None
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
