@@ -50,7 +50,7 @@ def test_it_implies_nothing_and_what_it_changes_is_no_effect(work):
 
 
 def test_one_that_runs_out_of_time_is_unknown_and_is_killed_with_its_children(work):
-    run = judged(Command("sleep 100 & echo $! > pid; wait", timeout=1), work)
+    run = judged(Command("setsid sleep 100 & echo $! > pid; wait", timeout=1), work)
     assert (run.verdict, run.checks[0].detail) == ("unknown", "no answer in 1 s")
     pid = int((work / "pid").read_text())
     eventually(

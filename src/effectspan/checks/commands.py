@@ -1,15 +1,14 @@
 """Commands that users declare, and that we run out of the agent's sight."""
 
 import os
-import signal
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from effectspan.checks import arguments
 from effectspan.model.errors import InputError
+from effectspan.observers.commands.killing import kill_all
 
 _ERRORS_KEPT = 1000
 
@@ -52,20 +51,8 @@ def run_quietly(
         try:
             status = process.wait(timeout)
         except BaseException:
-            kill_group(process)
+            kill_all(process)
             raise
         output.seek(0)
         errors.seek(max(errors.seek(0, os.SEEK_END) - _ERRORS_KEPT, 0))
         return Finished(status, output.read(limit), errors.read())
-
-
-def kill_group(process: subprocess.Popen[bytes], grace: float = 0) -> None:
-    """For a process that was started in a session of its own. With a `grace`, it is asked first."""
-    with suppress(OSError, AttributeError, subprocess.TimeoutExpired):  # Windows has no process groups.
-        if grace:
-            os.killpg(process.pid, signal.SIGTERM)
-            process.wait(grace)
-    with suppress(OSError, AttributeError):
-        os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
-    process.wait()

@@ -1,12 +1,11 @@
 """Runs git's plumbing. The agent can write a repository's configuration, so nothing that it names may run."""
 
 import os
-import signal
 import subprocess
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 
 from effectspan.observers.activity import muted
+from effectspan.observers.commands.killing import kill_all
 
 _INERT = ("core.fsmonitor=false", f"core.hooksPath={os.devnull}", "protocol.allow=never")
 # Set when we run inside a git hook, where they would point every question at the hook's repository.
@@ -40,9 +39,7 @@ def git(
         try:
             output, errors = run.communicate(stdin, timeout)
         except BaseException:
-            with suppress(OSError, AttributeError):
-                os.killpg(run.pid, signal.SIGKILL)
-            run.kill()
+            kill_all(run)
             raise
     return subprocess.CompletedProcess(command, run.returncode, output, errors)
 

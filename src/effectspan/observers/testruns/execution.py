@@ -2,12 +2,12 @@
 
 import os
 import selectors
-import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
+from effectspan.observers.commands.killing import kill_all
 from effectspan.observers.testruns.invocation import Command
 
 _POLL_SECONDS = 0.05
@@ -35,7 +35,7 @@ def execute(
         finally:
             status = child.poll()
             if status is None:
-                _end(child)
+                kill_all(child, _GRACE_SECONDS)
     return status if status is None or status >= 0 else 128 - status
 
 
@@ -54,22 +54,3 @@ def _listen(child: subprocess.Popen[bytes], deadline: float, listener: Callable[
                 listener(chunk)
     with suppress(subprocess.TimeoutExpired):
         child.wait(max(0, deadline - time.monotonic()))
-
-
-def _end(child: subprocess.Popen[bytes]) -> None:
-    """Its process group, and the descendants that have left it. They get a moment to clean up."""
-    import psutil
-
-    descendants = []
-    with suppress(psutil.Error):
-        descendants = psutil.Process(child.pid).children(recursive=True)
-    try:
-        with suppress(OSError):
-            os.killpg(child.pid, signal.SIGTERM)
-        psutil.wait_procs(descendants, _GRACE_SECONDS)
-    finally:
-        with suppress(OSError):
-            os.killpg(child.pid, signal.SIGKILL)
-        for process in descendants:
-            with suppress(psutil.Error):
-                process.kill()

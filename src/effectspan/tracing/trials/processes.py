@@ -5,8 +5,8 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import IO
 
-from effectspan.checks.commands import kill_group
 from effectspan.model.values import FinishReason
+from effectspan.observers.commands.killing import kill_all
 from effectspan.tracing.child.family import GRACE_SECONDS
 from effectspan.tracing.child.process import CANNOT_EXECUTE, NOT_FOUND, SIGNALLED, TIMED_OUT, Exit
 
@@ -44,7 +44,7 @@ class Processes:
         try:
             returncode = process.wait(timeout)
         except subprocess.TimeoutExpired:
-            kill_group(process, GRACE_SECONDS)
+            kill_all(process, GRACE_SECONDS)
             return Exit(TIMED_OUT, FinishReason.CANCELLED)
         finally:
             self._running.discard(process)
@@ -55,9 +55,9 @@ class Processes:
     def end_leftovers(self, cwd: str) -> None:
         """What the last command there left in the background would otherwise run on into later trials."""
         if process := self._latest.pop(cwd, None):
-            kill_group(process)
+            kill_all(process)
 
     def interrupt(self) -> None:
         self.interrupted.set()
         for process in tuple(self._running):
-            kill_group(process, GRACE_SECONDS)
+            kill_all(process, GRACE_SECONDS)
