@@ -13,6 +13,8 @@ exporters:
         # Spans wait for their own replica. Another one would judge a run without the rest of its trace.
         retry_on_failure:
           max_elapsed_time: 0s
+          # The default, 30s and up to half as much again, would keep evidence back for longer than its run waits.
+          max_interval: 5s
         # The exporter makes a request of each trace, and the queue counts requests.
         sending_queue:
           queue_size: 100000

@@ -39,7 +39,7 @@ type RunConfig struct {
 	Conditions []string `mapstructure:"conditions"`
 	// Expectation is required, optional or forbidden.
 	Expectation string `mapstructure:"expectation"`
-	// Acknowledged are OTTL conditions on a span below the run. Any one of them makes it an effect.
+	// Acknowledged are OTTL conditions on a span of the run. Any one of them makes it an effect.
 	Acknowledged []string `mapstructure:"acknowledged"`
 	// WriteTools are names or globs of the tools that may change something without a span that shows it.
 	WriteTools []string `mapstructure:"write_tools"`

@@ -18,8 +18,9 @@ type course struct {
 
 // A call is one tool call. Nested spans of one name, such as an MCP client's and its server's, are the same call.
 type call struct {
-	span    *node // the one with facts, or else the outermost
-	attempt *node // the one that started last, which knows whether it worked
+	outermost *node
+	span      *node // the one with facts, or else the outermost
+	attempt   *node // the one that started last, which knows whether it worked
 }
 
 func (c *call) ending() ending {
@@ -69,7 +70,7 @@ func (c *course) visit(t *trace, n *node, around *call, inTool bool) {
 
 func (c *course) addCall(n *node, around *call) *call {
 	if around == nil || (n.ownName() != "" && n.name != around.span.name) {
-		c.calls = append(c.calls, &call{n, n})
+		c.calls = append(c.calls, &call{n, n, n})
 		return c.calls[len(c.calls)-1]
 	}
 	if n.start >= around.attempt.start {

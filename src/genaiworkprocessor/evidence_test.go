@@ -144,6 +144,33 @@ func recordedScenarios() map[string]scenario {
 		"another run's tool call is no stray": {
 			[]testSpan{sdkRun(1, 9, 0), sdkTool(2, 77).wrote("db:a")}, verdictIs("zero_effect"),
 		},
+		"a remote effect whose local link is lost": {
+			[]testSpan{run, call, remoteTool(3, 2), request("POST", 4, 77), remoteTool(5, 4, "db:a")}, verdictIs("unknown"),
+		},
+		"another run's remote effect is no stray": {
+			[]testSpan{sdkRun(1, 9, 0), {id: 2, parent: 77}, sdkTool(3, 2, networkGap), remoteTool(4, 3, "db:a")},
+			verdictIs("zero_effect"),
+		},
+		"a subprocess's report closes its gap": {
+			[]testSpan{sdkRun(1, 0, 1, otherGap), sdkTool(2, 1, otherGap), remoteTool(3, 2)}, verdictIs("zero_effect"),
+		},
+		"a subprocess's own request closes its gap": {
+			[]testSpan{sdkRun(1, 0, 1, otherGap), sdkTool(2, 1, otherGap), request("POST", 3, 2).in("child"), remoteTool(4, 3)},
+			verdictIs("zero_effect"),
+		},
+		"a server that the tool asked doesn't speak for its subprocess": {
+			[]testSpan{sdkRun(1, 0, 1, otherGap), sdkTool(2, 1, otherGap), request("GET", 3, 2), remoteTool(4, 3)}, verdictIs("unknown"),
+		},
+		"a run that another Collector has judged": {
+			[]testSpan{
+				run.with(attrs{".effect.count": 1, ".artifact.dropped_count": 1, ".verdict": "changed", ".verdict_source": "collector"}),
+				call, remoteTool(3, 2, "db:a"),
+			},
+			verdictIs("changed", one),
+		},
+		"an effect in a loop": {
+			[]testSpan{run, call, remoteTool(3, 2), remoteTool(4, 5, "db:a"), {id: 5, parent: 4}}, verdictIs("unknown"),
+		},
 		"parents in a loop": {[]testSpan{sdkRun(1, 2, 1), sdkTool(2, 1)}, verdictIs("unknown")},
 		"its own parent":    {[]testSpan{sdkRun(1, 1, 0)}, verdictIs("unknown")},
 	}

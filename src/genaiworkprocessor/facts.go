@@ -78,7 +78,7 @@ type facts struct {
 	effects, forbidden, toolCalls             int64
 	checksPassed, checksFailed, checksUnknown int64
 	scopes, gaps, kinds, uris                 pcommon.Value
-	readBack, judged                          bool
+	readBack, judged, judgedByCollector       bool
 	malformed                                 string // a fact that the rule reads, and that has an invalid value
 }
 
@@ -132,6 +132,8 @@ func (f *facts) read(key string, value pcommon.Value) {
 		f.readBack = value.Str() == "read_back"
 	case attrVerdict:
 		f.judged = true
+	case attrVerdictSource:
+		f.judgedByCollector = value.Str() == "collector"
 	}
 }
 

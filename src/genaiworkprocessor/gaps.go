@@ -17,6 +17,7 @@ const (
 	unanswerable cause = iota // not this call's own, or nothing that another process could report on
 	unreported                // it ran a remote tool, and no report came back
 	reachedOut                // it sent something to another process
+	spawned                   // it started a process, or gave one work
 )
 
 // The SDK's words for the gaps that a report can close. tests/semconv checks that it still uses them.
@@ -24,8 +25,8 @@ var causes = map[string]cause{
 	"sent no report":                 unreported,
 	"used an unknown network client": reachedOut,
 	"which may be a read or a write": reachedOut,
-	"started a subprocess":           reachedOut,
-	"handed work to another process": reachedOut,
+	"started a subprocess":           spawned,
+	"handed work to another process": spawned,
 }
 
 func gapOf(text string, f *facts) gap {
@@ -87,16 +88,16 @@ func (t *trace) closedGaps(n *node) (closed []uint64) {
 // isAnswered reports whether a call got a report, and one that is complete for each request that it shows.
 func (t *trace) isAnswered(call *node, why cause) bool {
 	sound, found := true, false
-	var hasReport func(n *node, crossed, overMCP bool) bool
-	hasReport = func(n *node, crossed, overMCP bool) (has bool) {
-		if overMCP = overMCP || n.isMCPCall; crossed && n.report != nil {
-			sound = sound && t.isComplete(n)
-			// An MCP server's report may have reached the client. The gap is then about something else.
-			found = found || !overMCP || why == unreported
+	var hasReport func(n *node, crossed, unrelated bool) bool
+	hasReport = func(n *node, crossed, unrelated bool) (has bool) {
+		// An MCP server's report may have reached the client, and no server speaks for the caller's subprocess.
+		unrelated = unrelated || (n.isMCPCall && why != unreported) || (n.outbound && !crossed && why == spawned)
+		if crossed && n.report != nil {
+			sound, found = sound && t.isComplete(n), found || !unrelated
 			return true
 		}
 		for child := range t.children(n) {
-			has = hasReport(child, crossed || child.inbound, overMCP) || has
+			has = hasReport(child, crossed || child.inbound, unrelated) || has
 		}
 		sound = sound && (has || !n.outbound)
 		return has

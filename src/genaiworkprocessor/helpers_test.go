@@ -33,6 +33,7 @@ type testSpan struct {
 	trace, id, parent uint64
 	process, scope    string
 	kind              ptrace.SpanKind
+	flags             uint32
 	start             time.Time
 	error             string
 	attrs             attrs
@@ -111,6 +112,7 @@ func batchOf(spans ...testSpan) ptrace.Traces {
 		span.SetParentSpanID(pcommon.SpanID(binary.BigEndian.AppendUint64(nil, s.parent)))
 		span.SetName("work")
 		span.SetKind(s.kind)
+		span.SetFlags(s.flags)
 		span.SetEndTimestamp(pcommon.NewTimestampFromTime(time.Now()))
 		span.SetStartTimestamp(span.EndTimestamp())
 		if !s.start.IsZero() {

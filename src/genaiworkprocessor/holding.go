@@ -70,9 +70,13 @@ func (p *workProcessor) judge(held *parcel, td ptrace.Traces) {
 	spans := spansOf(td)
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	doubt := held.doubt
+	if p.refused.After(held.arrived) {
+		doubt = cmp.Or(doubt, doubtRefused)
+	}
 	for i := range held.runs {
 		r := &held.runs[i]
-		r.judge(spans[i], cmp.Or(held.doubt, r.lostHistory(p.started, held.arrived)))
+		r.judge(spans[i], cmp.Or(doubt, r.lostHistory(p.started, held.arrived)))
 	}
 }
 

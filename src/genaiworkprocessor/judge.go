@@ -15,7 +15,9 @@ const (
 	doubtTooOld   = "it began before the Collector's memory of evicted traces"
 	doubtRestart  = "the Collector started or restarted after it began"
 	doubtBroken   = "some spans of its trace are missing"
-	doubtTooDeep  = "its trace is nested too deeply"
+	doubtTangled  = "its trace is nested too deeply, or has parents in a loop"
+	doubtInside   = "the span around it has not arrived, and may be the run"
+	doubtRefused  = "the Collector refused spans while it waited, so evidence may be late"
 	doubtOverload = "the Collector was overloaded, and released it early"
 	doubtShutdown = "the Collector shut down before its grace period ended"
 	doubtStorage  = "the Collector could not store it, and released it early"
@@ -27,10 +29,10 @@ func (r *run) locate() (t *trace, n *node, doubt string) {
 	t.link()
 	if t.wasEvicted {
 		doubt = doubtEvicted
-	} else if t.tooDeep {
-		doubt = doubtTooDeep
+	} else if t.tangled {
+		doubt = doubtTangled
 	}
-	if i := t.find(r.node.id); i != none && !t.tooDeep && !t.id.IsEmpty() && t.top(&t.nodes[i]) != nil {
+	if i := t.find(r.node.id); i != none && !t.tangled && !t.id.IsEmpty() {
 		// Another copy of the span may have won, and the two must be of one kind.
 		if n = &t.nodes[i]; (n.report == nil) == (r.node.report == nil) {
 			return t, n, doubt
@@ -64,7 +66,8 @@ func (r *run) judgeIfSettled(span ptrace.Span) bool {
 		return false // how it ended, and whether it is a run at all, depends on other spans too
 	}
 	f := readFacts(span.Attributes())
-	if f.malformed != "" || f.declaresScope() {
+	// A Collector's count may include the reports below already, and doesn't list their artifacts.
+	if f.malformed != "" || f.declaresScope() || (f.judgedByCollector && f.effects > 0) {
 		if !f.judged {
 			f.putJudgement(span.Attributes(), slices.Collect(texts(f.gaps)))
 		}
@@ -145,6 +148,6 @@ func (t *trace) hasStrayEvidence(run *node) bool {
 	lacksCalls := int64(len(t.localCalls(run, nil))) < run.report.toolCalls
 	return slices.ContainsFunc(t.pieces, func(p piece) bool {
 		// A piece from the run's own process is another run's, once all of this one's tool calls are here.
-		return p.hasEvidence && p.top.parentID != above && (lacksCalls || p.top.inbound || p.top.process != run.process)
+		return p.hasEvidence && p.top.parentID != above && (lacksCalls || p.hasRemoteEvidence || p.top.process != run.process)
 	})
 }

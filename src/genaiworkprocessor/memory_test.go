@@ -112,7 +112,7 @@ func TestATraceBeyondTheLimitsIsNeverAZero(t *testing.T) {
 		return spans
 	}
 	for doubt, spans := range map[string][]testSpan{
-		"": chain(maxDepth), doubtTooDeep: chain(maxDepth + 1), doubtEvicted: slices.Repeat(chain(2), maxSpans),
+		"": chain(maxDepth), doubtTangled: chain(maxDepth + 1), doubtEvicted: slices.Repeat(chain(2), maxSpans),
 	} {
 		withRig(t, testConfig(), func(r *rig) {
 			r.send(spans...)

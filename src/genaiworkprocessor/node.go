@@ -27,6 +27,7 @@ type node struct {
 	asksForTool, hasResult bool
 	selected               bool // by a rule, as a run
 	inbound                bool // its parent is in another process
+	hasLocalParent         bool // as its sender says
 	outbound               bool // it asks another process for something that may be a change
 	gapsTried, gapsClosed  bool // isComplete's answer, until the trace is linked again
 	isMCPCall              bool
@@ -42,6 +43,12 @@ func (n *node) ownName() string {
 }
 
 func (n *node) isRun() bool { return n.report != nil && n.report.isRun }
+
+func (n *node) hasReport() bool { return n.report != nil }
+
+func (n *node) mayHaveChanged() bool {
+	return n.report != nil && (n.report.effects != 0 || !n.report.complete)
+}
 
 // size is roughly the memory that the node takes.
 func (n *node) size() int64 {

@@ -32,6 +32,7 @@ type workProcessor struct {
 	memory   *memory
 	parcels  []*parcel
 	heldSize int64
+	refused  time.Time // when a sender was last told to try again
 	stopped  bool
 }
 
@@ -113,6 +114,17 @@ func (p *workProcessor) Shutdown(ctx context.Context) error {
 }
 
 func (p *workProcessor) ConsumeTraces(ctx context.Context, td ptrace.Traces) error {
+	err := p.consume(ctx, td)
+	if err != nil && !consumererror.IsPermanent(err) {
+		// The sender backs off, and its later spans wait behind these.
+		p.mu.Lock()
+		p.refused = time.Now()
+		p.mu.Unlock()
+	}
+	return err
+}
+
+func (p *workProcessor) consume(ctx context.Context, td ptrace.Traces) error {
 	waiting := p.observe(ctx, td)
 	if len(waiting) == 0 {
 		return p.next.ConsumeTraces(ctx, td)

@@ -111,6 +111,24 @@ func TestADownstreamErrorIsReturnedAndTheRetryIsNotDoubled(t *testing.T) {
 	})
 }
 
+func TestARunThatWaitsWhileSendersAreRefusedIsNeverAZero(t *testing.T) {
+	for _, refused := range [][]testSpan{{request("GET", 2, 1)}, {request("GET", 2, 1), sdkRun(3, 0, 0)}} {
+		withRig(t, testConfig(), func(r *rig) {
+			r.send(stock("invoke_agent", 1, 0))
+			r.wait(time.Second)
+			var down atomic.Bool
+			r.refuse = failWhile(&down, errDown)
+			require.ErrorIs(r.t, r.ConsumeTraces(r.t.Context(), batchOf(refused...)), errDown)
+			down.Store(false)
+			r.wait(time.Second)
+			r.send(stock("invoke_agent", 4, 0))
+			r.waitOutGrace()
+			r.expectUnknown(1, doubtRefused)
+			r.expect(4, attrs{".verdict": "zero_effect"})
+		})
+	}
+}
+
 func TestARunIsKeptWhenItsBatchWillNotBeSentAgain(t *testing.T) {
 	for _, err := range []error{consumererror.NewPermanent(errDown), consumererror.NewTraces(errDown, ptrace.NewTraces())} {
 		withRig(t, testConfig(), func(r *rig) {

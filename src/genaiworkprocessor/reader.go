@@ -1,6 +1,7 @@
 package genaiworkprocessor
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"unique"
@@ -10,7 +11,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
-const remoteParent = 0x300 // in a span's flags: whether the parent is remote is known, and it is
+// In a span's flags, one bit says that it is known whether the parent is remote, and the next that it is.
+const localParent, remoteParent = 0x100, 0x300
 
 // A run is a span to judge, without the span itself.
 type run struct {
@@ -80,14 +82,16 @@ func (r *reader) readRecorded(n *node, span ptrace.Span) bool {
 		return true
 	}
 	f := readFacts(span.Attributes())
-	if f.name == "" {
+	toolName := ""
+	if n.role == tool {
 		if name, has := span.Attributes().Get("gen_ai.tool.name"); has {
-			f.name = name.Str()
+			toolName = name.Str()
 		}
 	}
+	f.name = cmp.Or(f.name, toolName)
 	n.report, n.ending, n.hasResult = r.share(reportOf(&f)), f.finish, true
 	if len(r.rules) > 0 {
-		n.name = intern(f.name)
+		n.name = intern(cmp.Or(toolName, f.name))
 	}
 	if n.role == agent {
 		r.addRun(n, span, nil)
@@ -139,6 +143,7 @@ func matches(ctx context.Context, c *conditions, subject *ottlspan.TransformCont
 func (n *node) readDirection(span ptrace.Span) {
 	kind := span.Kind()
 	n.inbound = span.Flags()&remoteParent == remoteParent || kind == ptrace.SpanKindServer || kind == ptrace.SpanKindConsumer
+	n.hasLocalParent = span.Flags()&remoteParent == localParent
 	n.outbound = kind == ptrace.SpanKindClient || kind == ptrace.SpanKindProducer
 	if !n.inbound && !n.outbound {
 		return

@@ -22,12 +22,16 @@ func (r *run) judgeStock(span ptrace.Span, t *trace, n *node, doubt string) {
 	if doubt == "" && t.hasStrayPiece(n) {
 		doubt = doubtBroken
 	}
+	// A parent in the same process, or a tool call's, is still open or lost. Another process's may never be sent.
+	if top := t.top(n); top.parentID != 0 && !top.inbound && (top.hasLocalParent || top.role == tool) {
+		doubt = cmp.Or(doubt, doubtInside)
+	}
 	course := courseOf(t, n)
 	attributes := span.Attributes()
 	f := readFacts(attributes)
-	stated := f.finish
+	stated, own := f.finish, reportOf(&f)
 	attributes.EnsureCapacity(attributes.Len() + mostStockFacts)
-	f.expectation, f.effects, f.forbidden, f.status = r.rule.Expectation, absent, 0, "none"
+	f.expectation, f.effects, f.status = r.rule.Expectation, absent, "none"
 	f.finish = cmp.Or(stated, course.conclude())
 
 	gap := doubt
@@ -41,10 +45,10 @@ func (r *run) judgeStock(span ptrace.Span, t *trace, n *node, doubt string) {
 	default:
 		gap = cmp.Or(doubt, notObserved)
 	}
-	if sum := t.tally(n, r.rule.bit); sum.effects > 0 {
-		f.effects, f.forbidden, f.status = sum.effects, sum.forbidden, "partial"
+	if sum := t.tally(n, r.rule.bit); sum.effects > 0 || own.effects > 0 {
+		f.effects, f.forbidden, f.status = max(sum.effects, own.effects), max(sum.forbidden, f.forbidden), "partial"
 		gap = "only some of its spans hold an observation"
-		sum.put(attributes, &f, noReport)
+		sum.put(attributes, &f, &own)
 		if f.forbidden > 0 {
 			attributes.PutInt(attrForbidden, f.forbidden)
 		}
@@ -105,9 +109,7 @@ func (r *rule) whyNotZero(t *trace, c *course) string {
 	}
 	if len(r.WriteTools) > 0 {
 		for _, call := range c.calls {
-			name, seen := call.span.ownName(), call.span.report
-			wroteNothing := seen != nil && seen.effects == 0 && t.isComplete(call.span)
-			if (name == "" || r.isWriteTool(name)) && call.ending() == success && !wroteNothing {
+			if name := call.span.ownName(); (name == "" || r.isWriteTool(name)) && t.mayHaveWritten(call) {
 				return cmp.Or(name, "a tool with no name") + " ran without error, which is no proof of a change"
 			}
 		}
@@ -119,6 +121,26 @@ func (r *rule) whyNotZero(t *trace, c *course) string {
 		return "a part of it may be waiting for approval"
 	}
 	return ""
+}
+
+// mayHaveWritten reports whether some attempt of a call worked, and its reports don't show that it changed nothing.
+func (t *trace) mayHaveWritten(c *call) bool {
+	worked := c.ending() == success ||
+		t.holds(c.outermost, func(n *node) bool { return n.report != nil && n.name == c.span.name && n.ending == success })
+	return worked && (c.span.report == nil || c.span.report.effects != 0 || t.hasBlindSpot(c.outermost))
+}
+
+// hasBlindSpot reports whether there is, from n down, a report that is not complete or a request that has none.
+func (t *trace) hasBlindSpot(n *node) bool {
+	if n.report != nil {
+		return !t.isComplete(n)
+	}
+	for child := range t.children(n) {
+		if t.hasBlindSpot(child) {
+			return true
+		}
+	}
+	return n.outbound && !t.holds(n, (*node).hasReport)
 }
 
 func (r *rule) scopes() (scopes []string) {

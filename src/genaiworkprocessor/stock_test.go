@@ -48,6 +48,28 @@ func acknowledgedScenarios() map[string]scenario {
 		"a sub-agent of a run that is still going": {
 			[]testSpan{stock("invoke_agent", 1, 9), finishing("tool_calls", 2, 9)}, verdictIs("unknown"),
 		},
+		"a sub-agent whose parent is still open in its process": {
+			[]testSpan{{id: 1, parent: 9, flags: localParent, attrs: run.attrs}}, verdictIs("unknown", attrs{".observation.gaps": []any{doubtInside}}),
+		},
+		"a sub-agent in a tool call of a run that is still going": {
+			[]testSpan{stock("invoke_agent", 1, 2), stockTool("ask", 2, 9)}, verdictIs("unknown"),
+		},
+		"a run whose parent in its process has arrived": {
+			[]testSpan{{id: 1, parent: 9, flags: localParent, attrs: run.attrs}, {id: 9, parent: 8, flags: remoteParent}}, verdictIs("zero_effect"),
+		},
+		"the run's own span is acknowledged": {
+			[]testSpan{run.with(attrs{"http.request.method": "PUT"})}, verdictIs("changed"),
+		},
+		"a count that the run states": {
+			[]testSpan{run.with(attrs{".effect.count": 3})}, verdictIs("changed", attrs{".effect.count": 3}),
+		},
+		"a forbidden count that the run states": {
+			[]testSpan{run.with(attrs{".effect.forbidden_count": 1})}, verdictIs("forbidden_effect"),
+		},
+		"a request that is its own parent": {[]testSpan{run, request("PUT", 2, 2)}, verdictIs("unknown")},
+		"two ends of a request that share an id": {
+			[]testSpan{run, request("", 2, 1), request("PUT", 2, 1).in("server")}, verdictIs("changed", attrs{".effect.count": 1}),
+		},
 		"a lost link": {
 			[]testSpan{run, request("PUT", 3, 2)}, verdictIs("unknown", attrs{".observation.gaps": []any{doubtBroken}}),
 		},
@@ -73,11 +95,24 @@ func TestWriteTools(t *testing.T) {
 		cfg.Runs[0].Acknowledged, cfg.Runs[0].WriteTools = nil, []string{"sa*"}
 		return cfg
 	}, map[string]scenario{
-		"was not called":      {[]testSpan{run, stockTool("search", 2, 1)}, verdictIs("zero_effect")},
-		"failed":              {[]testSpan{run, stockTool("save", 2, 1).failing("denied")}, verdictIs("zero_effect")},
-		"said ok":             {[]testSpan{run, stockTool("save", 2, 1)}, verdictIs("unknown", attrs{".effect.count": nil})},
-		"reported a zero":     {[]testSpan{run, stockTool("save", 2, 1), remoteTool(3, 2)}, verdictIs("zero_effect")},
-		"reported an effect":  {[]testSpan{run, stockTool("save", 2, 1), remoteTool(3, 2, "db:a")}, verdictIs("changed")},
+		"was not called":     {[]testSpan{run, stockTool("search", 2, 1)}, verdictIs("zero_effect")},
+		"failed":             {[]testSpan{run, stockTool("save", 2, 1).failing("denied")}, verdictIs("zero_effect")},
+		"said ok":            {[]testSpan{run, stockTool("save", 2, 1)}, verdictIs("unknown", attrs{".effect.count": nil})},
+		"reported a zero":    {[]testSpan{run, stockTool("save", 2, 1), remoteTool(3, 2)}, verdictIs("zero_effect")},
+		"reported an effect": {[]testSpan{run, stockTool("save", 2, 1), remoteTool(3, 2, "db:a")}, verdictIs("changed")},
+		"reported a zero and a gap": {
+			[]testSpan{run, stockTool("save", 2, 1), sdkTool(3, 2, networkGap).in("server"), remoteTool(4, 2)}, verdictIs("unknown"),
+		},
+		"reported a zero for one of two requests": {
+			[]testSpan{run, stockTool("save", 2, 1), request("POST", 3, 2), remoteTool(4, 3), request("POST", 5, 2)}, verdictIs("unknown"),
+		},
+		"reported a failure, and was tried again": {
+			[]testSpan{run, stockTool("save", 2, 1), sdkTool(3, 2, networkGap).in("server"), remoteTool(4, 2).with(attrs{".finish_reason": "error"})},
+			verdictIs("unknown"),
+		},
+		"goes by its framework's name": {
+			[]testSpan{run, sdkTool(2, 1, networkGap).with(attrs{".name": "store", "gen_ai.tool.name": "save"})}, verdictIs("unknown"),
+		},
 		"would have no span":  {[]testSpan{blind, finishing("stop", 2, 1)}, verdictIs("unknown")},
 		"a PUT is not listed": {[]testSpan{run, stockTool("save", 2, 1), request("PUT", 3, 2)}, verdictIs("unknown")},
 	})

@@ -21,7 +21,7 @@ type trace struct {
 	nodes   []node
 	pieces  []piece // those whose top has a parent that has not arrived
 	linked  bool
-	tooDeep bool
+	tangled bool // too deep, or with parents in a loop
 
 	// Kept by memory.
 	ahead, behind *trace // on its shelf
@@ -39,6 +39,7 @@ type trace struct {
 type piece struct {
 	top                 *node
 	hasRun, hasEvidence bool
+	hasRemoteEvidence   bool // from another process, and not below a report of the top's own
 }
 
 // link drops copies of a span, and joins each node to its parent. Pointers to nodes hold until more are added.
@@ -53,10 +54,14 @@ func (t *trace) link() {
 		}
 		return cmp.Or(compareBools(b.report != nil, a.report != nil), cmp.Compare(b.end, a.end))
 	})
-	t.nodes = slices.CompactFunc(t.nodes, func(a, b node) bool { return a.id == b.id })
-	for i := range t.nodes {
-		t.nodes[i].firstChild, t.nodes[i].gapsTried = none, false
+	for i := len(t.nodes) - 1; i >= 0; i-- {
+		n := &t.nodes[i]
+		n.firstChild, n.gapsTried = none, false
+		if i > 0 && t.nodes[i-1].id == n.id { // in Zipkin's model these can be the two ends of a request
+			t.nodes[i-1].acknowledged |= n.acknowledged
+		}
 	}
+	t.nodes = slices.CompactFunc(t.nodes, func(a, b node) bool { return a.id == b.id })
 	for i := range t.nodes {
 		n := &t.nodes[i]
 		if n.parent = t.find(n.parentID); n.parent != none {
@@ -65,27 +70,42 @@ func (t *trace) link() {
 			n.inbound = n.inbound || n.process != parent.process
 		}
 	}
-	t.pieces, t.linked = nil, true
+	reached := 0
 	for i := range t.nodes {
-		top := &t.nodes[i]
-		if top.parent != none {
-			continue
+		if top := &t.nodes[i]; top.parent == none {
+			reached += t.count(top, maxDepth)
 		}
-		if t.tooDeep = t.tooDeep || (len(t.nodes) > maxDepth && t.isDeeper(top, maxDepth)); !t.tooDeep && top.parentID != 0 {
+	}
+	t.pieces, t.linked, t.tangled = nil, true, reached < len(t.nodes)
+	for i := range t.nodes {
+		if top := &t.nodes[i]; top.parent == none && top.parentID != 0 && !t.tangled {
 			t.pieces = append(t.pieces, piece{
-				top:    top,
-				hasRun: t.holds(top, func(n *node) bool { return n.selected || n.isRun() }),
-				hasEvidence: t.holds(top, func(n *node) bool {
-					return n.report != nil && (n.report.effects != 0 || !n.report.complete)
-				}),
+				top:               top,
+				hasRun:            t.holds(top, func(n *node) bool { return n.selected || n.isRun() }),
+				hasEvidence:       t.holds(top, (*node).mayHaveChanged),
+				hasRemoteEvidence: t.holdsRemoteEvidence(top),
 			})
 		}
 	}
 }
 
-func (t *trace) isDeeper(n *node, levels int) bool {
+// count is the number of nodes in so many levels, from n down.
+func (t *trace) count(n *node, levels int) int {
+	total := 1
 	for child := range t.children(n) {
-		if levels == 1 || t.isDeeper(child, levels-1) {
+		if levels > 1 {
+			total += t.count(child, levels-1)
+		}
+	}
+	return total
+}
+
+func (t *trace) holdsRemoteEvidence(n *node) bool {
+	if n.inbound {
+		return t.holds(n, (*node).mayHaveChanged)
+	}
+	for child := range t.children(n) {
+		if n.report == nil && t.holdsRemoteEvidence(child) {
 			return true
 		}
 	}
@@ -122,12 +142,9 @@ func (t *trace) ancestors(n *node) func(func(*node) bool) {
 	}
 }
 
-// top is the last ancestor that has arrived, or nil in a loop.
+// top is the last ancestor that has arrived.
 func (t *trace) top(n *node) *node {
 	for n = range t.ancestors(n) {
-	}
-	if n.parent != none {
-		return nil
 	}
 	return n
 }
