@@ -24,7 +24,7 @@ type call struct {
 }
 
 func (c *call) ending() ending {
-	if c.span.report != nil {
+	if c.span.hasReport {
 		return cmp.Or(c.span.ending, success)
 	}
 	return cmp.Or(c.attempt.ending, success)
@@ -61,31 +61,31 @@ func (c *course) visit(t *trace, n *node, around *call, inTool bool) {
 		c.turns = append(c.turns, n)
 	}
 	if n.role == tool {
-		around, inTool = c.addCall(n, around), true
+		around, inTool = c.addCall(t, n, around), true
 	}
 	for child := range t.children(n) {
 		c.visit(t, child, around, inTool)
 	}
 }
 
-func (c *course) addCall(n *node, around *call) *call {
-	if around == nil || (n.ownName() != "" && n.name != around.span.name) {
+func (c *course) addCall(t *trace, n *node, around *call) *call {
+	if own := t.label(n); around == nil || (own.ownName() != "" && own.name != t.label(around.span).name) {
 		c.calls = append(c.calls, &call{n, n, n})
 		return c.calls[len(c.calls)-1]
 	}
 	if n.start >= around.attempt.start {
 		around.attempt = n
 	}
-	if n.report != nil && around.span.report == nil {
+	if n.hasReport && !around.span.hasReport {
 		around.span = n
 	}
 	return around
 }
 
-func (c *course) agentName() string {
+func (c *course) agentName(t *trace) string {
 	for _, n := range c.agents {
-		if n.role == agent && n.ownName() != "" {
-			return n.ownName()
+		if name := t.label(n).ownName(); n.role == agent && name != "" {
+			return name
 		}
 	}
 	return ""

@@ -27,13 +27,13 @@ func (t *trace) tally(run *node, bit uint32) tally {
 	var visit func(n *node, above *report, crossed bool)
 	visit = func(n *node, above *report, crossed bool) {
 		crossed = crossed || n.inbound
-		switch {
-		case n.report != nil:
+		switch own := t.label(n).report; {
+		case own != nil:
 			// An observer's count is the net of its own process, so it overrules the tool calls there.
 			if n != run && (crossed || above.effects == absent || above == acknowledgement) {
-				sum.add(n.report, above, run.report)
+				sum.add(own, above, t.label(run).report)
 			}
-			above, crossed = n.report, false
+			above, crossed = own, false
 		case n.acknowledged&bit != 0:
 			sum.add(acknowledgement, above, nil)
 			if above.effects <= 0 {

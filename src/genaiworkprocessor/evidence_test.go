@@ -226,7 +226,7 @@ func TestOnlyEqualReportsAreShared(t *testing.T) {
 	var r reader
 	distinct := []report{
 		{}, {effects: 1}, {forbidden: 1}, {toolCalls: 1}, {artifacts: []uint64{1}}, {gaps: []gap{{hash: 1}}},
-		{kinds: 1}, {isRun: true}, {complete: true}, {readBack: true},
+		{kinds: 1}, {complete: true}, {readBack: true},
 	}
 	require.Len(t, distinct, 1+reflect.TypeFor[report]().NumField(), "one for each field")
 	empty := r.share(report{})

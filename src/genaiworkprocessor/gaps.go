@@ -43,7 +43,7 @@ func gapOf(text string, f *facts) gap {
 
 // localCalls are the tool calls of n's own process, from n down.
 func (t *trace) localCalls(n *node, calls []*node) []*node {
-	if n.report != nil && n.role == tool {
+	if n.hasReport && n.role == tool {
 		calls = append(calls, n)
 	}
 	for child := range t.children(n) {
@@ -56,28 +56,30 @@ func (t *trace) localCalls(n *node, calls []*node) []*node {
 
 // closedGaps are those of n's gaps for which every call that left them has been answered by a report.
 func (t *trace) closedGaps(n *node) (closed []uint64) {
-	if len(n.report.gaps) == 0 {
+	whole := t.label(n).report
+	if len(whole.gaps) == 0 {
 		return nil
 	}
 	calls := t.localCalls(n, nil)
 	// Calls of one tool leave the same words, so a call that has not arrived may have left any of the gaps.
-	if int64(len(calls)) < n.report.toolCalls {
+	if int64(len(calls)) < whole.toolCalls {
 		return nil
 	}
 	answered := map[uint64]bool{}
 	for _, call := range calls {
-		if !call.report.complete && len(call.report.gaps) == 0 {
+		seen := t.label(call).report
+		if !seen.complete && len(seen.gaps) == 0 {
 			return nil // nor is it known which gaps this one left
 		}
-		own := slices.DeleteFunc(slices.Clone(call.report.gaps), func(g gap) bool { return g.cause == unanswerable })
+		own := slices.DeleteFunc(slices.Clone(seen.gaps), func(g gap) bool { return g.cause == unanswerable })
 		// Of two things that a call did, a report doesn't say which one it is about.
 		isAnswered := len(own) == 1 && t.isAnswered(call, own[0].cause)
 		for _, g := range own {
-			earlier, seen := answered[g.hash]
-			answered[g.hash] = isAnswered && (earlier || !seen)
+			earlier, recurs := answered[g.hash]
+			answered[g.hash] = isAnswered && (earlier || !recurs)
 		}
 	}
-	for _, g := range n.report.gaps {
+	for _, g := range whole.gaps {
 		if answered[g.hash] {
 			closed = append(closed, g.hash)
 		}
@@ -92,7 +94,7 @@ func (t *trace) isAnswered(call *node, why cause) bool {
 	hasReport = func(n *node, crossed, unrelated bool) (has bool) {
 		// An MCP server's report may have reached the client, and no server speaks for the caller's subprocess.
 		unrelated = unrelated || (n.isMCPCall && why != unreported) || (n.outbound && !crossed && why == spawned)
-		if crossed && n.report != nil {
+		if crossed && n.hasReport {
 			sound, found = sound && t.isComplete(n), found || !unrelated
 			return true
 		}
@@ -108,8 +110,9 @@ func (t *trace) isAnswered(call *node, why cause) bool {
 
 // isComplete reports whether n's observation was complete, or has become so.
 func (t *trace) isComplete(n *node) bool {
-	if !n.gapsTried && len(n.report.gaps) > 0 {
-		n.gapsTried, n.gapsClosed = true, len(t.closedGaps(n)) == len(n.report.gaps)
+	seen := t.label(n).report
+	if !n.gapsTried && len(seen.gaps) > 0 {
+		n.gapsTried, n.gapsClosed = true, len(t.closedGaps(n)) == len(seen.gaps)
 	}
-	return n.report.complete || n.gapsClosed
+	return seen.complete || n.gapsClosed
 }

@@ -34,12 +34,12 @@ func (r *run) locate() (t *trace, n *node, doubt string) {
 	}
 	if i := t.find(r.node.id); i != none && !t.tangled && !t.id.IsEmpty() {
 		// Another copy of the span may have won, and the two must be of one kind.
-		if n = &t.nodes[i]; (n.report == nil) == (r.node.report == nil) {
+		if n = &t.nodes[i]; n.hasReport == r.node.hasReport {
 			return t, n, doubt
 		}
 	}
-	t = &trace{nodes: []node{r.node}}
-	t.nodes[0].parentID = 0
+	t = &trace{nodes: []node{r.node}, labels: []label{r.label}}
+	t.nodes[0].parentID, t.nodes[0].label = 0, 1
 	t.link()
 	return t, &t.nodes[0], cmp.Or(doubt, doubtBroken)
 }
@@ -134,7 +134,7 @@ func (r *run) judgeRecorded(attributes pcommon.Map, f facts, t *trace, n *node, 
 		putTexts(attributes, attrGaps, gaps)
 	}
 	if sum.effects > 0 {
-		sum.put(attributes, &f, r.node.report)
+		sum.put(attributes, &f, r.label.report)
 	}
 	f.putJudgement(attributes, gaps)
 }
@@ -145,7 +145,7 @@ func (t *trace) hasStrayEvidence(run *node) bool {
 		return false
 	}
 	above := t.top(run).parentID
-	lacksCalls := int64(len(t.localCalls(run, nil))) < run.report.toolCalls
+	lacksCalls := int64(len(t.localCalls(run, nil))) < t.label(run).report.toolCalls
 	return slices.ContainsFunc(t.pieces, func(p piece) bool {
 		// A piece from the run's own process is another run's, once all of this one's tool calls are here.
 		return p.hasEvidence && p.top.parentID != above && (lacksCalls || p.hasRemoteEvidence || p.top.process != run.process)

@@ -59,31 +59,39 @@ func newMemory(budget int64) *memory {
 	}
 }
 
-// add remembers nodes of one trace.
-func (m *memory) add(id pcommon.TraceID, nodes []node) *trace {
+// add remembers nodes of one trace, whose labels are among those of their batch.
+func (m *memory) add(id pcommon.TraceID, nodes []node, labels []label) *trace {
 	t := m.traces[id]
 	if t == nil {
 		t = &trace{id: id, wasEvicted: m.forgotten.has(id), knownSince: m.forgotten.before}
 		m.traces[id] = t
 	}
-	growth := int64(0)
+	growth := -t.capacity()
 	if t.shelf == nil || len(t.nodes)+len(nodes) > maxSpans {
 		growth = traceOverhead - t.size
 		t.wasEvicted = t.wasEvicted || len(t.nodes) > 0
-		t.nodes = nil
+		t.nodes, t.labels = nil, t.few[:0]
 	}
 	for i := range nodes {
 		n := &nodes[i]
-		n.unchecked = t.released && (n.report != nil || n.acknowledged != 0)
+		n.unchecked = t.released && (n.hasReport || n.acknowledged != 0)
 		t.unchecked = t.unchecked || n.unchecked
 		t.hasRoot = t.hasRoot || n.parentID == 0
-		growth += n.size()
+		if n.label != 0 {
+			own := labels[n.label-1]
+			t.labels = append(t.labels, own)
+			n.label = int32(len(t.labels))
+			growth += own.size()
+		}
 	}
-	spare := cap(t.nodes) - len(t.nodes)
 	t.nodes, t.linked, t.pieces = append(t.nodes, nodes...), false, nil
-	growth += int64(cap(t.nodes)-len(t.nodes)-spare) * int64(unsafe.Sizeof(node{}))
-	m.shelve(t, growth)
+	m.shelve(t, growth+t.capacity())
 	return t
+}
+
+// capacity is the memory that is set aside for nodes and labels.
+func (t *trace) capacity() int64 {
+	return int64(cap(t.nodes)*int(unsafe.Sizeof(node{})) + max(cap(t.labels)-len(t.few), 0)*int(unsafe.Sizeof(label{})))
 }
 
 // hold counts a run of the trace as held, or with -1 as no longer held.

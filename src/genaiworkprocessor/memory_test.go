@@ -143,6 +143,10 @@ func TestTheHeapStaysWithinTheBudget(t *testing.T) {
 			r.send(testSpan{id: id, parent: 1 << 40}, testSpan{id: id + 1, parent: id})
 			r.sink.Reset()
 		}
+		for i := range 20_000 { // one span that is repeated, with a new report each time
+			r.send(testSpan{trace: 1, id: 1}, testSpan{trace: 1, id: 2, parent: 1, attrs: sdkRun(0, 0, 0).wrote(i).attrs})
+			r.sink.Reset()
+		}
 		require.Less(r.t, heap()-before, int64(3<<20)/2)
 	})
 }

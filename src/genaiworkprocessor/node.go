@@ -10,14 +10,14 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 )
 
-// A node is all that is remembered of a span. Nothing in it is content.
+// A node and its label are all that is remembered of a span, and hold no content.
+// A node has no pointers, so the garbage collector passes over most of what is remembered.
 type node struct {
 	id, parentID uint64
 	start, end   pcommon.Timestamp
-	name         unique.Handle[string] // the agent's or the tool's own
-	report       *report               // nil unless the span has gen_ai.work.level
-	process      uint32                // a hash of the resource
-	acknowledged uint32                // a bit for each rule that takes the span for an effect
+	label        int32  // its place in labels, counted from 1, or 0 if it has none
+	process      uint32 // a hash of the resource
+	acknowledged uint32 // a bit for each rule that takes the span for an effect
 	scope        scope
 
 	parent, firstChild, nextSibling int32 // places in trace.nodes, or none
@@ -25,6 +25,8 @@ type node struct {
 	role                   role
 	ending                 ending
 	asksForTool, hasResult bool
+	hasReport, isRun       bool // by its gen_ai.work.level
+	mayHaveChanged         bool // its report is not a complete zero
 	selected               bool // by a rule, as a run
 	inbound                bool // its parent is in another process
 	hasLocalParent         bool // as its sender says
@@ -35,25 +37,23 @@ type node struct {
 	unchecked              bool // evidence that may be late
 }
 
-func (n *node) ownName() string {
-	if n.name == (unique.Handle[string]{}) {
+// A label is the rest of a span, for the few that have more.
+type label struct {
+	name   unique.Handle[string] // the agent's or the tool's own
+	report *report
+}
+
+func (l label) ownName() string {
+	if l.name == (unique.Handle[string]{}) {
 		return ""
 	}
-	return n.name.Value()
+	return l.name.Value()
 }
 
-func (n *node) isRun() bool { return n.report != nil && n.report.isRun }
-
-func (n *node) hasReport() bool { return n.report != nil }
-
-func (n *node) mayHaveChanged() bool {
-	return n.report != nil && (n.report.effects != 0 || !n.report.complete)
-}
-
-// size is roughly the memory that the node takes.
-func (n *node) size() int64 {
-	size := int(unsafe.Sizeof(*n)) + len(n.ownName())
-	if r := n.report; r != nil {
+// size is roughly the memory that the label points to.
+func (l label) size() int64 {
+	size := len(l.ownName())
+	if r := l.report; r != nil {
 		size += int(unsafe.Sizeof(*r)) + 8*cap(r.artifacts) + int(unsafe.Sizeof(gap{}))*cap(r.gaps)
 	}
 	return int64(size)
@@ -83,17 +83,17 @@ type report struct {
 	artifacts                     []uint64 // hashes of their URIs
 	gaps                          []gap
 	kinds                         uint8 // a bit for each of effectKinds
-	isRun, complete, readBack     bool
+	complete, readBack            bool
 }
 
 func (r *report) equals(other *report) bool {
 	return r.effects == other.effects && r.forbidden == other.forbidden && r.toolCalls == other.toolCalls &&
-		r.kinds == other.kinds && r.isRun == other.isRun && r.complete == other.complete && r.readBack == other.readBack &&
+		r.kinds == other.kinds && r.complete == other.complete && r.readBack == other.readBack &&
 		slices.Equal(r.artifacts, other.artifacts) && slices.Equal(r.gaps, other.gaps)
 }
 
 func reportOf(f *facts) report {
-	r := report{effects: absent, isRun: f.level == "run"}
+	r := report{effects: absent}
 	if f.malformed != "" {
 		return r
 	}

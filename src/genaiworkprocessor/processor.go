@@ -176,7 +176,7 @@ func (p *workProcessor) observe(ctx context.Context, td ptrace.Traces) []run {
 		for to < len(batch.nodes) && batch.traceIDs[to] == batch.traceIDs[from] {
 			to++
 		}
-		t := p.memory.add(batch.traceIDs[from], batch.nodes[from:to])
+		t := p.memory.add(batch.traceIDs[from], batch.nodes[from:to], batch.labels)
 		for ; len(runs) > 0 && runs[0].ordinal < to; runs = runs[1:] {
 			runs[0].trace = t
 		}

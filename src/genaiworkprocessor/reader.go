@@ -16,8 +16,9 @@ const localParent, remoteParent = 0x100, 0x300
 
 // A run is a span to judge, without the span itself.
 type run struct {
-	ordinal int   // its place in its batch
-	node    node  // its own, in case its trace is evicted
+	ordinal int  // its place in its batch
+	node    node // its own, in case its trace is evicted
+	label   label
 	rule    *rule // nil if it has facts of its own
 	trace   *trace
 }
@@ -27,6 +28,7 @@ type reader struct {
 	rules    []*rule
 	nodes    []node
 	traceIDs []pcommon.TraceID // parallel to nodes
+	labels   []label
 	runs     []run
 	spans    []ptrace.Span // parallel to runs
 	words    vocabulary
@@ -56,15 +58,22 @@ func (r *reader) read(ctx context.Context, td ptrace.Traces) {
 
 // reset lets go of the batch.
 func (r *reader) reset() {
-	clear(r.nodes)
+	clear(r.labels)
 	clear(r.runs)
 	clear(r.spans)
 	r.words.reset()
-	r.nodes, r.traceIDs, r.runs, r.spans = r.nodes[:0], r.traceIDs[:0], r.runs[:0], r.spans[:0]
+	r.nodes, r.traceIDs, r.labels, r.runs, r.spans = r.nodes[:0], r.traceIDs[:0], r.labels[:0], r.runs[:0], r.spans[:0]
 }
 
-func (r *reader) addRun(n *node, span ptrace.Span, selectedBy *rule) {
-	r.runs = append(r.runs, run{ordinal: len(r.nodes) - 1, node: *n, rule: selectedBy})
+func (r *reader) addLabel(n *node, own label) {
+	if own != (label{}) {
+		r.labels = append(r.labels, own)
+		n.label = int32(len(r.labels))
+	}
+}
+
+func (r *reader) addRun(n *node, own label, span ptrace.Span, selectedBy *rule) {
+	r.runs = append(r.runs, run{ordinal: len(r.nodes) - 1, node: *n, label: own, rule: selectedBy})
 	r.spans = append(r.spans, span)
 }
 
@@ -89,12 +98,15 @@ func (r *reader) readRecorded(n *node, span ptrace.Span) bool {
 		}
 	}
 	f.name = cmp.Or(f.name, toolName)
-	n.report, n.ending, n.hasResult = r.share(reportOf(&f)), f.finish, true
+	own := label{report: r.share(reportOf(&f))}
+	n.hasReport, n.isRun, n.ending, n.hasResult = true, f.level == "run", f.finish, true
+	n.mayHaveChanged = own.report.effects != 0 || !own.report.complete
 	if len(r.rules) > 0 {
-		n.name = intern(cmp.Or(toolName, f.name))
+		own.name = intern(cmp.Or(toolName, f.name))
 	}
+	r.addLabel(n, own)
 	if n.role == agent {
-		r.addRun(n, span, nil)
+		r.addRun(n, own, span, nil)
 	}
 	return true
 }
@@ -128,9 +140,10 @@ func (r *reader) readStock(ctx context.Context, n *node, rs ptrace.ResourceSpans
 	subject.Close()
 	n.selected = selectedBy != nil
 	r.words.load(span)
-	n.name = intern(r.words.describe(n, span))
+	own := label{name: intern(r.words.describe(n, span))}
+	r.addLabel(n, own)
 	if n.selected {
-		r.addRun(n, span, selectedBy)
+		r.addRun(n, own, span, selectedBy)
 	}
 }
 

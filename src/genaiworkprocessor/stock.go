@@ -63,7 +63,7 @@ func (r *run) judgeStock(span ptrace.Span, t *trace, n *node, doubt string) {
 		gaps = []string{printable(gap)}
 	}
 	attributes.PutStr(attrLevel, "run")
-	name := cmp.Or(f.name, course.agentName())
+	name := cmp.Or(f.name, course.agentName(t))
 	if name == "" {
 		name = stableName(span.Name())
 	}
@@ -83,12 +83,12 @@ func (r *run) judgeStock(span ptrace.Span, t *trace, n *node, doubt string) {
 // isStockRun reports whether a selected span is the outermost run, and not a part of one or a wrapper around one.
 func (t *trace) isStockRun(n *node, mayLackSpans bool) bool {
 	for ancestor := range t.ancestors(n) {
-		if ancestor.selected || (ancestor.report != nil && ancestor.role == agent) {
+		if ancestor.selected || (ancestor.hasReport && ancestor.role == agent) {
 			return false
 		}
 	}
 	isWork := func(n *node) bool { return n.role == agent || n.role == model || n.role == tool }
-	return (mayLackSpans || t.holds(n, isWork)) && !t.holds(n, (*node).isRun)
+	return (mayLackSpans || t.holds(n, isWork)) && !t.holds(n, func(n *node) bool { return n.isRun })
 }
 
 // hasStrayPiece reports whether a piece that is broken off may belong to the run, or show that it is part of another.
@@ -109,7 +109,7 @@ func (r *rule) whyNotZero(t *trace, c *course) string {
 	}
 	if len(r.WriteTools) > 0 {
 		for _, call := range c.calls {
-			if name := call.span.ownName(); (name == "" || r.isWriteTool(name)) && t.mayHaveWritten(call) {
+			if name := t.label(call.span).ownName(); (name == "" || r.isWriteTool(name)) && t.mayHaveWritten(call) {
 				return cmp.Or(name, "a tool with no name") + " ran without error, which is no proof of a change"
 			}
 		}
@@ -125,14 +125,15 @@ func (r *rule) whyNotZero(t *trace, c *course) string {
 
 // mayHaveWritten reports whether some attempt of a call worked, and its reports don't show that it changed nothing.
 func (t *trace) mayHaveWritten(c *call) bool {
+	own := t.label(c.span)
 	worked := c.ending() == success ||
-		t.holds(c.outermost, func(n *node) bool { return n.report != nil && n.name == c.span.name && n.ending == success })
-	return worked && (c.span.report == nil || c.span.report.effects != 0 || t.hasBlindSpot(c.outermost))
+		t.holds(c.outermost, func(n *node) bool { return n.hasReport && t.label(n).name == own.name && n.ending == success })
+	return worked && (own.report == nil || own.report.effects != 0 || t.hasBlindSpot(c.outermost))
 }
 
 // hasBlindSpot reports whether there is, from n down, a report that is not complete or a request that has none.
 func (t *trace) hasBlindSpot(n *node) bool {
-	if n.report != nil {
+	if n.hasReport {
 		return !t.isComplete(n)
 	}
 	for child := range t.children(n) {
@@ -140,7 +141,7 @@ func (t *trace) hasBlindSpot(n *node) bool {
 			return true
 		}
 	}
-	return n.outbound && !t.holds(n, (*node).hasReport)
+	return n.outbound && !t.holds(n, func(n *node) bool { return n.hasReport })
 }
 
 func (r *rule) scopes() (scopes []string) {

@@ -19,7 +19,9 @@ const (
 type trace struct {
 	id      pcommon.TraceID
 	nodes   []node
-	pieces  []piece // those whose top has a parent that has not arrived
+	labels  []label
+	few     [3]label // where labels starts, which saves most traces an allocation
+	pieces  []piece  // those whose top has a parent that has not arrived
 	linked  bool
 	tangled bool // too deep, or with parents in a loop
 
@@ -42,6 +44,13 @@ type piece struct {
 	hasRemoteEvidence   bool // from another process, and not below a report of the top's own
 }
 
+func (t *trace) label(n *node) label {
+	if n.label == 0 {
+		return label{}
+	}
+	return t.labels[n.label-1]
+}
+
 // link drops copies of a span, and joins each node to its parent. Pointers to nodes hold until more are added.
 func (t *trace) link() {
 	if t.linked {
@@ -52,7 +61,7 @@ func (t *trace) link() {
 		if a.id != b.id {
 			return cmp.Compare(a.id, b.id)
 		}
-		return cmp.Or(compareBools(b.report != nil, a.report != nil), cmp.Compare(b.end, a.end))
+		return cmp.Or(compareBools(b.hasReport, a.hasReport), cmp.Compare(b.end, a.end))
 	})
 	for i := len(t.nodes) - 1; i >= 0; i-- {
 		n := &t.nodes[i]
@@ -81,8 +90,8 @@ func (t *trace) link() {
 		if top := &t.nodes[i]; top.parent == none && top.parentID != 0 && !t.tangled {
 			t.pieces = append(t.pieces, piece{
 				top:               top,
-				hasRun:            t.holds(top, func(n *node) bool { return n.selected || n.isRun() }),
-				hasEvidence:       t.holds(top, (*node).mayHaveChanged),
+				hasRun:            t.holds(top, func(n *node) bool { return n.selected || n.isRun }),
+				hasEvidence:       t.holdsEvidence(top),
 				hasRemoteEvidence: t.holdsRemoteEvidence(top),
 			})
 		}
@@ -100,12 +109,16 @@ func (t *trace) count(n *node, levels int) int {
 	return total
 }
 
+func (t *trace) holdsEvidence(n *node) bool {
+	return t.holds(n, func(n *node) bool { return n.mayHaveChanged })
+}
+
 func (t *trace) holdsRemoteEvidence(n *node) bool {
 	if n.inbound {
-		return t.holds(n, (*node).mayHaveChanged)
+		return t.holdsEvidence(n)
 	}
 	for child := range t.children(n) {
-		if n.report == nil && t.holdsRemoteEvidence(child) {
+		if !n.hasReport && t.holdsRemoteEvidence(child) {
 			return true
 		}
 	}
