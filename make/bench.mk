@@ -8,4 +8,5 @@ bench: setup ## Measure what effectspan costs, beside its peers
 		. in-toto openinference-instrumentation
 	.venvs/bench/bin/python -m tests.benchmarks.overhead $(BENCH_ARGS)
 	$(if $(BENCH_ARGS),,$(BIN)/python -m tests.benchmarks.check_speed)
+	$(if $(BENCH_ARGS),,$(BIN)/python -m tests.benchmarks.growth)
 	$(if $(BENCH_ARGS),,$(BIN)/python -m tests.benchmarks.many_runs)

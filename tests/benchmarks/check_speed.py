@@ -108,8 +108,11 @@ def write(path, shape, count):
 def measure(arguments, output):
     """CPU seconds and peak megabytes."""
     with output.open("wb") as sink:
-        child = subprocess.Popen([sys.executable, *arguments], stdout=sink)
-        _, child.returncode, usage = os.wait4(child.pid, 0)
+        child = subprocess.Popen([sys.executable, *arguments], stdout=sink, stderr=sink)
+        _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode not in (0, 86):
+        raise SystemExit(f"it exited with {child.returncode}: {output.read_text()[-2000:]}")
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 

@@ -118,7 +118,9 @@ def _attribute(path: str, image: FileState | None, writer: Activity) -> None:
     runless = all(each.is_tool for each in (writer, *writer.lineage))
     for other in tuple(activity.open_activities):
         theirs = other.writes
-        if theirs is None or other.is_related_to(writer) or (runless and theirs.scope):
+        if theirs is None or not (theirs.scope or path in theirs.before):
+            continue
+        if other.is_related_to(writer) or (runless and theirs.scope):
             continue
         if path in theirs.before or (theirs.scope and theirs.scope.reaches(path)):
             theirs.foreign.add(path)
