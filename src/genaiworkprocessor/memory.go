@@ -50,8 +50,8 @@ func (s *shelf) remove(t *trace) {
 }
 
 func newMemory(budget int64) *memory {
-	const filterShare = 32
-	words := budget / filterShare / 8
+	const filterShare, largestFilter = 32, 32 << 20 // the filter is allocated at once, unlike the rest
+	words := min(budget/filterShare, largestFilter) / 8
 	return &memory{
 		traces:    map[pcommon.TraceID]*trace{},
 		budget:    budget - 2*8*words,

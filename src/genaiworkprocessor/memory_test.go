@@ -128,6 +128,10 @@ func TestATraceBeyondTheLimitsIsNeverAZero(t *testing.T) {
 	}
 }
 
+func TestAHugeBudgetIsNotAllocatedAtOnce(t *testing.T) {
+	require.Len(t, newMemory(maxMiB<<20).forgotten.recent, 32<<20/8)
+}
+
 func TestTheHeapStaysWithinTheBudget(t *testing.T) {
 	heap := func() int64 {
 		var stats runtime.MemStats

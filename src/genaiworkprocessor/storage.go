@@ -37,7 +37,7 @@ func (s *store) open(ctx context.Context, host component.Host, id, owner compone
 		return fmt.Errorf("storage: %q is not a storage extension", id)
 	}
 	if s.client, err = extension.GetClient(ctx, component.KindProcessor, owner, ""); err != nil {
-		return fmt.Errorf("storage: %w", err)
+		return fmt.Errorf("storage: %q can't be opened, perhaps because another pipeline or Collector uses it for %q: %w", id, owner, err)
 	}
 	if _, canWalk := s.client.(storage.Walker); !canWalk {
 		return fmt.Errorf("storage: %q can't list its keys, as file_storage can", id)

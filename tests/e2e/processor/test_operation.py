@@ -80,10 +80,14 @@ def test_a_shutdown_flushes(tmp_path):
         assert "shut down" in value_of(runs_of(collector)[1], "explanation")
 
 
-def validate(server):
+def run_to_the_end(server, *subcommand):
     program, *configs = server.command
     environment = {"PATH": os.environ["PATH"]} | server.environment
-    return subprocess.run([program, "validate", *configs], env=environment, capture_output=True, text=True)
+    return subprocess.run([program, *subcommand, *configs], env=environment, capture_output=True, text=True, timeout=60)
+
+
+def validate(server):
+    return run_to_the_end(server, "validate")
 
 
 @pytest.mark.parametrize("side", ["producer", "consumer"])
@@ -98,3 +102,10 @@ def test_a_bad_configuration_is_refused_with_its_place(tmp_path):
     result = validate(with_processor(tmp_path, runs=[{"conditions": ["true"], "expectation": "always"}]))
     assert result.returncode != 0
     assert 'gen_ai_work::runs::0: expectation must be required, optional or forbidden, not "always"' in result.stderr
+
+
+def test_two_pipelines_that_would_share_their_storage_are_told_so(tmp_path):
+    second = {"receivers": ["otlp"], "processors": ["gen_ai_work"], "exporters": ["nop"]}
+    result = run_to_the_end(with_processor(tmp_path, {"service": {"pipelines": {"traces/second": second}}}))
+    assert result.returncode != 0
+    assert "another pipeline or Collector uses it" in result.stderr
