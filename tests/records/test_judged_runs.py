@@ -270,6 +270,24 @@ def test_the_copy_with_facts_wins_in_either_order(judge):
     assert verdicts(judge(stock + started + ended)) == verdicts(judge(ended + started + stock)) == ["changed"]
 
 
+def served(**facts):
+    return tool("write", attributes=OBSERVED | work(level="tool", effect__count=0) | work(**facts))
+
+
+@pytest.mark.parametrize(
+    ("inside", "verdict"),
+    [
+        ([served(), served()], "zero_effect"),
+        ([served(), served(observation__status="partial")], "unknown"),
+        ([served(finish_reason="error"), served(observation__status="partial")], "unknown"),
+        ([mcp_call("write", served()), mcp_call("write")], "unknown"),
+        ([served(), span("POST", {"http.request.method": "POST"})], "unknown"),
+    ],
+)
+def test_a_zero_is_trusted_only_if_reports_cover_the_whole_call(judge, inside, verdict):
+    assert verdicts(judge(calling(tool("write", *inside)))) == [verdict]
+
+
 def test_a_flagged_subrun_flags_the_run_that_holds_it(judge):
     subrun = agent(tool("read"), attributes=OBSERVED | work(level="subrun", effect__count=0))
     [run] = judge(agent(subrun, attributes=OBSERVED | work(level="run", effect__count=1)))

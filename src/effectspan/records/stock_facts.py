@@ -72,7 +72,7 @@ class StockJudge:
             return _NOT_OBSERVED
         for call in run.calls:
             said = call.span.meaning
-            if (self._writes(said.name) or not said.name) and call.ending is _SUCCESS and said.effects != 0:
+            if (self._writes(said.name) or not said.name) and call.may_have_written():
                 return f"{said.name or 'a tool with no name'} ran without error, which is no proof of a change"
         if not shows_calls:
             return _NO_TOOL_SPANS

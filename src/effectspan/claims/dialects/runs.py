@@ -22,10 +22,26 @@ class Call:
     """The one that carries `gen_ai.work.*` facts, or else the outermost."""
     attempt: Node
     """The one that started last, which is nearest to the tool and knows whether it worked."""
+    top: Node
+    """The outermost."""
 
     @property
     def ending(self) -> FinishReason:
         return (self.span if self.span.meaning.level else self.attempt).meaning.ending or _SUCCESS
+
+    def may_have_written(self) -> bool:
+        """Whether some attempt worked, and not all that happened inside the call is covered by a report of zero."""
+        if not self.span.meaning.level:
+            return self.ending is _SUCCESS
+        worked, covered, pending = self.ending is _SUCCESS, True, [self.top]
+        for node in pending:
+            if node.meaning.level:
+                worked |= node.meaning.ending is _SUCCESS
+                covered &= node.meaning.effects == 0
+            else:
+                covered &= bool(node.children)
+                pending += node.children
+        return worked and not covered
 
 
 class Run:
@@ -120,7 +136,7 @@ class Run:
 
     def _add_call(self, node: Node, around: Call | None) -> Call:
         if around is None or node.meaning.name not in ("", around.span.meaning.name):
-            self.calls.append(Call(node, node))
+            self.calls.append(Call(node, node, node))
             return self.calls[-1]
         if node.start >= around.attempt.start:
             around.attempt = node
