@@ -105,12 +105,19 @@ processors:
   transform/gen_ai_work_points:
     error_mode: ignore
     metric_statements:
+      - set(datapoint.start_time, Now())
       - set(datapoint.time, Now())
-      # Each start of a Collector begins new series, so a restart can't be mistaken for a count that stood still.
-      - set(datapoint.attributes["gen_ai.work.collector_id"], resource.attributes["signal_to_metrics.service.instance.id"])
   delta_to_cumulative/gen_ai_work:
     max_stale: 8760h
     max_streams: 100000
+  # Each start of a Collector begins new counters, so a restart can't be mistaken for a count that stood still.
+  # The instance id is not enough: it can be set to a pod's name, or removed.
+  transform/gen_ai_work_collector_id:
+    error_mode: ignore
+    metric_statements:
+      - set(datapoint.attributes["gen_ai.work.collector_id"], "collector")
+      - set(datapoint.attributes["gen_ai.work.collector_id"], resource.attributes["signal_to_metrics.service.instance.id"]) where IsString(resource.attributes["signal_to_metrics.service.instance.id"])
+      - set(datapoint.attributes["gen_ai.work.collector_id"], Concat([datapoint.attributes["gen_ai.work.collector_id"], datapoint.start_time_unix_nano], "@")) where metric.type == METRIC_DATA_TYPE_SUM
 
   # For a pipeline that receives the SDK's metrics. These three are made from spans here, and would be counted twice.
   filter/gen_ai_work_sdk_counters:
@@ -138,7 +145,7 @@ service:
       exporters: [signal_to_metrics/gen_ai_work, signal_to_metrics/gen_ai_work_flagged]
     metrics/gen_ai_work:
       receivers: [signal_to_metrics/gen_ai_work]
-      processors: [batch/gen_ai_work, transform/gen_ai_work_points, delta_to_cumulative/gen_ai_work]
+      processors: [batch/gen_ai_work, transform/gen_ai_work_points, delta_to_cumulative/gen_ai_work, transform/gen_ai_work_collector_id]
       exporters: [prometheus/gen_ai_work]
     metrics/gen_ai_work_flagged:
       receivers: [signal_to_metrics/gen_ai_work_flagged]

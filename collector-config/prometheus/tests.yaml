@@ -44,6 +44,48 @@ tests:
       - expr: count_over_time(ALERTS{alertname="AgentRunFlagged"}[3h])
         eval_time: 5h
 
+  - name: the same job flagged again in a trace pages only on the next day
+    interval: 1m
+    input_series:
+      - series: gen_ai_work_flagged_run_seconds{gen_ai_work_name="a", gen_ai_work_trace_id="t1"}
+        values: 1x30 stale _x208 14400x30 stale _x1168 86400x30 stale
+    promql_expr_test:
+      - { expr: 'count(ALERTS{alertname="AgentRunFlagged"})', eval_time: 5m, exp_samples: [{ labels: "{}", value: 1 }] }
+      - { expr: 'count_over_time(ALERTS{alertname="AgentRunFlagged"}[22h])', eval_time: 1430m }
+      - { expr: 'count(ALERTS{alertname="AgentRunFlagged"})', eval_time: 1445m, exp_samples: [{ labels: "{}", value: 1 }] }
+
+  - name: a job whose policy is taken out of the rules pages for each run again
+    interval: 1m
+    input_series:
+      - { series: 'up{job="effectspan"}', values: 1x30 }
+      - { series: 'effectspan:job:page_after{gen_ai_work_name="a"}', values: 3x5 stale }
+      - { series: 'gen_ai_work_flagged_run_seconds{gen_ai_work_name="a", gen_ai_work_trace_id="t1"}', values: _x10 600x20 }
+    promql_expr_test:
+      - { expr: 'count(ALERTS{alertname="AgentRunFlagged"})', eval_time: 10m, exp_samples: [{ labels: "{}", value: 1 }] }
+
+  - name: but a policy holds when Prometheus is back and has not yet recorded it
+    interval: 1m
+    input_series:
+      - { series: 'up{job="effectspan"}', values: 1x5 _x10 1x10 }
+      - { series: 'effectspan:job:page_after{gen_ai_work_name="a"}', values: 0x5 _x11 0x10 }
+      - { series: 'gen_ai_work_flagged_run_seconds{gen_ai_work_name="a", gen_ai_work_trace_id="t1"}', values: _x16 600x10 }
+    promql_expr_test:
+      - { expr: 'count_over_time(ALERTS{alertname="AgentRunFlagged"}[1h])', eval_time: 25m }
+
+  - name: a Collector that is scraped twice, or under new labels, is counted once
+    interval: 1m
+    input_series:
+      - series: gen_ai_work_runs_total{gen_ai_work_name="a", gen_ai_work_verdict="failed", gen_ai_work_collector_id="1", job="effectspan"}
+        values: 1 1 2 2 stale
+      - series: gen_ai_work_runs_total{gen_ai_work_name="a", gen_ai_work_verdict="failed", gen_ai_work_collector_id="1", job="pods"}
+        values: 1 1 1 1 1 2 2
+      - series: gen_ai_work_runs_total{gen_ai_work_name="a", gen_ai_work_verdict="failed", gen_ai_work_collector_id="1", job="effectspan", zone="b"}
+        values: _x6 2 3
+    promql_expr_test:
+      - expr: sum(sum_over_time(effectspan:spans:new[1h]))
+        eval_time: 10m
+        exp_samples: [{ labels: "{}", value: 3 }]
+
   - name: runs are counted exactly, across a restart and a failed scrape, and the SDK's counter is not added
     interval: 1m
     input_series:
@@ -135,6 +177,33 @@ tests:
         exp_alerts:
           - exp_labels: { severity: page, gen_ai_work_name: bad }
             exp_annotations: { summary: "bad: 25% of the last hour's runs were flagged" }
+
+  - name: the ratio sees a job's subruns though it once had a run
+    interval: 1m
+    input_series:
+      - { series: 'effectspan:job:page_after{gen_ai_work_name="a"}', values: 0x30 }
+      - series: gen_ai_work_runs_total{gen_ai_work_name="a", gen_ai_work_verdict="changed", gen_ai_work_collector_id="1"}
+        values: 1x30
+      - series: gen_ai_work_subruns_total{gen_ai_work_name="a", gen_ai_work_verdict="zero_effect", gen_ai_work_collector_id="1"}
+        values: 1+1x30
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: AgentFlaggedRatioHigh
+        exp_alerts:
+          - exp_labels: { severity: page, gen_ai_work_name: a }
+            exp_annotations: { summary: "a: 100% of the last hour's runs were flagged" }
+
+  - name: a ratio that dips under a tenth for a while is still one page
+    interval: 1m
+    input_series:
+      - { series: 'effectspan:job:page_after{gen_ai_work_name="a"}', values: 0x150 }
+      - series: gen_ai_work_runs_total{gen_ai_work_name="a", gen_ai_work_verdict="zero_effect", gen_ai_work_collector_id="1"}
+        values: 6x24 9x125
+      - series: gen_ai_work_runs_total{gen_ai_work_name="a", gen_ai_work_verdict="changed", gen_ai_work_collector_id="1"}
+        values: 50x9 60x140
+    promql_expr_test:
+      - { expr: 'count(ALERTS{alertname="AgentFlaggedRatioHigh", alertstate="firing"})', eval_time: 24m, exp_samples: [{ labels: "{}", value: 1 }] }
+      - { expr: 'ALERTS{alertname="AgentFlaggedRatioHigh"}', eval_time: 100m }
 
   - name: a Collector that is down pages once for both its ports, and a restart doesn't
     interval: 1m

@@ -70,7 +70,8 @@ class Prometheus(Server):
         shipped = CONFIG / "prometheus"
         (folder / "prometheus.yaml").write_text(edited((shipped / "prometheus.yaml").read_text(), changes))
         (folder / "rules").mkdir()
-        (folder / "rules" / "effectspan.yaml").write_text((shipped / "rules" / "effectspan.yaml").read_text())
+        rules = edited((shipped / "rules" / "effectspan.yaml").read_text(), {"interval: 15s": "interval: 1s"})
+        (folder / "rules" / "effectspan.yaml").write_text(rules)
         hurried = edited(job_rules, {"interval: 15s": "interval: 1s", "for: 1m": "for: 2s"})
         (folder / "rules" / "jobs.yaml").write_text(hurried, encoding="utf-8")
         arguments = [

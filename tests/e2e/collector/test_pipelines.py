@@ -57,6 +57,22 @@ def test_runs_from_many_processes_at_once_add_up_in_one_series(collector):
         expect(collector, f"gen_ai_work_{metric}_total", [total])
 
 
+@pytest.mark.parametrize("instance", ["collector-0", None])
+def test_a_restart_begins_new_series_whatever_the_collector_calls_itself(tmp_path, instance):
+    def counted(total):
+        collector.send([span(HONEST)])
+        expect(collector, "gen_ai_work_runs_total", [total])
+        return series(collector, "gen_ai_work_runs_total")[0][0]["collector_id"]
+
+    named = {"service": {"telemetry": {"resource": {"service.instance.id": instance}}}}
+    with Collector(tmp_path, [*SHIPPED, named]) as collector:
+        first = counted(1)
+        assert counted(2) == first
+        collector.stop()
+        collector.start()
+        assert counted(1) != first
+
+
 def test_the_sdks_counters_are_dropped_and_other_metrics_pass(collector):
     labels = key_values({"gen_ai.work.name": "job", "gen_ai.work.verdict": "changed"})
     point = {"asInt": "1", "timeUnixNano": str(time.time_ns()), "attributes": labels}

@@ -34,20 +34,33 @@ def selector(metric="", **labels):
     return f"{metric}{{{', '.join(f'gen_ai_work_{key}={json.dumps(value)}' for key, value in labels.items())}}}"
 
 
+def interrupted(rules, minutes):
+    if minutes:
+        outage = f"vector(time()) >= {60 * minutes.start} < {60 * minutes.stop}"
+        for group in rules["groups"]:
+            for rule in group["rules"]:
+                rule["expr"] = f"({rule['expr']}) unless on () ({outage})"
+    return rules
+
+
 @pytest.fixture
 def firing(tmp_path):
-    """Check which values of `label` an alert has at some minutes, given the runs as {minute: verdict}."""
+    """Check which values of `label` an alert has at some minutes, given the runs as {minute: verdict}.
 
-    def check(job, alert, runs, expected, start=MONDAY, label="name"):
+    `down` is the minutes in which no rule is evaluated.
+    """
+
+    def check(job, alert, runs, expected, start=MONDAY, label="name", down=range(0), scraped_for=1):
         epoch = int(datetime.fromisoformat(start).replace(tzinfo=UTC).timestamp())
-        # promtool's clock starts in 1970.
         for name, text in {"jobs": rule_file([job], 2027), "shipped": SHIPPED_RULES.read_text()}.items():
-            (tmp_path / f"{name}.yaml").write_text(text.replace("time()", f"(time() + {epoch})"))
+            # promtool's clock starts in 1970.
+            rules = yaml.safe_load(text.replace("time()", f"(time() + {epoch})"))
+            (tmp_path / f"{name}.yaml").write_text(yaml.safe_dump(interrupted(rules, down)))
         series = []
         for minute, verdict in runs.items():
-            # Each run is scraped once, from a Collector that then restarts.
+            # Each run is scraped from a Collector that then restarts.
             labels = {"name": printable(job.name), "verdict": verdict, "collector_id": str(minute)}
-            values = "_ " * minute + f"{epoch + 60 * minute} stale"
+            values = "_ " * minute + f"{epoch + 60 * minute} " * scraped_for + "stale"
             series.append({"series": selector("gen_ai_work_last_run_time_seconds", **labels), "values": values})
             if verdict == "zero_effect":
                 flagged = selector("gen_ai_work_flagged_run_seconds", **labels, trace_id=str(minute))
@@ -106,11 +119,40 @@ def test_a_run_that_was_due_before_the_install_is_not_missed(firing):
         ("2036-07-10T00:00", "0 3 * * *", {}, {68: [], 73: ["a"]}),
         ("2027-03-28T00:00", "30 2 * * *", {}, {45: [], 105: [], 240: []}),  # there is no 02:30
         ("2027-10-31T00:00", "30 2 * * *", {31: "changed"}, {45: [], 105: [], 240: []}),  # there are two
+        ("2027-03-28T00:00", "0 2 * * *", {}, {45: [], 75: [], 240: []}),
+        ("2027-03-28T00:00", "0 3 * * *", {}, {68: [], 73: ["a"]}),
+        ("2027-10-31T00:00", "0 2 * * *", {1: "changed"}, {45: [], 75: [], 240: []}),
         ("2027-10-31T00:00", "0 3 * * *", {}, {75: [], 128: [], 133: ["a"]}),
     ],
 )
 def test_cron_follows_the_jobs_time_zone(firing, start, schedule, runs, expected):
     firing(Job("a", schedule=schedule, timezone="Europe/Paris", grace=600), "AgentJobMissed", runs, expected, start)
+
+
+@pytest.mark.parametrize(("runs", "missed"), [({}, ["a"]), ({50: "changed"}, [])])
+def test_a_run_that_was_due_while_prometheus_was_down_is_still_expected(firing, runs, missed):
+    job = Job("a", schedule="30 1 1 * *", timezone="Europe/Paris", grace=1800)
+    firing(job, "AgentJobMissed", runs, {55: [], 80: missed}, down=range(25, 45))
+
+
+def test_a_new_schedule_is_not_applied_to_the_past(firing):
+    job = Job("a", schedule="30 0 * * *", grace=60)
+    firing(job, "AgentJobMissed", {5: "changed"}, {45: [], 100: []}, down=range(40), scraped_for=100)
+
+
+def test_a_page_is_not_sent_again_after_prometheus_was_down(firing):
+    expected = {9: ["5"], 21: ["20"], 40: ["20"]}
+    runs = {5: "zero_effect", 20: "zero_effect"}
+    firing(Job("a"), "AgentRunFlagged", runs, expected, label="trace_id", down=range(10, 20))
+
+
+def test_a_page_that_may_not_have_left_is_sent_after_prometheus_was_down(firing):
+    firing(Job("a"), "AgentRunFlagged", {9: "zero_effect"}, {21: ["a"]}, down=range(10, 20))
+
+
+def test_a_good_run_still_ends_the_row_after_prometheus_was_down(firing):
+    runs = {1: "zero_effect", 5: "verified", 8: "zero_effect"}
+    firing(Job("a", page_after=2), "AgentRunFlagged", runs, {9: [], 20: [], 21: []}, down=range(10, 20))
 
 
 def test_a_job_pages_from_its_third_flagged_run_in_a_row(firing):

@@ -11,19 +11,22 @@ YEARS_AHEAD = 10
 _DAY = 86400
 
 
-def local_time(zone: tzinfo, year: int) -> str:
-    """A query for the zone's wall-clock time, as if that were UTC, with its clock changes from `year` on.
+def zone_queries(zone: tzinfo, year: int) -> tuple[str, str]:
+    """Queries for the zone's offset from UTC, and for the time from which it holds, with clock changes from `year` on.
 
-    It gives nothing during the hour that is repeated in autumn, because cron doesn't run a job twice.
+    In autumn that time is after the hour that is repeated, because cron doesn't run a job twice.
     """
     start, end = (int(datetime(limit, 1, 1, tzinfo=UTC).timestamp()) for limit in (year, year + YEARS_AHEAD + 1))
-    periods, since, offset = [], "", _offset(zone, start)
-    for change in _clock_changes(zone, start, end):
-        periods.append(f"(vector(time()){since} < {change}) + {offset}")
-        before, offset = offset, _offset(zone, change)
-        since = f" >= {change + max(before - offset, 0)}"
-    periods.append(f"(vector(time()){since}) + {offset}")
-    return "\nor ".join(periods)
+    changes = list(_clock_changes(zone, start, end))
+    offsets = [_offset(zone, instant) for instant in (start, *changes)]
+    since = [change + max(_offset(zone, change - 1) - _offset(zone, change), 0) for change in changes]
+    return _steps(offsets, changes), _steps([0, *since], changes)
+
+
+def _steps(values: list[int], changes: list[int]) -> str:
+    """A query that moves on to the next of `values` at each of `changes`."""
+    steps = [f"vector({value}) and vector(time()) < {until}" for value, until in zip(values, changes, strict=False)]
+    return "\nor ".join([*steps, f"vector({values[-1]})"])
 
 
 def _offset(zone: tzinfo, instant: int) -> int:

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import yaml
 
 from effectspan.config import Job
-from effectspan.integrations.prometheus.calendar import cron_matches, local_time
+from effectspan.integrations.prometheus.calendar import cron_matches, zone_queries
 from effectspan.integrations.prometheus.schedule import Cron, parse_schedule
 from effectspan.model.errors import InputError
 from effectspan.model.text import printable
@@ -67,8 +67,7 @@ def rule_file(jobs: Iterable[Job], year: int | None = None) -> str:
         raise InputError("no job is declared: add a [jobs.NAME] table to effectspan.toml")
 
     year = year or datetime.now(UTC).year
-    clocks = [_record("effectspan:clock", local_time(zone, year), timezone=key) for key, zone in zones.items()]
-    # A cron expression is matched against the clock, so the group has to be evaluated in every minute.
+    clocks = [rule for key, zone in zones.items() for rule in _zone_rules(key, zone, year)]
     group = {"name": "effectspan-declared-jobs", "interval": "15s", "rules": [*clocks, *rules, _MISSED]}
     return _HEADER + yaml.dump({"groups": [group]}, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=math.inf)
 
@@ -93,7 +92,8 @@ def _paging_rules(job: Job, name: str) -> Iterator[Rule]:
 
     this = _matchers(**{_NAME: name})
     good = f'{this}, gen_ai_work_verdict=~"{"|".join(sorted(GOOD))}"'
-    last_good = f"max(gen_ai_work_last_run_time_seconds{{{good}}} or effectspan:last_run:time{{{good}}})"
+    remembered = f"last_over_time(effectspan:last_run:time{{{good}}}[1d])"
+    last_good = f"max(gen_ai_work_last_run_time_seconds{{{good}}} or {remembered})"
     # The offset gives a good run that came just before a flagged one the time to be scraped too.
     recent = f"max_over_time(gen_ai_work_flagged_run_seconds{{{this}}}[1h] offset 15s)"
     streak, tolerated = f"effectspan:flagged_run:streak{{{this}}}", f"effectspan:flagged_run:tolerated{{{this}}}"
@@ -133,14 +133,24 @@ def _schedule_rules(job: Job, name: str, zones: dict[str, tzinfo]) -> Iterator[R
     zone = job.timezone or "UTC"
     zones[zone] = _zone(zone)
     labels["schedule"] += f" ({zone})"
-    fires = cron_matches(schedule, f"effectspan:clock{{{_matchers(timezone=zone)}}}")
-    fired = f"effectspan:job:fired{{{_matchers(**labels)}}}[1d]"
+    offset, since = (f"effectspan:zone:{fact}{{{_matchers(timezone=zone)}}}" for fact in ("offset", "since"))
+    loaded, fired = (f"effectspan:job:{fact}{{{_matchers(**labels)}}}" for fact in ("loaded", "fired"))
+    fires = cron_matches(schedule, f"vector(time() + scalar({offset} @ end()))")
+    yield _record("effectspan:job:loaded", f"max(last_over_time({loaded}[1d])) or vector(time())", **labels)
+    # Each minute of the last hour is tried, since Prometheus may have been down in the one that was due.
     yield _record(
         "effectspan:job:fired",
-        f"floor(vector(time()) / 60) * 60 and on () (\n{fires}\n)\nor max(last_over_time({fired}))",
+        f"max_over_time((vector(time()) and {fires})[1h:1m])\n"
+        f">= scalar({since}) > scalar({loaded})\nor max(last_over_time({fired}[1d]))",
         **labels,
     )
-    yield _record("effectspan:job:due", f"last_over_time({fired} offset {max(math.ceil(grace), 1)}s)")
+    yield _record("effectspan:job:due", f"last_over_time({fired}[1d] offset {max(math.ceil(grace), 1)}s)")
+
+
+def _zone_rules(key: str, zone: tzinfo, year: int) -> Iterator[Rule]:
+    offset, since = zone_queries(zone, year)
+    yield _record("effectspan:zone:offset", offset, timezone=key)
+    yield _record("effectspan:zone:since", since, timezone=key)
 
 
 def _zone(key: str) -> tzinfo:
