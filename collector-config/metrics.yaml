@@ -34,13 +34,13 @@ connectors:
         description: When the job's last run or subrun with this verdict ended.
         unit: s
         conditions: ['span.attributes["gen_ai.work.level"] != "tool"']
-        attributes: *name_and_verdict
+        attributes: [{ key: gen_ai.work.name }, { key: gen_ai.work.verdict }, { key: ended }]
         gauge: &end_time { value: Double(span.end_time_unix_nano) / 1000000000.0 }
       - name: gen_ai.work.last_effect.time
         description: When the job's last run or subrun with an effect ended.
         unit: s
         conditions: ['span.attributes["gen_ai.work.level"] != "tool" and span.attributes["gen_ai.work.effect.count"] > 0']
-        attributes: [{ key: gen_ai.work.name }]
+        attributes: [{ key: gen_ai.work.name }, { key: ended }]
         gauge: *end_time
 
   # A counter that is born at 1 never increases, so a page can't rest on one. Each flagged run gets a series of its own.
@@ -91,6 +91,7 @@ processors:
       - context: span
         statements:
           - keep_matching_keys(span.attributes, "^gen_ai\\.work\\.(level|name|verdict|flagged|effect\\.count|trace_id|expected|explanation)\\z")
+          - set(span.attributes["ended"], span.end_time_unix_nano)
           - truncate_all(span.attributes, 2048)
           - replace_all_patterns(span.attributes, "value", "\\n", "\\n")
           - replace_all_patterns(span.attributes, "value", "[[:cntrl:]\\x{FFFD}]", "\uFFFD")
@@ -107,6 +108,9 @@ processors:
     metric_statements:
       - set(datapoint.start_time, Now())
       - set(datapoint.time, Now())
+      # The exporter keeps a gauge's newest point, so a run that arrives late can't hide a later one.
+      - set(datapoint.time_unix_nano, datapoint.attributes["ended"]) where metric.type == METRIC_DATA_TYPE_GAUGE
+      - delete_key(datapoint.attributes, "ended")
   delta_to_cumulative/gen_ai_work:
     max_stale: 8760h
     max_streams: 100000

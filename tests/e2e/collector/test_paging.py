@@ -112,8 +112,8 @@ class Day:
         eventually(lambda: self.prometheus.query("max(up) == 0"))
         self.collector.start()
         # The same job and verdict as before the restart: its counter is 1 again.
-        self.run("second", "nightly", "zero_effect")
-        self.run("third", ODD_NAME, "zero_effect", SILENT_SUBRUN)
+        self.run("second", "nightly", "zero_effect", SILENT_SUBRUN)
+        self.run("third", ODD_NAME, "zero_effect")
         self.counted(9)
         eventually(lambda: len(self.pages("AgentRunFlagged")) >= 3 and self.pages("AgentJobMissed"))
 
@@ -209,7 +209,7 @@ def panels(day, job=".+"):
 def test_every_panel_shows_what_the_runs_imply(day):
     moment = pytest.approx((day.began + time.time()) / 2 * 1000, abs=(time.time() - day.began) / 2 * 1000)
     age = pytest.approx((time.time() - day.began) / 2, abs=(time.time() - day.began) / 2)
-    flagged = [("nightly", "first"), ("nightly", "second"), (ODD_LABEL, "third"), ("writer", "third")]
+    flagged = [("nightly", "first"), ("nightly", "second"), (ODD_LABEL, "third"), ("writer", "second")]
     flagged += [("patient", "tolerated"), ("busy", "ratio")]
     idle = ("reader", "waiting", "patient", "busy", "blind", "writer", ODD_LABEL)
     assert panels(day) == {

@@ -109,6 +109,15 @@ def test_each_flagged_run_has_a_series_whatever_its_span_holds(collector):
     }
 
 
+def test_a_run_that_arrives_late_does_not_hide_a_later_one(collector):
+    now = int(time.time())
+    for ages in ([200, 100, 300], [400]):
+        collector.send([span(HONEST, endTimeUnixNano=str((now - age) * 10**9)) for age in ages])
+    expect(collector, "gen_ai_work_runs_total", [4])
+    for metric in ("last_run", "last_effect"):
+        expect(collector, f"gen_ai_work_{metric}_time_seconds", [now - 100])
+
+
 @pytest.mark.parametrize("ended", [0, 2**62])
 def test_an_impossible_end_time_counts_as_now(collector, ended):
     before = time.time()
