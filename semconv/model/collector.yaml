@@ -14,7 +14,9 @@ attributes:
 
   - key: gen_ai.work.collector_id
     type: string
-    brief: The Collector process that made the metric. A label on all of its metrics but `flagged_run`, and not on spans.
+    brief: >
+      The Collector process that made the metric, and on counters its start time after an `@`. A label on all of its
+      metrics but `flagged_run`, and not on spans.
     examples: [627cc493-f310-47de-96bd-71410b7dec09]
     stability: development
 

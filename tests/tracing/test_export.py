@@ -47,7 +47,9 @@ def test_the_library_exports_by_itself_when_the_application_has_no_provider(rece
 
 
 @pytest.mark.parametrize("protocol", ["http/protobuf"])
-def test_a_run_is_exported_even_if_its_caller_was_sampled_out(received, monkeypatch):
+@pytest.mark.parametrize("sampler", ["", "parentbased_always_on", "always_on"])
+def test_a_run_is_exported_even_if_its_caller_was_sampled_out(received, monkeypatch, sampler):
+    monkeypatch.setenv("OTEL_TRACES_SAMPLER", sampler)
     monkeypatch.setenv("TRACEPARENT", f"00-{'a' * 32}-{'b' * 16}-00")
     run_agent("true")
     assert [span.parent_span_id.hex() for span in received.spans()] == ["b" * 16]

@@ -19,10 +19,9 @@ from effectspan.model.values import Level
 from effectspan.records import store
 from effectspan.records.history import History, Selection, job_name
 from effectspan.records.store import Store
-from effectspan.tracing.environment import exporter_names, otlp_setting
+from effectspan.tracing.environment import SAMPLERS_THAT_KEEP_RUNS, exporter_names, otlp_setting
 
 _RECENT_RUNS = 200
-_KEEPS_EVERY_RUN = ("", "always_on", "parentbased_always_on", "effectspan_keep_runs")
 _ORIGIN = re.compile(r"(\w+://)?(?:.*@)?([^/?#]*)", re.DOTALL)
 
 
@@ -167,6 +166,6 @@ def _origin(signal: str) -> str:
 
 
 def _sampling() -> Iterator[Finding]:
-    if (sampler := os.environ.get("OTEL_TRACES_SAMPLER", "").strip().lower()) not in _KEEPS_EVERY_RUN:
+    if (sampler := os.environ.get("OTEL_TRACES_SAMPLER", "").strip().lower()) not in SAMPLERS_THAT_KEEP_RUNS:
         advice = "Set OTEL_TRACES_SAMPLER=effectspan_keep_runs, with the same OTEL_TRACES_SAMPLER_ARG."
         yield Finding("problem", f"The sampler {sampler} drops runs, and a dropped run can't page.", advice)

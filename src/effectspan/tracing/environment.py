@@ -10,6 +10,7 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 from effectspan.records.store import Store
 
 INBOX_VARIABLE = "EFFECTSPAN_INBOX"
+SAMPLERS_THAT_KEEP_RUNS = ("", "always_on", "parentbased_always_on", "effectspan_keep_runs")
 
 _PROTOCOLS = {"grpc": "otlp_proto_grpc", "http/protobuf": "otlp_proto_http", "http/json": "otlp_json_http"}
 

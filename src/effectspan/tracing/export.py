@@ -17,7 +17,7 @@ from opentelemetry.trace import format_span_id
 
 from effectspan.faults import Guard, warn_once
 from effectspan.records.unsent import note_unsent
-from effectspan.tracing.environment import exporter_names
+from effectspan.tracing.environment import SAMPLERS_THAT_KEEP_RUNS, exporter_names
 from effectspan.tracing.sampler import KeepRunsSampler
 from effectspan.tracing.work import chosen_store
 
@@ -81,8 +81,8 @@ class Pipeline:
 
 def _sampler() -> Sampler | None:
     """Unless told otherwise we keep every run, even in a trace that its caller sampled out: it may have to page."""
-    chosen = os.environ.get("OTEL_TRACES_SAMPLER", "").strip()
-    return KeepRunsSampler(DEFAULT_ON) if chosen in ("", "effectspan_keep_runs") else None
+    chosen = os.environ.get("OTEL_TRACES_SAMPLER", "").strip().lower()
+    return KeepRunsSampler(DEFAULT_ON) if chosen in SAMPLERS_THAT_KEEP_RUNS else None
 
 
 def _shut_down(provider: Any) -> None:
