@@ -37,6 +37,31 @@ INTERNAL, SERVER, CLIENT = 1, 2, 3
 WORDS = [f"word{number}" for number in range(200)]
 
 
+class Load(NamedTuple):
+    title: str
+    with_messages: bool = False
+    one_agent_in: int = 1
+    share: float = 1
+    """Of the traces and of the rate, so that the machine keeps up."""
+
+
+LOADS = (
+    Load("agents, with no messages"),
+    Load("agents, with messages", with_messages=True, share=0.5),
+    Load("one agent's trace in eight, among those of web services", one_agent_in=8),
+)
+
+
+def spans_of_a_service(number):
+    web = {"http.request.method": "GET", "http.route": "/orders/{id}", "url.path": f"/orders/{number}"}
+    web |= {"server.address": "orders.internal", "server.port": 443, "http.response.status_code": 200}
+    query = {"db.system.name": "postgresql", "db.namespace": "shop", "db.collection.name": "orders"}
+    query |= {"db.query.text": "SELECT id, total FROM orders WHERE id = $1", "server.address": "db.internal"}
+    served = [("server", own, 3, CLIENT, query) for own in (4, 5, 6)] + [("server", 3, 2, SERVER, web)]
+    asking = [("agent", own, 1, CLIENT, query) for own in (7, 8)] + [("agent", 2, 1, CLIENT, web)]
+    return [*served, *asking, ("agent", 1, 0, SERVER, web)]
+
+
 def spans_of(number):
     """(process, id, parent, kind, attributes). Half of the agents have effectspan, and half of all runs are silent."""
     has_sdk, is_honest = number % 2, number // 2 % 2
@@ -98,7 +123,7 @@ def messages(chance):
     return {"gen_ai.input.messages": json.dumps(asked), "gen_ai.output.messages": json.dumps(answered)}
 
 
-def batches(count, with_messages):
+def batches(count, load):
     """One request, whose trace ids are made new each time by replacing their first half."""
     chance, request, scopes = random.Random(0), ExportTraceServiceRequest(), {}
     for process in ("server", "agent"):
@@ -108,12 +133,13 @@ def batches(count, with_messages):
     half, began = chance.randbytes(8), time.time_ns()
     for number in range(TRACES_IN_A_BATCH):
         trace, ids = half + chance.randbytes(8), [b"", *(chance.randbytes(8) for _ in range(SPANS_IN_A_TRACE))]
-        for process, own, parent, kind, attributes in spans_of(number):
+        agent, is_a_service = divmod(number, load.one_agent_in)
+        for process, own, parent, kind, attributes in spans_of_a_service(number) if is_a_service else spans_of(agent):
             span = scopes[process].spans.add(trace_id=trace, span_id=ids[own], parent_span_id=ids[parent], kind=kind)
             span.name = attributes.get("gen_ai.operation.name", "POST")
             span.start_time_unix_nano, span.end_time_unix_nano = began + own * 1000, began + 10**6 + own
             put(span.attributes, attributes)
-            if with_messages and span.name in ("chat", "invoke_agent"):
+            if load.with_messages and span.name in ("chat", "invoke_agent"):
                 put(span.attributes, messages(chance))
     template = request.SerializeToString()
     return (template.replace(half, chance.randbytes(8)) for _ in range(count))
@@ -149,7 +175,8 @@ def send(port, bodies, rate):
     connection.close()
 
 
-def measure(name, traces, rate, with_messages=False):
+def measure(name, traces, rate, load):
+    traces, rate = int(traces * load.share), rate * load.share
     count = traces // TRACES_IN_A_BATCH
     spans = count * TRACES_IN_A_BATCH * SPANS_IN_A_TRACE
     with tempfile.TemporaryDirectory() as scratch, collector(Path(scratch, "sink"), {}, {"nop": {}}) as sink:
@@ -159,11 +186,11 @@ def measure(name, traces, rate, with_messages=False):
             "sending_queue": {"block_on_overflow": True},
         }
         # Without batch, groupbytrace would be charged for a request for each trace. The sink takes 4 MiB in one.
-        batch = {"send_batch_size": 2048, "send_batch_max_size": 2048} if with_messages else {}
+        batch = {"send_batch_size": 2048, "send_batch_max_size": 2048} if load.with_messages else {}
         processors = PROCESSORS[name] | {"batch": batch}
         with collector(Path(scratch, "tested"), processors, {"otlp_grpc": onward}) as tested:
             before = cpu_seconds(tested.process)
-            send(tested.port["otlp_http"], batches(count, with_messages), rate)
+            send(tested.port["otlp_http"], batches(count, load), rate)
             eventually(lambda: own_metric(sink, "receiver_accepted_spans"), lambda arrived: arrived == spans)
             spent = cpu_seconds(tested.process) - before
             peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{tested.process.pid}/status").read_text())
@@ -188,14 +215,15 @@ def main():
     options = parser.parse_args()
     traces, rate = options.traces, options.rate
 
-    print("With no messages:")
-    lean_speed, peak = compare(options.rounds, traces, rate)
-    grouped, tenfold = measure("groupbytrace", traces, rate), measure("gen_ai_work", 10 * traces, rate)
-    print("With messages, at half the rate:")
-    speed, _ = compare(options.rounds, traces // 3, rate // 2, True)
-    print(f"throughput, of that with no processor: {speed:.0%} with messages, {lean_speed:.0%} without (aim: 85%)")
-    print(f"memory, of groupbytrace's: {peak / grouped.peak_mib:.0%}")
-    print(f"memory at ten times the traces: {tenfold.peak_mib / peak:.0%}")
+    for load in LOADS:
+        print(f"{load.title}:")
+        speed, peak = compare(options.rounds, traces, rate, load)
+        grouped = measure("groupbytrace", traces, rate, load)
+        print(f"  throughput, of that with no processor: {speed:.0%} (aim: 85%)")
+        print(f"  memory, of groupbytrace's: {peak / grouped.peak_mib:.0%}")
+        if load is LOADS[0]:
+            tenfold = measure("gen_ai_work", 10 * traces, rate, load)
+            print(f"  memory at ten times the traces: {tenfold.peak_mib / peak:.0%}")
 
 
 if __name__ == "__main__":
