@@ -20,8 +20,9 @@ from effectspan.observers.files import noise
 from effectspan.observers.files.paths import file_uri, is_within, path_of, resolve
 from effectspan.observers.files.scope import PathGlob
 from effectspan.observers.files.state import Change, FileChange, read_states
+from effectspan.observers.files.unseen import CLOCK_TICK_NS
 from effectspan.observers.files.watch import FileChanges
-from effectspan.records.drafts import CLOCK_TICK_NS, likeliest, local_paths, of_later_runs
+from effectspan.records.drafts import likeliest, local_paths, of_later_runs
 from effectspan.records.history import History, count_of
 from effectspan.records.spans import SpanRecord
 

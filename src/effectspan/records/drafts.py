@@ -9,11 +9,10 @@ from effectspan.model import attributes as attr
 from effectspan.model.explanation import strings
 from effectspan.model.facts import MAX_ARTIFACTS
 from effectspan.observers.files.paths import is_within, path_of
+from effectspan.observers.files.unseen import CLOCK_TICK_NS
 from effectspan.observers.git.ignore import IgnoreRules
 from effectspan.records.history import History, Selection, count_of, key_of
 from effectspan.records.spans import SpanRecord
-
-CLOCK_TICK_NS = 10**7  # A file's time comes from a coarser clock than a span's.
 
 
 def local_paths(span: SpanRecord, name: str) -> list[str]:

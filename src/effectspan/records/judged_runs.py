@@ -74,7 +74,7 @@ def read_runs(
         for batch in read_batches(paths, note):
             index.add(batch, note)
             on_batch(batch)
-            del batch
+            del batch  # It would keep its line alive while the next is parsed.
         for trace_id, nodes in index.traces():
             yield from (run for run in reader.runs(trace_id, nodes) if run.span.parent_span_id not in going)
 

@@ -18,7 +18,7 @@ from effectspan.observers.files.paths import resolve
 from effectspan.observers.files.scope import FileScope
 
 _MAX_ENTRIES = 10_000
-_CLOCK_TICK_NS = 10**7  # File times come from a clock that may be this far behind.
+CLOCK_TICK_NS = 10**7  # File times come from a clock that may be this far behind.
 
 if sys.platform == "linux":
     import resource
@@ -44,7 +44,7 @@ class DiskActivity(NamedTuple):
         texts = (str(each) for each in arguments if isinstance(each, str | os.PathLike))
         # A file from just before the call is suspected only when no known write explains the disk's activity.
         if writes.last_opened_ns < start_ns:
-            start_ns -= _CLOCK_TICK_NS
+            start_ns -= CLOCK_TICK_NS
         return cls(start_ns, time.time_ns(), tuple(text for text in texts if 0 < len(text) < 1024))
 
 

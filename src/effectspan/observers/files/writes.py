@@ -118,11 +118,10 @@ def _attribute(path: str, image: FileState | None, writer: Activity) -> None:
     runless = all(each.is_tool for each in (writer, *writer.lineage))
     for other in tuple(activity.open_activities):
         theirs = other.writes
-        if theirs is None or not (theirs.scope or path in theirs.before):
+        if theirs is None or (runless and theirs.scope):
             continue
-        if other.is_related_to(writer) or (runless and theirs.scope):
-            continue
-        if path in theirs.before or (theirs.scope and theirs.scope.reaches(path)):
+        concerns_them = path in theirs.before or (theirs.scope and theirs.scope.reaches(path))
+        if concerns_them and not other.is_related_to(writer):
             theirs.foreign.add(path)
 
 
