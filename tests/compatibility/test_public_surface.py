@@ -6,14 +6,19 @@ To add to it: python -m tests.compatibility.test_public_surface
 import dataclasses
 import enum
 import inspect
+import re
 from pathlib import Path
 
 import click
 
 import effectspan
 import effectspan.testing
+from effectspan import checks, config
+from effectspan.checks.base import Aftermath
 from effectspan.cli.app import app
+from effectspan.records.trials import Trial, Trials
 from semconv.generate import load_registry
+from tests.support.shared import ROOT
 
 PINNED = Path(__file__).with_name("surface.txt")
 
@@ -44,6 +49,35 @@ def python_names():
                 yield from (f"{label}.{member}" for member in own if not member.startswith("_"))
 
 
+def members(kind):
+    names = [*vars(kind), *(field.name for field in dataclasses.fields(kind))]
+    return [name for name in names if not name.startswith("_")]
+
+
+def handed_to_users():
+    """Objects whose classes have no public name."""
+    yield from (f"effectspan.trials().{name}" for name in members(Trials))
+    yield from (f"effectspan.trials().results[].{field.name}" for field in dataclasses.fields(Trial))
+    yield from (f"effectspan.trials().as_json() {key}" for key in Trials("id", (Trial("task", 1),)).as_json())
+    yield from (f"effectspan.Check.after(aftermath).{name}" for name in members(Aftermath))
+
+
+def configuration_keys():
+    for key in config._DECLARATION_KEYS:
+        yield f"effectspan.toml {key}"
+    for key in (*config._DECLARATION_KEYS, *config._JOB_KEYS):
+        yield f"effectspan.toml jobs.NAME.{key}"
+    yield from (f"effectspan.toml expect[].{kind}" for kind in checks.KINDS)
+
+
+def variables():
+    """Those that the library and the shipped Collector files read or set."""
+    files = [*(ROOT / "src" / "effectspan").rglob("*.py"), *(ROOT / "collector-config").rglob("*.yaml")]
+    for path in files:
+        found = re.findall(r'(?:"|env:)(EFFECTSPAN_[A-Z_]+)', path.read_text(encoding="utf-8"))
+        yield from (f"variable {name}" for name in found if not name.endswith("_REPORTS"))  # a probe's own channel
+
+
 def flags(command, label):
     yield label
     yield from (f"{label} {flag}" for option in command.params for flag in option.opts if flag.startswith("-"))
@@ -63,7 +97,14 @@ def telemetry_names():
 
 
 def surface():
-    return {*python_names(), *flags(app, "$ effectspan"), *telemetry_names()}
+    return {
+        *python_names(),
+        *handed_to_users(),
+        *configuration_keys(),
+        *variables(),
+        *flags(app, "$ effectspan"),
+        *telemetry_names(),
+    }
 
 
 def test_nothing_public_has_gone_and_nothing_has_come_unnoticed():
