@@ -15,7 +15,7 @@ frameworks: .venvs/frameworks/.ready .venvs/crewai/.ready ## Install the ten age
 
 test: test-frameworks
 
-# .venvs/frameworks has the oldest OpenTelemetry SDK that we support, so the tracing tests run there as well.
+# .venvs/frameworks has the oldest OpenTelemetry SDK that we support, so the tests of spans run there as well.
 test-frameworks: setup frameworks ## Run each framework's real loop against a scripted model
 	$(BIN)/python -m tests.integrations.frameworks $(FRAMEWORK_ARGS)
-	.venvs/frameworks/bin/python -m pytest tests/tracing
+	.venvs/frameworks/bin/python -m pytest tests/runs tests/telemetry

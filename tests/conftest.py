@@ -4,7 +4,7 @@ import os
 import pytest
 
 from effectspan import faults
-from effectspan.tracing.settings import Settings, settings
+from effectspan.settings import Settings, settings
 from tests.support.telemetry import Telemetry
 
 

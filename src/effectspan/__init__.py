@@ -24,14 +24,14 @@ if TYPE_CHECKING:
     from effectspan.model.values import Verdict as Verdict
     from effectspan.model.verdict import judge as judge
     from effectspan.observers.base import Observer as Observer
-    from effectspan.tracing.processor import WorkSpanProcessor as WorkSpanProcessor
-    from effectspan.tracing.run import Run as Run
-    from effectspan.tracing.run import WorkNotDone as WorkNotDone
-    from effectspan.tracing.run import current_run as current_run
-    from effectspan.tracing.run import run as run
-    from effectspan.tracing.sampler import KeepRunsSampler as KeepRunsSampler
-    from effectspan.tracing.tool import tool as tool
-    from effectspan.tracing.trials.series import trials as trials
+    from effectspan.reliability.series import trials as trials
+    from effectspan.runs.run import Run as Run
+    from effectspan.runs.run import WorkNotDone as WorkNotDone
+    from effectspan.runs.run import current_run as current_run
+    from effectspan.runs.run import run as run
+    from effectspan.runs.tool import tool as tool
+    from effectspan.telemetry.processor import WorkSpanProcessor as WorkSpanProcessor
+    from effectspan.telemetry.sampler import KeepRunsSampler as KeepRunsSampler
     from effectspan.version import __version__ as __version__
 
 _HOMES = {
@@ -45,25 +45,25 @@ _HOMES = {
     "Git": "checks.git",
     "Http": "checks.http",
     "Judge": "checks.judge",
-    "KeepRunsSampler": "tracing.sampler",
+    "KeepRunsSampler": "telemetry.sampler",
     "Observer": "observers.base",
     "Query": "checks.query",
     "Redis": "checks.redis",
-    "Run": "tracing.run",
+    "Run": "runs.run",
     "S3": "checks.s3",
     "Sqs": "checks.sqs",
     "Tests": "checks.tests",
     "Verdict": "model.values",
-    "WorkNotDone": "tracing.run",
-    "WorkSpanProcessor": "tracing.processor",
+    "WorkNotDone": "runs.run",
+    "WorkSpanProcessor": "telemetry.processor",
     "__version__": "version",
-    "current_run": "tracing.run",
+    "current_run": "runs.run",
     "instrument": "integrations.instrumentor",
     "judge": "model.verdict",
     "read_claim": "claims.reader",
-    "run": "tracing.run",
-    "tool": "tracing.tool",
-    "trials": "tracing.trials.series",
+    "run": "runs.run",
+    "tool": "runs.tool",
+    "trials": "reliability.series",
     "uninstrument": "integrations.instrumentor",
 }
 __all__ = [name for name in _HOMES if not name.startswith("_")]

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
 
-from effectspan.checks import arguments
-from effectspan.checks.arguments import Count, CountLike
 from effectspan.model import attributes as attr
 from effectspan.model import explanation
 from effectspan.model.effects import CheckResult
@@ -12,6 +10,8 @@ from effectspan.model.errors import InputError
 from effectspan.model.text import first_few, printable
 from effectspan.model.values import Verdict
 from effectspan.model.verdict import GOOD
+from effectspan.parsing import arguments
+from effectspan.parsing.arguments import Count, CountLike
 
 __all__ = ["assert_effects", "assert_ok", "assert_verdict"]
 

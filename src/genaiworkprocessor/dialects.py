@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from effectspan.claims import finish_reasons
-from effectspan.claims.dialects import tables
+from effectspan.recorded import tables
 
 TARGET = Path(__file__).with_suffix(".json")
 

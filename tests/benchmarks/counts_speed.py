@@ -5,7 +5,7 @@ import resource
 import sys
 import time
 
-from effectspan.observers.testruns.output import OutputReader
+from effectspan.testruns.output import OutputReader
 
 LOG = b"2026-01-02 03:04:05,678 INFO shop.orders: order 1234 was placed by customer 5678 in 12 ms\n"
 RESULT = b"=== RUN   TestOrders\n--- PASS: TestOrders (0.00s)\n"

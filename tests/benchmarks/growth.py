@@ -6,7 +6,7 @@ import tempfile
 from contextlib import chdir
 from pathlib import Path
 
-from effectspan.records.store import Store
+from effectspan.store.folder import Store
 from tests.benchmarks import check_speed
 from tests.support import stored_runs
 

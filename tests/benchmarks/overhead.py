@@ -18,8 +18,8 @@ from pathlib import Path
 from opentelemetry.sdk.trace import TracerProvider
 
 import effectspan
-from effectspan.observers import intercept
-from effectspan.tracing.settings import settings
+from effectspan.observers import libraries
+from effectspan.settings import settings
 
 BIN = Path(sys.executable).parent
 GIT = "git -c user.name=bench -c user.email=bench@example.com -c gc.auto=0"
@@ -108,7 +108,7 @@ def outside_tools(scratch):
 
     def plain():
         effectspan.uninstrument()
-        intercept.uninstall()
+        libraries.uninstall()
         return per_call(application, 100)()
 
     yield "application code outside tools", "no effectspan", 1.03, ratio(instrumented, plain, 41)
@@ -162,7 +162,7 @@ def shown(seconds):
 
 if __name__ == "__main__":
     cases = {case.__name__: case for case in (whole_run, hook_call, tool_call, large_tree, outside_tools)}
-    print("| Work | Beside | Ratio | Target | Times |\n|---|---|---|---|---|")
+    print("| Recorder | Beside | Ratio | Target | Times |\n|---|---|---|---|---|")
     for name in sys.argv[1:] or cases:
         with ExitStack() as stack:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))

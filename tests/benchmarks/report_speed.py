@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from effectspan.records.store import Store
+from effectspan.store.folder import Store
 from tests.support.browser import chromium, opened
 from tests.support.commands import effectspan
 from tests.support.stored_runs import keep, run

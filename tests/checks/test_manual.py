@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from effectspan import config
+from effectspan.declarations import config
 from tests.support.shared import ROOT
 
 PAGES = "".join((ROOT / "docs" / name).read_text() for name in ("checks.md", "observers.md"))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from effectspan.records.store import Store
+from effectspan.store.folder import Store
 from tests.support.commands import effectspan, run_agent, sh
 from tests.support.telemetry import assert_registered, facts
 

@@ -7,7 +7,7 @@ import click
 import pytest
 
 from effectspan.cli.selection import moment
-from effectspan.records.store import Store
+from effectspan.store.folder import Store
 from tests.support.commands import effectspan
 from tests.support.stored_runs import keep, review, run, span
 
@@ -68,7 +68,7 @@ def test_pruning():
 
 def test_check_leaves_out_a_run_that_is_still_going():
     store, going = Store.default(), run("going", effects=0)
-    release = store.hold_place(going)
+    release = store.write_checkpoint(going)
     keep(store, run("ended"), span({"gen_ai.operation.name": "invoke_agent"}, inside=going))
     done = effectspan("check", "--format", "json", store.folder)
     release()

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import effectspan as library
-from effectspan.records.store import Store
+from effectspan.store.folder import Store
 from tests.support.commands import COMMIT_ALL, EFFECTSPAN, effectspan, sh
 from tests.support.servers import eventually
 from tests.support.telemetry import assert_registered

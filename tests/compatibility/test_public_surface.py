@@ -6,6 +6,7 @@ To add to it: python -m tests.compatibility.test_public_surface
 import dataclasses
 import enum
 import inspect
+import pkgutil
 import re
 from pathlib import Path
 
@@ -13,10 +14,11 @@ import click
 
 import effectspan
 import effectspan.testing
-from effectspan import checks, config
-from effectspan.checks.base import Aftermath
+from effectspan import checks
+from effectspan.checks.base import CheckContext
 from effectspan.cli.app import app
-from effectspan.records.trials import Trial, Trials
+from effectspan.declarations import config
+from effectspan.reliability.outcomes import Trial, Trials
 from semconv.generate import load_registry
 from tests.support.shared import ROOT
 
@@ -59,7 +61,7 @@ def handed_to_users():
     yield from (f"effectspan.trials().{name}" for name in members(Trials))
     yield from (f"effectspan.trials().results[].{field.name}" for field in dataclasses.fields(Trial))
     yield from (f"effectspan.trials().as_json() {key}" for key in Trials("id", (Trial("task", 1),)).as_json())
-    yield from (f"effectspan.Check.after(aftermath).{name}" for name in members(Aftermath))
+    yield from (f"effectspan.Check.after(aftermath).{name}" for name in members(CheckContext))
 
 
 def configuration_keys():
@@ -111,6 +113,11 @@ def test_nothing_public_has_gone_and_nothing_has_come_unnoticed():
     pinned, present = set(PINNED.read_text().splitlines()), surface()
     assert pinned - present == set(), "this would break programs"
     assert present - pinned == set(), "this will be public for good: if that is meant, add it to surface.txt"
+
+
+def test_no_module_hides_a_public_name():
+    """Importing `effectspan.x` would replace a function that has the same name."""
+    assert {module.name for module in pkgutil.iter_modules(effectspan.__path__)}.isdisjoint(effectspan.__all__)
 
 
 if __name__ == "__main__":

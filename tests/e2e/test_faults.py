@@ -4,7 +4,6 @@ import errno
 import gc
 import importlib
 import os
-import pkgutil
 import signal
 import subprocess
 import sys
@@ -17,9 +16,9 @@ import pytest
 
 import effectspan
 from effectspan import checks
-from effectspan.observers import intercept
+from effectspan.observers import libraries
 from effectspan.observers.files import reader
-from effectspan.records.store import Store
+from effectspan.store.folder import Store
 from tests.support.commands import EFFECTSPAN, run_agent, sh
 from tests.support.telemetry import facts
 
@@ -97,16 +96,16 @@ def test_a_file_that_vanishes_in_the_middle_of_a_scan(monkeypatch):
     assert run.verdict == "zero_effect"
 
 
-@pytest.mark.parametrize("name", [module.name for module in pkgutil.iter_modules(intercept.__path__)])
+@pytest.mark.parametrize("name", libraries.INSTALLERS)
 def test_an_observer_that_cannot_be_installed_makes_a_zero_unknown(guarded, monkeypatch, name):
-    pytest.importorskip(name.replace("__", "."))
-    intercept.uninstall()
-    monkeypatch.setattr(importlib.import_module(f"{intercept.__name__}.{name}"), "install", lambda patches: 1 / 0)
+    pytest.importorskip(name)
+    libraries.uninstall()
+    monkeypatch.setattr(f"effectspan.{libraries.INSTALLERS[name].replace(':', '.')}", lambda patches: 1 / 0)
     try:
         with effectspan.run("job") as run:
             assert effectspan.tool(lambda: 42)() == 42
     finally:
-        intercept.uninstall()
+        libraries.uninstall()
     assert run.verdict == "unknown"
 
 
@@ -117,12 +116,12 @@ def test_an_observer_that_cannot_be_installed_makes_a_zero_unknown(guarded, monk
         "observers.files.writes.observe",
         "observers.files.state.with_contents",
         "observers.git.watch.Repositories.new_commits",
-        "observers.witness.survey",
+        "observers.observer_set.survey",
         "observers.commands.children.Receipt.begin",
         "claims.reader.read_claim",
-        "claims.evidence.weigh",
-        "tracing.signals.emit",
-        "tracing.providers.tracer_of",
+        "checks.statements.weigh",
+        "telemetry.signals.emit",
+        "telemetry.providers.tracer_of",
     ],
 )
 @pytest.mark.parametrize("scope", [{}, {"watch": "."}], ids=["no scope", "a folder"])

@@ -8,19 +8,20 @@ from pathlib import Path
 
 import pytest
 
-from effectspan import config, read_claim
+from effectspan import read_claim
 from effectspan.claims.statements import read_statements
 from effectspan.claims.stdout import FinalOutput
+from effectspan.declarations import config
 from effectspan.model.errors import InputError
-from effectspan.model.globs import Glob
-from effectspan.model.routes import Route
 from effectspan.observers.commands.masking import without_free_text, without_secrets
-from effectspan.observers.commands.shell import simple_commands
+from effectspan.observers.commands.programs import simple_commands
 from effectspan.observers.git.index import Index
 from effectspan.observers.git.patterns import Patterns
 from effectspan.observers.sql.statements import parse as parse_sql
-from effectspan.records.judged_runs import read_runs
-from effectspan.records.results import read_results
+from effectspan.parsing.globs import Glob
+from effectspan.parsing.routes import Route
+from effectspan.recorded.judged_runs import read_runs
+from effectspan.reliability.results import read_results
 from tests.support.commands import sh
 from tests.support.shared import ROOT
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import effectspan as library
-from effectspan.records.spans import to_otlp
-from effectspan.records.store import Store
+from effectspan.otlp.spans import to_otlp
+from effectspan.store.folder import Store
 from tests.support.browser import chromium, opened
 from tests.support.commands import EFFECTSPAN, effectspan, run_agent
 from tests.support.stored_runs import keep, retry, review, run, span

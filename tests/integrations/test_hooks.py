@@ -7,10 +7,10 @@ import inspect
 import pytest
 
 import effectspan
+from effectspan.context.patching import Patches
 from effectspan.integrations import hooks
-from effectspan.integrations.runs import AgentRun, running
-from effectspan.integrations.tools import ToolCall
-from effectspan.observers.patching import Patches
+from effectspan.integrations.agent_runs import AgentRun, running
+from effectspan.integrations.tool_calls import ToolCall
 from tests.support.frameworks import DONE, pretend_to_write, write_report
 
 RUN, TOOL = {"gen_ai.operation.name": "invoke_agent"}, {"gen_ai.operation.name": "execute_tool"}

@@ -13,9 +13,9 @@ from pydantic_ai.models.test import TestModel as Model
 from pydantic_ai.tool_manager import ToolManager
 
 import effectspan
-from effectspan.integrations.provider import processors_of
 from effectspan.integrations.supported import FRAMEWORKS, Framework
-from effectspan.records.store import Store
+from effectspan.store.folder import Store
+from effectspan.telemetry.attaching import processors_of
 from tests.support.frameworks import DONE, pretend_to_write, write_report
 from tests.support.telemetry import facts
 

@@ -3,36 +3,36 @@ import random
 
 import pytest
 
-from effectspan.integrations.frameworks import _mcp_report
+from effectspan.context.operations import Operation
+from effectspan.integrations.frameworks.mcp import report as reports
 from effectspan.model.effects import Effect, Observation
-from effectspan.observers.activity import Activity
 
 KEY = "effectspan/report"
 FILE = {"kind": "file", "uri": "file:///out/a.md", "change": "created", "evidence": "read_back", "digest": "ab" * 32}
 
 
 def read(**fields):
-    return _mcp_report.read({KEY: {"version": 1, "effects": [], "gaps": []} | fields})
+    return reports.read({KEY: {"version": 1, "effects": [], "gaps": []} | fields})
 
 
 def test_version_1_is_written_and_read_as_documented():
     seen = Observation(["tool calls"], [Effect(**FILE)], ["write started a subprocess"])
-    wire = json.loads(json.dumps(_mcp_report.write(seen)))
+    wire = json.loads(json.dumps(reports.write(seen)))
     assert wire == {"version": 1, "effects": [FILE], "gaps": ["write started a subprocess"]}
-    report = _mcp_report.read({KEY: wire})
+    report = reports.read({KEY: wire})
     assert report.effects == (Effect(**FILE),)
     assert report.gaps == ("ran on an MCP server that says: write started a subprocess",)
 
 
 def test_two_empty_lists_are_a_zero():
-    assert read() == read(version=1.0, added_later=True) == _mcp_report.Report()
+    assert read() == read(version=1.0, added_later=True) == reports.Report()
 
 
 @pytest.mark.parametrize(
     "meta", [None, {}, [], "x", {KEY: None}, {KEY: 1}, {KEY: []}, {KEY: {}}, {KEY: {"version": 1}}]
 )
 def test_no_report_is_no_zero(meta):
-    assert _mcp_report.read(meta).gaps
+    assert reports.read(meta).gaps
 
 
 @pytest.mark.parametrize(
@@ -65,14 +65,14 @@ def test_a_huge_report_is_cut_and_made_printable():
 
 
 def test_a_server_says_when_it_leaves_effects_out():
-    wire = _mcp_report.write(Observation(["tool calls"], [Effect("db", f"db://{row}") for row in range(130)]))
+    wire = reports.write(Observation(["tool calls"], [Effect("db", f"db://{row}") for row in range(130)]))
     assert (len(wire["effects"]), wire["gaps"]) == (128, ["2 more effects are left out"])
 
 
 def test_a_file_counts_by_its_net_change_over_any_calls():
     chance = random.Random(0)
     for _ in range(100):
-        call = Activity("write", None, is_tool=True)
+        call = Operation("write", None, is_tool=True)
         existed = exists = chance.random() < 0.5
         for _ in range(chance.randint(1, 5)):
             change = chance.choice(["modified", "deleted"]) if exists else "created"

@@ -21,7 +21,7 @@ from pathlib import Path
 import pytest
 
 import effectspan
-from effectspan.observers import intercept
+from effectspan.observers import libraries
 from effectspan.observers.files import unseen
 from tests.support.commands import COMMIT_ALL, sh
 from tests.support.telemetry import facts
@@ -149,7 +149,7 @@ def test_with_no_scope_a_c_extensions_write_casts_doubt_on_the_zero(call):
 
 
 def test_patched_functions_behave_as_before():
-    intercept.install()
+    libraries.install()
 
     class Holder:
         opener = open
@@ -168,11 +168,11 @@ def test_uninstalling_restores_everything():
     def patched():
         return [builtins.open, os.rename, sys.modules[__name__].remove, *vars(socket.socket).values()]
 
-    intercept.uninstall()
+    libraries.uninstall()
     before = patched()
-    intercept.install()
+    libraries.install()
     assert builtins.open is not before[0]
-    intercept.uninstall()
+    libraries.uninstall()
     assert list(map(id, patched())) == list(map(id, before))
 
 

@@ -4,7 +4,7 @@ import re
 import runpy
 
 from effectspan.model import attributes, values
-from effectspan.observers.witness import TOOL_CALLS
+from effectspan.observers.observer_set import TOOL_CALLS
 from tests.support.shared import ROOT
 
 PROCESSOR = ROOT / "src" / "genaiworkprocessor"

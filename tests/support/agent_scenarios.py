@@ -142,7 +142,7 @@ class Scenarios:
         assert traces.verdicts("run") == [(self.name, "zero_effect")]
 
     def test_a_fault_of_ours_is_unknown(self, model, traces, guarded, monkeypatch):
-        monkeypatch.setattr("effectspan.integrations.runs.AgentRun.ended", None)
+        monkeypatch.setattr("effectspan.integrations.agent_runs.AgentRun.ended", None)
         model.script(PRETEND, say(DONE))
         assert self.run() == DONE
         expect(traces.run(), verdict="unknown")

@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -9,8 +10,8 @@ import wrapt
 
 import effectspan
 from effectspan import faults
+from effectspan.context.operations import open_operations
 from effectspan.integrations import frameworks
-from effectspan.observers.activity import open_activities
 from tests.support.frameworks import DONE
 from tests.support.model_server import call, say
 
@@ -51,14 +52,14 @@ def with_each_fault(traces, honest_run, *modules):
                 assert not [run for run in traces.facts("run") if run["flagged"]]
             except Exception as error:
                 harmful[place] = repr(error)
-            open_activities.clear()
+            open_operations.clear()
     effectspan.uninstrument()
     assert not harmful, harmful
     assert len(reached) >= 3
 
 
 def _functions(modules):
-    for module in (sys.modules[f"{frameworks.__name__}.{name}"] for name in modules):
+    for module in (import_module(name if name[0] == "." else f".{name}", frameworks.__name__) for name in modules):
         defined_here = [each for each in vars(module).values() if inspect.getmodule(each) is module]
         for owner in (module, *filter(inspect.isclass, defined_here)):
             for name, value in list(vars(owner).items()):

@@ -3,7 +3,7 @@
 import itertools
 import json
 
-from effectspan.records.spans import SpanRecord, to_otlp
+from effectspan.otlp.spans import SpanRecord, to_otlp
 
 SECOND = 10**9
 EPOCH = 1_790_000_000 * SECOND

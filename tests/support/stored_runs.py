@@ -4,9 +4,9 @@ import secrets
 import time
 
 from effectspan.model.facts import judgement
-from effectspan.records.history import History, Selection
-from effectspan.records.spans import SpanRecord
-from effectspan.records.store import Store
+from effectspan.otlp.spans import SpanRecord
+from effectspan.store.folder import Store
+from effectspan.store.history import History, Selection
 from tests.support.telemetry import PREFIX
 
 DAY = 86400 * 10**9

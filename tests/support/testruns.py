@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from effectspan.checks.base import Aftermath
-from effectspan.observers.testruns.commands import assess
-from effectspan.observers.testruns.output import OutputReader
-from effectspan.observers.testruns.probe import probe
+from effectspan.checks.base import CheckContext
+from effectspan.testruns.commands import assess
+from effectspan.testruns.output import OutputReader
+from effectspan.testruns.probe import probe
 from tests.support.shared import ROOT
 
 JS_RUNNERS = ROOT / "build" / "js-runners" / "node_modules"
@@ -47,7 +47,7 @@ def put_runners_on_path(monkeypatch):
 
 
 def run_check(check):
-    return check.after(None, Aftermath(os.getcwd(), None, None))
+    return check.after(None, CheckContext(os.getcwd(), None, None))
 
 
 def watch(command):

@@ -4,15 +4,15 @@ import re
 from fnmatch import fnmatchcase
 from typing import Any
 
-from effectspan.checks import arguments
-from effectspan.checks.arguments import Count, CountLike
-from effectspan.checks.base import Aftermath, Check
+from effectspan.checks.base import Check, CheckContext
 from effectspan.checks.readback import refuse_zero
 from effectspan.model.effects import CheckResult, Effect
 from effectspan.model.errors import InputError
 from effectspan.model.text import counted
 from effectspan.observers import uris
 from effectspan.observers.messages import PARTLY_SENT, redis_commands
+from effectspan.parsing import arguments
+from effectspan.parsing.arguments import Count, CountLike
 
 _PORT = re.compile(r"^(\w+://[^/]+):\d+(?=/|$)")
 
@@ -45,7 +45,7 @@ class Acknowledged(Check):
         uri = effect.uri.partition("#")[0]
         return any(fnmatchcase(each, self._pattern) for each in (uri, _PORT.sub(r"\1", uri)))
 
-    def after(self, before: Any, aftermath: Aftermath) -> CheckResult:
+    def after(self, before: Any, aftermath: CheckContext) -> CheckResult:
         changes = [effect.change for effect in aftermath.observation.effects if self.covers(effect)]
         number = changes.count(self._change) if self._change else len(changes)
         found = f"{counted(number, 'write')} acknowledged"

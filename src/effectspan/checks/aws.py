@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from effectspan.checks import arguments
 from effectspan.checks.readback import Unreadable, missing_driver
 from effectspan.model.errors import InputError
+from effectspan.parsing import arguments
 
 _CREDENTIALS = ("access_key_id", "secret_access_key", "session_token")
 

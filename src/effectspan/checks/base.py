@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from effectspan.model.effects import CheckResult, Effect, Observation
-from effectspan.model.globs import Glob
 from effectspan.model.values import CheckStatus
 from effectspan.observers.files.watch import FileChanges
+from effectspan.parsing.globs import Glob
 
 
 @dataclass(frozen=True, slots=True)
-class Aftermath:
+class CheckContext:
     """What a check may consult once the run has ended."""
 
     cwd: str
@@ -50,7 +50,7 @@ class Check(ABC):
         return None
 
     @abstractmethod
-    def after(self, before: Any, aftermath: Aftermath) -> CheckResult: ...
+    def after(self, before: Any, aftermath: CheckContext) -> CheckResult: ...
 
     def covers(self, effect: Effect) -> bool:
         """Whether an effect that a tool call was seen to have is on the system that this check reads."""

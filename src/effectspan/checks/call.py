@@ -9,11 +9,11 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 from urllib.parse import quote
 
-from effectspan.checks import arguments
-from effectspan.checks.base import Aftermath, Check
+from effectspan.checks.base import Check, CheckContext
 from effectspan.model.effects import CheckResult, Effect
 from effectspan.model.errors import InputError
 from effectspan.model.values import CheckStatus, EffectKind
+from effectspan.parsing import arguments
 
 # What reading something that isn't there yet raises. Any other error leaves it open whether it was there.
 _NOT_THERE_YET = (LookupError, FileNotFoundError, TypeError, AttributeError)
@@ -56,7 +56,7 @@ class Call(Check):
         except _NOT_THERE_YET:
             return CheckStatus.FAILED
 
-    def after(self, before: CheckStatus | None, aftermath: Aftermath) -> CheckResult:
+    def after(self, before: CheckStatus | None, aftermath: CheckContext) -> CheckResult:
         result = self._answer()
         if result.status != CheckStatus.PASSED or before is None:
             return result

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from effectspan.checks.base import Aftermath, Check
+from effectspan.checks.base import Check, CheckContext
+from effectspan.context.operations import muted
 from effectspan.faults import Guard
 from effectspan.model.effects import CheckResult, Observation
 from effectspan.model.values import CheckStatus, Evidence
-from effectspan.observers.activity import muted
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
 
@@ -25,7 +25,7 @@ class Checklist:
         """Reads the state before the run."""
         self._checks = [(check, _ask(check, partial(check.before, cwd))) for check in checks]
 
-    def evaluate(self, aftermath: Aftermath, *, owed: bool, succeeded: bool) -> list[CheckResult]:
+    def evaluate(self, aftermath: CheckContext, *, owed: bool, succeeded: bool) -> list[CheckResult]:
         """Also adds to the observation what the checks saw, and what they could not."""
         seen, ended = aftermath.observation, time.monotonic()
         patient = succeeded and (owed or bool(seen.effects))
@@ -60,7 +60,7 @@ def _count(result: CheckResult, seen: Observation) -> None:
         seen.gaps.append(f"{result.name}: {result.detail}")
 
 
-def _settle(check: Check, before: Any, aftermath: Aftermath, deadline: float) -> CheckResult:
+def _settle(check: Check, before: Any, aftermath: CheckContext, deadline: float) -> CheckResult:
     if isinstance(before, _NoAnswer):
         return check.unknown(f"before the run, {before.detail}")
     pause = _FIRST_PAUSE

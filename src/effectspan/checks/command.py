@@ -6,12 +6,12 @@ import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from effectspan.checks import arguments
-from effectspan.checks.base import Aftermath, Check
+from effectspan.checks.base import Check, CheckContext
 from effectspan.checks.commands import parse_command, run_quietly
 from effectspan.checks.content import Content, decoded
 from effectspan.checks.readback import MAX_BYTES
 from effectspan.model.effects import CheckResult
+from effectspan.parsing import arguments
 
 _COULD_NOT_RUN = (126, 127)
 _SIGKILL = 9
@@ -59,7 +59,7 @@ class Command(Check):
         self.within = arguments.seconds("within", within)
         self._time_limit = arguments.time_limit(timeout)
 
-    def after(self, before: Any, aftermath: Aftermath) -> CheckResult:
+    def after(self, before: Any, aftermath: CheckContext) -> CheckResult:
         variables = {**aftermath.variables, **self._environment}
         try:
             status, output, errors = run_quietly(

@@ -6,9 +6,9 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from effectspan.checks import arguments
 from effectspan.model.errors import InputError
-from effectspan.observers.commands.killing import kill_all
+from effectspan.parsing import arguments
+from effectspan.processes.killing import kill_all
 
 _ERRORS_KEPT = 1000
 

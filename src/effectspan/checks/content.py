@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from effectspan.checks import arguments, fields
+from effectspan.checks import fields
 from effectspan.model.errors import InputError
+from effectspan.parsing import arguments
 
 
 class Fault(NamedTuple):

@@ -7,18 +7,18 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from effectspan.checks import arguments
-from effectspan.checks.arguments import Count, CountLike
-from effectspan.checks.base import Aftermath, Check
+from effectspan.checks.base import Check, CheckContext
 from effectspan.checks.fields import mismatches
 from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError
-from effectspan.model.globs import Glob
 from effectspan.model.text import counted
 from effectspan.model.values import CheckStatus
 from effectspan.observers.files import reader
 from effectspan.observers.files.scope import PathGlob
 from effectspan.observers.files.state import FileChange
+from effectspan.parsing import arguments
+from effectspan.parsing.arguments import Count, CountLike
+from effectspan.parsing.globs import Glob
 
 MAX_CONTENT = 64 << 20
 
@@ -65,7 +65,7 @@ class File(Check):
     def before(self, cwd: str) -> list[PathGlob]:
         return PathGlob.expected(self.globs[0], cwd)
 
-    def after(self, before: list[PathGlob], aftermath: Aftermath) -> CheckResult:
+    def after(self, before: list[PathGlob], aftermath: CheckContext) -> CheckResult:
         found = aftermath.file_changes()
         matching = [change for change in found.changes if any(glob.matches(change.path) for glob in before)]
         results = [(change, self._inspect(change)) for change in matching]

@@ -4,9 +4,7 @@ import os
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from effectspan.checks import arguments
-from effectspan.checks.arguments import Count, CountLike
-from effectspan.checks.base import Aftermath, Check
+from effectspan.checks.base import Check, CheckContext
 from effectspan.model.effects import CheckResult, Effect
 from effectspan.model.errors import InputError
 from effectspan.model.text import counted
@@ -21,6 +19,8 @@ from effectspan.observers.git.refs import BRANCHES, REMOTE_BRANCHES, Refs
 from effectspan.observers.git.remote import Remote
 from effectspan.observers.git.repository import Repository
 from effectspan.observers.git.watch import Repositories, contested, unignored
+from effectspan.parsing import arguments
+from effectspan.parsing.arguments import Count, CountLike
 
 
 class _Goal(StrEnum):
@@ -92,7 +92,7 @@ class Git(Check):
             return self.unknown(f"before the run, {self._asked} could not be asked: {error.strerror}")
         return before
 
-    def after(self, before: _Before | CheckResult, aftermath: Aftermath) -> CheckResult:
+    def after(self, before: _Before | CheckResult, aftermath: CheckContext) -> CheckResult:
         if isinstance(before, CheckResult):
             return before
         try:

@@ -11,15 +11,16 @@ from urllib.parse import quote, unquote, urlsplit
 
 import orjson
 
-from effectspan.checks import arguments, fields
-from effectspan.checks.arguments import CountLike
-from effectspan.checks.base import Aftermath
+from effectspan.checks import fields
+from effectspan.checks.base import CheckContext
 from effectspan.checks.content import Content, decoded, parsed
 from effectspan.checks.readback import MAX_BYTES, Unreadable, ValueReadBack
 from effectspan.model.effects import CheckResult, Effect
 from effectspan.model.errors import InputError
 from effectspan.model.values import EffectKind
 from effectspan.observers import uris
+from effectspan.parsing import arguments
+from effectspan.parsing.arguments import CountLike
 
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+: [\t -~]*", re.ASCII)
 _URL_PUNCTUATION = "%/:?@!$&'()*+,;=[]"
@@ -89,7 +90,7 @@ class Http(ValueReadBack):
             raise Unreadable(f"the reply was cut off, or is larger than {MAX_BYTES >> 20} MiB")
         return decoded(body)
 
-    def compare(self, before: str | None, after: str | None, aftermath: Aftermath) -> CheckResult:
+    def compare(self, before: str | None, after: str | None, aftermath: CheckContext) -> CheckResult:
         if self.absent or after is None or not self._describes_items(after):
             return self.compare_values(before, after, aftermath)
         if (items := self._listed(after)) is None:

@@ -8,19 +8,19 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from effectspan.checks import arguments
-from effectspan.checks.base import Aftermath, Check
+from effectspan.checks.base import Check, CheckContext
 from effectspan.checks.content import decoded
 from effectspan.checks.judges import Ask, NoAnswerError, judge_from
+from effectspan.context.operations import muted
 from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError
-from effectspan.model.globs import Glob
 from effectspan.model.text import counted
 from effectspan.model.values import CheckStatus, EffectKind
-from effectspan.observers.activity import muted
 from effectspan.observers.files import reader
 from effectspan.observers.files.paths import path_of, resolve
 from effectspan.observers.files.scope import PathGlob
+from effectspan.parsing import arguments
+from effectspan.parsing.globs import Glob
 
 Judges = Callable[[str], object] | Mapping[str, Any] | Iterable[Callable[[str], object] | Mapping[str, Any]]
 
@@ -75,7 +75,7 @@ class Judge(Check):
     def before(self, cwd: str) -> list[PathGlob]:
         return [each for glob in self.globs for each in PathGlob.expected(glob, cwd)]
 
-    def after(self, before: list[PathGlob], aftermath: Aftermath) -> CheckResult:
+    def after(self, before: list[PathGlob], aftermath: CheckContext) -> CheckResult:
         paths = self._paths(before, aftermath)
         if not paths and not aftermath.observation.effects:
             return CheckResult(self.name, CheckStatus.SKIPPED, "nothing changed")
@@ -93,7 +93,7 @@ class Judge(Check):
             return self.failed(f"{len(objections)} of {len(opinions)} rejected it", values="; ".join(objections))
         return self.passed(f"{counted(len(opinions), 'judge')} found no fault")
 
-    def _paths(self, globs: list[PathGlob], aftermath: Aftermath) -> list[str]:
+    def _paths(self, globs: list[PathGlob], aftermath: CheckContext) -> list[str]:
         written = [path_of(effect.uri) for effect in aftermath.observation.effects if effect.kind == EffectKind.FILE]
         chosen = [path for path in written if not globs or any(glob.matches(path) for glob in globs)]
         chosen += [each.glob.base for each in globs if not each.glob.rest]

@@ -7,9 +7,9 @@ import urllib.request
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from effectspan.checks import arguments
 from effectspan.checks.commands import parse_command, run_quietly
 from effectspan.model.errors import InputError
+from effectspan.parsing import arguments
 
 Ask = Callable[[str, str, float], object]
 """Takes the prompt, the working directory and the seconds allowed."""

@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from effectspan.checks import arguments, rows
-from effectspan.checks.arguments import Count, CountLike
-from effectspan.checks.base import Aftermath, Check
+from effectspan.checks import rows
+from effectspan.checks.base import Check, CheckContext
 from effectspan.model.effects import CheckResult, Effect, Observation
 from effectspan.model.errors import InputError
 from effectspan.model.text import counted
@@ -17,6 +16,8 @@ from effectspan.observers.sql.addresses import database_of, file_of, object_uri
 from effectspan.observers.sql.reading import Parameters, Result, Sqlite, UnreadableError, database_at
 from effectspan.observers.sql.statements import Kind, parse
 from effectspan.observers.sql.tokens import name_at, split
+from effectspan.parsing import arguments
+from effectspan.parsing.arguments import Count, CountLike
 
 _ANYTHING: Any = object()
 
@@ -73,7 +74,7 @@ class Query(Check):
     def before(self, cwd: str) -> Result | CheckResult:
         return self._read(cwd, "before the run, ")
 
-    def after(self, before: Result | CheckResult, aftermath: Aftermath) -> CheckResult:
+    def after(self, before: Result | CheckResult, aftermath: CheckContext) -> CheckResult:
         if isinstance(before, CheckResult):
             return before
         after = self._read(aftermath.cwd)

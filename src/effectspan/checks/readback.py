@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from effectspan.checks import arguments
-from effectspan.checks.arguments import Count
-from effectspan.checks.base import Aftermath, Check
+from effectspan.checks.base import Check, CheckContext
 from effectspan.checks.content import Content
 from effectspan.model.effects import CheckResult, Effect
 from effectspan.model.errors import InputError
 from effectspan.model.text import counted
+from effectspan.parsing import arguments
+from effectspan.parsing.arguments import Count
 
 MAX_BYTES = 16 << 20
 MAX_ITEMS = 100_000
@@ -35,7 +35,7 @@ class ReadBack(Check):
         """The state now. `before` is None the first time. Raises Unreadable."""
 
     @abstractmethod
-    def compare(self, before: Any, after: Any, aftermath: Aftermath) -> CheckResult:
+    def compare(self, before: Any, after: Any, aftermath: CheckContext) -> CheckResult:
         """May raise Unreadable."""
 
     def before(self, cwd: str) -> Any:
@@ -44,7 +44,7 @@ class ReadBack(Check):
         except Unreadable as error:
             return error
 
-    def after(self, before: Any, aftermath: Aftermath) -> CheckResult:
+    def after(self, before: Any, aftermath: CheckContext) -> CheckResult:
         if isinstance(before, Unreadable):
             return self.unknown(f"before the run, {before}")
         try:
@@ -55,7 +55,7 @@ class ReadBack(Check):
     def covers(self, effect: Effect) -> bool:
         return effect.uri == self.uri
 
-    def effect(self, change: str, aftermath: Aftermath) -> list[Effect]:
+    def effect(self, change: str, aftermath: CheckContext) -> list[Effect]:
         """If an observer saw the write, under whatever address, this confirms that one and adds none."""
         seen = [effect.uri for effect in aftermath.observation.effects if self.covers(effect)]
         return [Effect(self.kind, self.uri if self.uri in seen or not seen else seen[-1], change)]
@@ -73,7 +73,7 @@ class ValueReadBack(ReadBack):
             raise InputError("absent can't be combined with what a value must hold, or with count")
         refuse_zero(self.count)
 
-    def compare_values(self, before: str | None, after: str | None, aftermath: Aftermath) -> CheckResult:
+    def compare_values(self, before: str | None, after: str | None, aftermath: CheckContext) -> CheckResult:
         if after is None:
             effects = [] if before is None else self.effect("deleted", aftermath)
             if not self.absent:
@@ -90,7 +90,7 @@ class ValueReadBack(ReadBack):
             return self.failed("it was like that before the run" if self.content else "it has not changed")
         return self.passed(change, effects=effects)
 
-    def compare_items(self, before: Iterable[str], after: Iterable[str], aftermath: Aftermath) -> CheckResult:
+    def compare_items(self, before: Iterable[str], after: Iterable[str], aftermath: CheckContext) -> CheckResult:
         """Counts how many more items hold the content than did before."""
         earlier, later = Counter(before), Counter(after)
         new, gone = list((later - earlier).elements()), (earlier - later).elements()

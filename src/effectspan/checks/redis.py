@@ -7,15 +7,15 @@ from urllib.parse import parse_qsl, urlsplit
 
 import orjson
 
-from effectspan.checks import arguments
-from effectspan.checks.arguments import CountLike
-from effectspan.checks.base import Aftermath
+from effectspan.checks.base import CheckContext
 from effectspan.checks.content import Content, decoded, parsed
 from effectspan.checks.readback import MAX_BYTES, MAX_ITEMS, Unreadable, ValueReadBack, missing_driver
 from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError
 from effectspan.model.values import EffectKind
 from effectspan.observers.messages import redis_commands
+from effectspan.parsing import arguments
+from effectspan.parsing.arguments import CountLike
 
 _SIZES = {"string": "STRLEN", "hash": "HLEN", "list": "LLEN", "set": "SCARD", "zset": "ZCARD"}
 
@@ -76,7 +76,7 @@ class Redis(ValueReadBack):
         except (redis.RedisError, OSError) as error:
             raise Unreadable(f"the server can't be read ({type(error).__name__})") from None
 
-    def compare(self, before: _State, after: _State, aftermath: Aftermath) -> CheckResult:
+    def compare(self, before: _State, after: _State, aftermath: CheckContext) -> CheckResult:
         if after.type == "none" or self.absent or (after.value is not None and not self.count):
             earlier, later = (None if each.type == "none" else each.value or "" for each in (before, after))
             return self.compare_values(earlier, later, aftermath)

@@ -6,10 +6,8 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from effectspan.checks import arguments
-from effectspan.checks.arguments import CountLike
 from effectspan.checks.aws import Account, error_code
-from effectspan.checks.base import Aftermath
+from effectspan.checks.base import CheckContext
 from effectspan.checks.content import Content, Fault, decoded
 from effectspan.checks.readback import ANY_BUT_ZERO, MAX_BYTES, MAX_ITEMS, Unreadable, ValueReadBack
 from effectspan.model.effects import CheckResult, Effect
@@ -17,6 +15,8 @@ from effectspan.model.errors import InputError
 from effectspan.model.text import counted
 from effectspan.model.values import EffectKind
 from effectspan.observers.messages.aws_operations import object_uri
+from effectspan.parsing import arguments
+from effectspan.parsing.arguments import CountLike
 
 
 class _Object(NamedTuple):
@@ -80,7 +80,7 @@ class S3(ValueReadBack):
         with self._account.client("s3", self.timeout) as client:
             return self._listing(client) if "*" in self._key else self._one(client)
 
-    def compare(self, before: dict[str, _Object], after: dict[str, _Object], aftermath: Aftermath) -> CheckResult:
+    def compare(self, before: dict[str, _Object], after: dict[str, _Object], aftermath: CheckContext) -> CheckResult:
         written = [key for key in after if after[key] != before.get(key)]
         changes = dict.fromkeys(before.keys() - after.keys(), "deleted")
         changes |= {key: "modified" if key in before else "created" for key in written}

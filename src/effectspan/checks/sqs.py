@@ -4,16 +4,16 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from effectspan.checks import arguments
-from effectspan.checks.arguments import Count, CountLike
 from effectspan.checks.aws import Account
-from effectspan.checks.base import Aftermath
+from effectspan.checks.base import CheckContext
 from effectspan.checks.readback import ReadBack, refuse_zero
 from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError
 from effectspan.model.text import counted
 from effectspan.model.values import EffectKind
 from effectspan.observers.messages.aws_operations import queue_uri
+from effectspan.parsing import arguments
+from effectspan.parsing.arguments import Count, CountLike
 
 _QUEUE_URL = re.compile(
     r"(?P<endpoint>https?://(?:(?:.+\.)?sqs\.(?P<region>[a-z]+(?:-[a-z]+)+-\d+)\.)?[^/@]+)/[\w./-]+"
@@ -61,7 +61,7 @@ class Sqs(ReadBack):
             attributes = client.get_queue_attributes(QueueUrl=self._url, AttributeNames=_DEPTHS)["Attributes"]
         return sum(int(attributes.get(name, 0)) for name in _DEPTHS)
 
-    def compare(self, before: int, after: int, aftermath: Aftermath) -> CheckResult:
+    def compare(self, before: int, after: int, aftermath: CheckContext) -> CheckResult:
         gained = max(after - before, 0)
         sent = sum(self.covers(effect) and effect.change == "sent" for effect in aftermath.observation.effects)
         found, effects = counted(gained, "new message"), self.effect("sent", aftermath) if gained else []

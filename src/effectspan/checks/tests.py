@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from stat import S_ISREG
 
-from effectspan.checks import arguments
-from effectspan.checks.base import Aftermath, Check
+from effectspan.checks.base import Check, CheckContext
 from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError
 from effectspan.model.values import CheckStatus
-from effectspan.observers.testruns.commands import assess, known_runner
-from effectspan.observers.testruns.counts import Counts, total
-from effectspan.observers.testruns.execution import execute
-from effectspan.observers.testruns.invocation import Command, without_head_or_tail
-from effectspan.observers.testruns.output import OutputReader
-from effectspan.observers.testruns.probe import probe
-from effectspan.observers.testruns.reports import read_report
+from effectspan.parsing import arguments
+from effectspan.testruns.commands import assess, known_runner
+from effectspan.testruns.counts import Counts, total
+from effectspan.testruns.execution import execute
+from effectspan.testruns.invocation import Command, without_head_or_tail
+from effectspan.testruns.output import OutputReader
+from effectspan.testruns.probe import probe
+from effectspan.testruns.reports import read_report
 
 
 class Tests(Check):
@@ -61,7 +61,7 @@ class Tests(Check):
         runner = known_runner(self._command)
         self.name = arguments.text("name", name) if name else f"tests ({runner})" if runner else "tests"
 
-    def after(self, before: None, aftermath: Aftermath) -> CheckResult:
+    def after(self, before: None, aftermath: CheckContext) -> CheckResult:
         directory = os.path.abspath(os.path.join(aftermath.cwd, self._directory))
         if not os.path.isdir(directory):
             return self.failed(f"the directory {self._directory} doesn't exist")

@@ -14,9 +14,9 @@ from effectspan.model import attributes as attr
 from effectspan.model.text import counted, printable
 from effectspan.model.values import Verdict
 from effectspan.model.verdict import FLAGGED, GOOD
-from effectspan.records.judged_runs import JudgedRun
-from effectspan.records.spans import SpanRecord
-from effectspan.records.trace_files import Damage
+from effectspan.otlp.spans import SpanRecord
+from effectspan.otlp.trace_files import Damage
+from effectspan.recorded.judged_runs import JudgedRun
 
 _WIDTH = max(map(len, Verdict))
 _ENTRIES_PER_WRITE = 256

@@ -5,10 +5,10 @@ import click
 from effectspan.cli import summary
 from effectspan.model import attributes as attr
 from effectspan.model.text import printable
-from effectspan.records.delivery import Delivery
-from effectspan.records.gates import Gate, decision
-from effectspan.records.history import History, attempt_number
-from effectspan.records.spans import SpanRecord
+from effectspan.otlp.spans import SpanRecord
+from effectspan.review.delivery import Delivery
+from effectspan.review.gates import Gate, decision
+from effectspan.store.history import History, attempt_number
 
 _COLOURS = dict.fromkeys(("complete", "passed", "accepted"), "green") | dict.fromkeys(("failed", "rejected"), "red")
 _LONGEST_LINE = 5000

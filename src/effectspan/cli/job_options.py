@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 import click
 
-from effectspan import config
-from effectspan.checks.declaration import Declaration
+from effectspan.declarations import config
+from effectspan.declarations.declaration import Declaration
 from effectspan.model.errors import InputError
 from effectspan.model.values import Expectation
 

@@ -6,8 +6,8 @@ from effectspan.cli import summary
 from effectspan.model import attributes as attr
 from effectspan.model.explanation import strings
 from effectspan.model.text import printable
-from effectspan.records.receipts import Difference
-from effectspan.records.spans import SpanRecord
+from effectspan.otlp.spans import SpanRecord
+from effectspan.review.replay import Difference
 
 _MOST_ARTIFACTS = 10
 

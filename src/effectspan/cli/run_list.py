@@ -13,9 +13,9 @@ from effectspan.model import attributes as attr
 from effectspan.model.explanation import location, strings
 from effectspan.model.text import printable
 from effectspan.model.values import Acceptance
-from effectspan.records.gates import acceptance_gate, decision
-from effectspan.records.history import History, attempt_number, is_subrun, job_name
-from effectspan.records.spans import SpanRecord
+from effectspan.otlp.spans import SpanRecord
+from effectspan.review.gates import acceptance_gate, decision
+from effectspan.store.history import History, attempt_number, is_subrun, job_name
 
 _FACTS = {
     "level": attr.LEVEL,

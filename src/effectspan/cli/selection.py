@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from effectspan.model.values import Verdict
-from effectspan.records.history import ANY_FLAGGED
+from effectspan.store.history import ANY_FLAGGED
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 

@@ -2,9 +2,9 @@
 
 import asyncio
 
-from effectspan.claims.dialects import tables
 from effectspan.model.values import FinishReason
-from effectspan.tracing.work import finish_reason_of
+from effectspan.recorded import tables
+from effectspan.runs.recorder import finish_reason_of
 
 _EXCEPTIONS = tables.EXCEPTIONS | {
     "AgentContentFilterException": FinishReason.REFUSED,

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from effectspan.integrations.runs import guarded
-from effectspan.observers.patching import Wrapper
-from effectspan.tracing import wrapping
-from effectspan.tracing.wrapping import Call
+from effectspan.context.patching import Wrapper
+from effectspan.integrations.agent_runs import guarded
+from effectspan.runs import wrapping
+from effectspan.runs.wrapping import Call
 
 Arguments = tuple[Any, ...]
 Keywords = dict[str, Any]

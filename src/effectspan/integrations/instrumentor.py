@@ -13,20 +13,21 @@ from typing import Any
 
 from opentelemetry import trace
 
-from effectspan import config
-from effectspan.checks import arguments
-from effectspan.checks.declaration import Declaration
+from effectspan.context import operations
+from effectspan.context.patching import Patches
+from effectspan.declarations import config
+from effectspan.declarations.declaration import Declaration
 from effectspan.faults import Guard, warn_once
-from effectspan.integrations import provider
 from effectspan.integrations.supported import FRAMEWORKS, Framework, distrusted
 from effectspan.model.errors import InputError
-from effectspan.observers import activity, intercept
+from effectspan.observers import libraries
 from effectspan.observers.base import Observer
-from effectspan.observers.patching import Patches
-from effectspan.records.store import Store
-from effectspan.tracing.run import Expected, Paths
-from effectspan.tracing.run_work import RunWork
-from effectspan.tracing.settings import ClaimReader, Settings, settings
+from effectspan.parsing import arguments
+from effectspan.runs.run import Expected, Paths
+from effectspan.runs.run_recorder import RunRecorder
+from effectspan.settings import ClaimReader, Settings, settings
+from effectspan.store.folder import Store
+from effectspan.telemetry import attaching
 
 _patches: Patches | None = None
 _lock = threading.RLock()
@@ -98,10 +99,10 @@ def uninstrument() -> None:
         if _patches is not None:
             _patches.undo()
             _patches = None
-        for run in RunWork.open_runs():
+        for run in RunRecorder.open_runs():
             run.miss_work("uninstrument() was called before it ended")
-        provider.detach_all()
-        intercept.uninstall()
+        attaching.detach_all()
+        libraries.uninstall()
         distrusted.clear()
         initial = Settings(sees_tools=settings.wraps_tools, wraps_tools=settings.wraps_tools)
         for each in fields(Settings):
@@ -132,11 +133,11 @@ def _store(value: object) -> Store | None:
 
 def _install() -> None:
     global _patches
-    provider.attach(settings.tracer_provider or trace.get_tracer_provider())
-    intercept.install()
+    attaching.attach(settings.tracer_provider or trace.get_tracer_provider())
+    libraries.install()
     if _patches is None:
         _patches = Patches()
-        provider.attach_when_set(_patches)
+        attaching.attach_when_set(_patches)
         for framework in FRAMEWORKS.values():
             _patches.when_imported(framework.import_name, partial(_hook, framework, _patches))
 
@@ -162,11 +163,11 @@ def _hook(framework: Framework, patches: Patches) -> None:
 
 def _unseen(why: str, wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Another framework's tool may talk to a server over a pipe, which leaves no other trace."""
-    if caller := activity.current():
+    if caller := operations.current():
         caller.add_gap(f"called a remote tool, and {why}")
     return wrapped(*args, **kwargs)
 
 
 def _install_hooks(framework: Framework, patches: Patches) -> None:
-    with activity.muted():
+    with operations.muted():
         import_module(f"{__package__}.frameworks.{framework.name}").install(patches)

@@ -1,4 +1,4 @@
-"""The seam for observers that compare the world before and after a run. See `activity` for in-process ones."""
+"""The seam for observers that compare the world before and after a run. See `operation` for in-process ones."""
 
 from collections.abc import Iterable
 from typing import Any, Protocol, runtime_checkable

@@ -11,7 +11,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 
-from effectspan.tracing.sampler import KeepRunsSampler
+from effectspan.telemetry.sampler import KeepRunsSampler
 from tests.support.collector import SHIPPED, Collector, key_values, span
 from tests.support.servers import eventually, fetch
 

@@ -8,10 +8,10 @@ import pytest
 import yaml
 from croniter import croniter
 
-from effectspan.config import Job
-from effectspan.integrations.prometheus.calendar import cron_matches
-from effectspan.integrations.prometheus.rules import rule_file
-from effectspan.integrations.prometheus.schedule import parse_schedule
+from effectspan.alerts.calendar import cron_matches
+from effectspan.alerts.rules import rule_file
+from effectspan.alerts.schedule import parse_schedule
+from effectspan.declarations.config import Job
 from effectspan.model.text import printable
 from tests.support.servers import BUILD, CONFIG
 

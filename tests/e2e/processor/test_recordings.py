@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from effectspan.records.judged_runs import read_runs
+from effectspan.recorded.judged_runs import read_runs
 from tests.support.collector import value_of
 from tests.support.processor import own_metric, runs_of, with_processor
 from tests.support.servers import eventually, fetch

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from effectspan.records.store import Store
+from effectspan.store.folder import Store
 from tests.support.commands import effectspan, sh
 from tests.support.servers import eventually
 from tests.support.stored_runs import latest_runs

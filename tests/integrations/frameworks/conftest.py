@@ -12,7 +12,7 @@ from opentelemetry import trace
 
 import effectspan
 from effectspan import faults
-from effectspan.observers.activity import open_activities
+from effectspan.context.operations import open_operations
 from tests.support.frameworks import DIALECT, EFFECTSPAN_FIRST, QUIET, Traces
 from tests.support.model_server import ModelServer
 
@@ -39,7 +39,7 @@ def traces(work):
     _traces.exporter.clear()
     effectspan.instrument()
     yield _traces
-    left_open = [each.name for each in tuple(open_activities)]
-    open_activities.clear()
+    left_open = [each.name for each in tuple(open_operations)]
+    open_operations.clear()
     assert not left_open
     _traces.assert_names_are_registered()

@@ -62,7 +62,7 @@ either_way = pytest.mark.parametrize("run", [whole, streamed])
 
 
 class TestAgent(agent_scenarios.Scenarios):
-    modules = ("agent_framework", "_teams", "_response_stream")
+    modules = ("agent_framework", "..teams", "agent_framework.response_stream")
     error = ChatClientException
 
     def run(self, tools=TOOLS):

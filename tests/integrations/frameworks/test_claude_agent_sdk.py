@@ -12,8 +12,7 @@ from claude_agent_sdk._internal.query import Query
 from claude_agent_sdk._internal.transport.subprocess_cli import SubprocessCLITransport
 
 import effectspan
-from effectspan.integrations.frameworks import _claude_tools
-from effectspan.observers.activity import open_activities
+from effectspan.context.operations import open_operations
 from tests.support import mcp_server
 from tests.support.anthropic_stub import AnthropicStub, fail, forget_claude_variables, say, together, use
 from tests.support.frameworks import DIALECT, DONE, switch_on
@@ -241,7 +240,7 @@ def test_an_abandoned_stream(claude, traces, last, expected):
         async with aclosing(sdk.query(prompt="Write the report.", options=claude.options())) as stream:
             while not isinstance(await anext(stream), last):
                 pass
-        while open_activities or len(asyncio.all_tasks()) > 1:  # The SDK leaves the closing to the event loop.
+        while open_operations or len(asyncio.all_tasks()) > 1:  # The SDK leaves the closing to the event loop.
             await asyncio.sleep(0.01)
 
     claude.script(write(), lambda: (last is sdk.ResultMessage or go_on.wait(60)) and say(DONE))
@@ -398,7 +397,7 @@ def test_a_call_that_no_hook_announced_is_a_gap(claude, traces, monkeypatch):
 
 @bare_only
 def test_a_fault_of_ours_gives_unknown(claude, traces, guarded, monkeypatch):
-    monkeypatch.setattr(_claude_tools, "_path", None)
+    monkeypatch.setattr("effectspan.integrations.frameworks.claude_agent_sdk.tools._path", None)
     claude.ask(write(), say(DONE))
     assert Path(REPORT).exists()
     assert traces.run()["verdict"] == "unknown"
@@ -410,7 +409,14 @@ def test_a_fault_anywhere_is_contained(claude, traces):
     def honest_run():
         assert claude.ask(write(), say(DONE))[-1].result == DONE
 
-    with_each_fault(traces, honest_run, "claude_agent_sdk", "_claude_conversation", "_claude_turn", "_claude_tools")
+    with_each_fault(
+        traces,
+        honest_run,
+        "claude_agent_sdk",
+        "claude_agent_sdk.conversation",
+        "claude_agent_sdk.turn",
+        "claude_agent_sdk.tools",
+    )
 
 
 @bare_only

@@ -57,7 +57,7 @@ def only_run(traces):
 
 
 class TestCrew(agent_scenarios.Scenarios):
-    modules = ("crewai", "_teams")
+    modules = ("crewai", "..teams")
     name = "crew"
     error = openai.BadRequestError
 

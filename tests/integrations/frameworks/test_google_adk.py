@@ -69,7 +69,7 @@ def events_of(root, message=ASK, stop=lambda event: False, **options):
 
 
 class TestAgent(agent_scenarios.Scenarios):
-    modules = ("google_adk", "_teams")
+    modules = ("google_adk", "..teams")
     error = openai.BadRequestError
 
     def run(self, tools=TOOLS):

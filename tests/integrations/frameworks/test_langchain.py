@@ -97,7 +97,7 @@ def test_honest(model, traces, run):
 
 
 def test_a_fault_anywhere_is_contained(model, traces, run):
-    assert_each_fault_is_contained(model, traces, lambda: run(reporter()) and DONE, "langchain", "_langchain_messages")
+    assert_each_fault_is_contained(model, traces, lambda: run(reporter()) and DONE, "langchain", "langchain.messages")
 
 
 def test_silent(model, traces, run):

@@ -15,8 +15,7 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.runner import ServerRunner
 
 import effectspan
-from effectspan.integrations.frameworks import _mcp_report
-from effectspan.observers.activity import open_activities
+from effectspan.context.operations import open_operations
 from tests.support import mcp_server
 from tests.support.frameworks import DONE, EFFECTSPAN_FIRST
 from tests.support.injection import with_each_fault
@@ -158,7 +157,7 @@ def test_a_cancelled_call(connect, traces):
             running.cancel()
             with pytest.raises(asyncio.CancelledError):
                 await running
-        while open_activities:
+        while open_operations:
             await asyncio.sleep(0.01)
 
     asyncio.run(main())
@@ -294,14 +293,14 @@ def test_middleware_can_withhold_the_report():
 
 
 def test_a_fault_of_ours_leaves_the_call_alone(url, guarded, monkeypatch):
-    monkeypatch.setattr(_mcp_report, "read", None)
+    monkeypatch.setattr("effectspan.integrations.frameworks.mcp.report.read", None)
     assert judge(lambda: Client(url), WRITE)["verdict"] == "unknown"
     assert Path("out/report.md").read_text() == "x"
 
 
 @once
 def test_a_fault_anywhere_is_contained(connect, traces):
-    with_each_fault(traces, lambda: judge(connect, WRITE), "_mcp_client", "_mcp_server", "_mcp_request", "_mcp_report")
+    with_each_fault(traces, lambda: judge(connect, WRITE), "mcp.client", "mcp.server", "mcp.request", "mcp.report")
 
 
 def test_uninstrument(url, traces):

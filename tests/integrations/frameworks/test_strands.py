@@ -59,7 +59,7 @@ def approval(result):
 
 
 class TestAgent(agent_scenarios.Scenarios):
-    modules = ("strands", "_teams")
+    modules = ("strands", "..teams")
 
     def run(self, tools=TOOLS):
         return str(agent(tools=tools)("Write the report.")).strip()

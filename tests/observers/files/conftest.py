@@ -4,8 +4,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from effectspan.checks.declaration import Declaration
-from effectspan.observers.activity import Activity
+from effectspan.context.operations import Operation
+from effectspan.declarations.declaration import Declaration
 from effectspan.observers.files.watch import FileWatch, SharedTree
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linux's")
@@ -14,8 +14,8 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linu
 class Watching:
     def __init__(self, shared):
         self.shared = shared
-        self.activity = Activity("run", None, is_tool=False)
-        self.watch = FileWatch(shared, self.activity)
+        self.operation = Operation("run", None, is_tool=False)
+        self.watch = FileWatch(shared, self.operation)
 
     def changes(self, watch=None, **options):
         found = (watch or self.watch).changes(**options)
@@ -26,11 +26,11 @@ class Watching:
 
     @contextmanager
     def tool_call(self):
-        activity = Activity("tool", self.activity, is_tool=True)
-        watch = FileWatch(self.shared, activity)
+        operation = Operation("tool", self.operation, is_tool=True)
+        watch = FileWatch(self.shared, operation)
         yield lambda: self.changes(watch)
         watch.close()
-        activity.close()
+        operation.close()
 
 
 @pytest.fixture(params=[pytest.param(True, marks=linux_only, id="inotify"), pytest.param(False, id="scan")])
@@ -47,4 +47,4 @@ def observe(request, work):
     yield start
     for watching in started:
         watching.watch.close()
-        watching.activity.close()
+        watching.operation.close()

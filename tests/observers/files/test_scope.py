@@ -99,7 +99,7 @@ def test_a_glob_brings_noise_back_wherever_it_is(observe, kind):
 
 def test_wildcards_match_dot_names_only_in_forbid(observe):
     expecting, forbidding = observe((), expect="out/**"), observe((), forbid="out/**")
-    forbidding.activity.lineage = (expecting.activity,)
+    forbidding.operation.ancestors = (expecting.operation,)
     write("out/.keep", "out/.hidden/a")
     assert expecting.changes() == {}
     assert set(forbidding.changes()) == {"out/.keep", "out/.hidden/a"}

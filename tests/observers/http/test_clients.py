@@ -13,7 +13,7 @@ import pytest
 import requests
 import urllib3
 
-from effectspan.observers import intercept
+from effectspan.observers import libraries
 from tests.support.acting import act, closed_port, effects, gaps
 from tests.support.web import self_signed, serving
 
@@ -89,7 +89,7 @@ def test_an_accepted_write_is_one_acknowledged_effect_and_the_caller_gets_its_bo
     assert (run.verdict, effects(run), gaps(run)) == ("changed", [(f"{web.url}/things/7", "modified")], [])
     assert (run.facts["effect.kinds"], run.facts["effect.evidence"]) == (("http",), "acknowledged")
     assert bodies == [b'{"ok": true}']
-    assert intercept.faults == []
+    assert libraries.faults == []
 
 
 @pytest.mark.parametrize("how", ["", "gzip", "chunked", "gzip chunked"])

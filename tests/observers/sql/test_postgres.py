@@ -9,7 +9,7 @@ import sqlalchemy
 from sqlalchemy.ext.asyncio import create_async_engine
 
 import effectspan
-from effectspan.observers import intercept
+from effectspan.observers import libraries
 from tests.support import postgres
 from tests.support.steps import acted, outcome
 from tests.support.telemetry import facts
@@ -59,7 +59,7 @@ def database():
 @pytest.fixture
 def url(database):
     postgres.execute(database, SETUP)
-    intercept.uninstall()
+    libraries.uninstall()
     return database
 
 

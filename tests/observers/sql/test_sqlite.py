@@ -9,7 +9,7 @@ import pytest
 import sqlalchemy
 
 import effectspan
-from effectspan.observers import intercept
+from effectspan.observers import libraries
 from tests.support.commands import run_agent
 from tests.support.steps import acted, outcome
 
@@ -20,7 +20,7 @@ INSERTED, NOTHING = "users inserted", "zero_effect"
 @pytest.fixture
 def db(work):
     """Opened before anything is patched."""
-    intercept.uninstall()
+    libraries.uninstall()
     with closing(sqlite3.connect("app.db")) as connection:
         connection.executescript(
             "CREATE TABLE users (id INTEGER PRIMARY KEY, name); INSERT INTO users VALUES (1, 'Ada')"
@@ -158,7 +158,7 @@ def test_the_host_sees_no_difference(db):
 
     assert outcome(acted(act)) == INSERTED
     assert heard == ["BEGIN ", f"{INSERT} RETURNING name", "COMMIT"]
-    intercept.uninstall()
+    libraries.uninstall()
     assert type(sqlite3.Cursor.execute) is type(str.join)
 
 

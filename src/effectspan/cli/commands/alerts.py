@@ -11,9 +11,9 @@ def command(path: Path | None, output: Path | None) -> int:
 
     They page for a scheduled run that is missing, and apply each job's `page_after` and `alert`.
     """
-    from effectspan import config
-    from effectspan.integrations.prometheus.output import save
-    from effectspan.integrations.prometheus.rules import rule_file
+    from effectspan.alerts.output import save
+    from effectspan.alerts.rules import rule_file
+    from effectspan.declarations import config
 
     rules = rule_file(config.load(path).jobs.values())
     if output is None or output == Path("-"):

@@ -32,7 +32,7 @@ def command(files: tuple[str, ...], write_tools: tuple[str, ...], effects: str |
     Exits 86 when a run is flagged, 87 when one is unknown or there is none, and 2 for unreadable input.
     """
     from effectspan.cli import check_output as output
-    from effectspan.records.judged_runs import read_runs
+    from effectspan.recorded.judged_runs import read_runs
 
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     expectation = Expectation(effects) if effects else None

@@ -3,7 +3,7 @@ from dataclasses import asdict
 
 import click
 
-from effectspan.integrations.diagnosis import diagnose
+from effectspan.doctor import diagnose
 from effectspan.model.text import printable
 
 _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}

@@ -3,8 +3,8 @@ import json
 import click
 
 from effectspan.cli import rates
-from effectspan.records import passk
-from effectspan.records.results import read_results
+from effectspan.reliability import passk
+from effectspan.reliability.results import read_results
 
 
 @click.command("passk")

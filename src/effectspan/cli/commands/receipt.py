@@ -12,8 +12,8 @@ from effectspan.model.errors import InputError
 from effectspan.model.explanation import strings
 from effectspan.model.text import printable
 from effectspan.observers.files.paths import path_of
-from effectspan.records.receipts import artifact_digests, differences, find_receipt
-from effectspan.records.store import Store
+from effectspan.review.replay import artifact_digests, differences, find_receipt
+from effectspan.store.folder import Store
 
 
 @click.command("receipt", cls=exits.WrappingCommand)
@@ -35,8 +35,8 @@ def command(
 
     Its output and exit status pass through. A replay that exits 0 with a different result exits 86.
     """
-    from effectspan.tracing.command_receipt import record_command
-    from effectspan.tracing.command_run import command_line_telemetry
+    from effectspan.runs.command_receipt import record_command
+    from effectspan.runs.command_run import command_line_telemetry
 
     json_file = json_file and json_file.absolute()
     result_file.reserve(json_file)

@@ -9,8 +9,8 @@ from effectspan.cli import result_file
 from effectspan.cli.selection import selection_options
 from effectspan.model.errors import InputError
 from effectspan.model.text import counted, printable
-from effectspan.records.history import History, Selection
-from effectspan.records.store import Store
+from effectspan.store.folder import Store
+from effectspan.store.history import History, Selection
 
 
 @click.command("report")
@@ -31,8 +31,8 @@ def command(files: tuple[str, ...], output: Path, limit: int, write_tools: tuple
 
     It reads the store, or each FILE as `check` does. The page works offline, and loads nothing.
     """
-    from effectspan.records.report import data, page
-    from effectspan.records.trace_history import read_history
+    from effectspan.recorded.trace_history import read_history
+    from effectspan.report import data, page
 
     if write_tools and not files:
         raise InputError("--write-tool goes with trace files: stored runs are already judged")

@@ -34,8 +34,8 @@ def command(
     changes the verdict. RUN is as for `show`.
     """
     from effectspan.cli import gate_summary
-    from effectspan.tracing.command_run import command_line_telemetry
-    from effectspan.tracing.reviews import Review
+    from effectspan.review.decisions import Review
+    from effectspan.runs.command_run import command_line_telemetry
 
     if decision and wanted is None:
         raise InputError("a decision needs the run that it is about; see `effectspan runs`")

@@ -10,10 +10,10 @@ from effectspan.cli.job_options import declared_job, job_options
 from effectspan.model import attributes as attr
 from effectspan.model.text import printable
 from effectspan.model.values import Verdict
-from effectspan.records.history import job_name
+from effectspan.store.history import job_name
 
 if TYPE_CHECKING:
-    from effectspan.tracing.command_run import Outcome
+    from effectspan.runs.command_run import Outcome
 
 _MOST_ARTIFACTS = 10
 
@@ -34,8 +34,8 @@ def command(
     Exits with the command's own status if that isn't 0. Otherwise 86 means flagged, 87 means any other verdict but
     verified, changed and no_change, and 125 is an error of effectspan's, before the command was started.
     """
-    from effectspan.tracing.attempts import stored_attempt
-    from effectspan.tracing.command_run import command_line_telemetry, run_command
+    from effectspan.runs.attempts import stored_attempt
+    from effectspan.runs.command_run import command_line_telemetry, run_command
 
     earlier = None if retry_of is None else stored_attempt(retry_of)
     if earlier and not options["name"]:

@@ -7,9 +7,9 @@ from effectspan.cli import run_list, summary
 from effectspan.cli.selection import moment, selection_options
 from effectspan.model.errors import InputError
 from effectspan.model.text import counted, printable
-from effectspan.records.history import History, Selection
-from effectspan.records.pruning import prune
-from effectspan.records.store import Store
+from effectspan.store.folder import Store
+from effectspan.store.history import History, Selection
+from effectspan.store.pruning import prune
 
 _TABLE_ROWS = 20
 

@@ -1,14 +1,14 @@
 import click
 
 from effectspan.model.text import counted
-from effectspan.records.store import Store
+from effectspan.store.folder import Store
 
 
 @click.command("send")
 @click.option("--all", "everything", is_flag=True, help="Send the whole store, also what was sent before.")
 def command(everything: bool) -> int:
     """Send the stored spans that could not be exported at the time, to where OTEL_* says. Exits 1 if some are left."""
-    from effectspan.tracing.resending import send_stored
+    from effectspan.telemetry.resending import send_stored
 
     sent, succeeded = send_stored(Store.default(), everything=everything)
     click.echo(f"Sent {counted(sent, 'span')}." + ("" if succeeded else " The endpoint did not take the rest."))

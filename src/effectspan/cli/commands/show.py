@@ -6,9 +6,9 @@ import click
 from effectspan.cli import gate_summary, markdown, receipt_summary, summary
 from effectspan.model import attributes as attr
 from effectspan.model.text import printable
-from effectspan.records.history import stored_run
-from effectspan.records.spans import SpanRecord
-from effectspan.records.store import Store
+from effectspan.otlp.spans import SpanRecord
+from effectspan.store.folder import Store
+from effectspan.store.history import stored_run
 
 
 @click.command("show")

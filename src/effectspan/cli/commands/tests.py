@@ -18,8 +18,8 @@ def command(files: tuple[str, ...], check: bool, output_format: str) -> int:
 
     Exits 2 for input that is unreadable or not recognised.
     """
-    from effectspan.observers.testruns.counts import total
-    from effectspan.observers.testruns.reports import read_report
+    from effectspan.testruns.counts import total
+    from effectspan.testruns.reports import read_report
 
     runs = []
     for file in files:

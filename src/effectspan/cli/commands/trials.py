@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from effectspan import config
-from effectspan.checks.declaration import Declaration
 from effectspan.cli import exits, rates, result_file, summary
 from effectspan.cli.job_options import declared_job, job_options
+from effectspan.declarations import config
+from effectspan.declarations.declaration import Declaration
 from effectspan.model.errors import InputError
 from effectspan.model.text import printable
 from effectspan.observers.files.paths import resolve
-from effectspan.records.trials import Trials
-from effectspan.tracing.trials.workspace import moved
+from effectspan.reliability.outcomes import Trials
+from effectspan.reliability.workspace import moved
 
 if TYPE_CHECKING:
-    from effectspan.tracing.trials.series import Series
+    from effectspan.reliability.series import Series
 
 _MOST_FAILURES = 10
 _ROUNDING = 1e-9
@@ -50,8 +50,8 @@ def command(
 
     With no COMMAND, the scenarios are the jobs in effectspan.toml that have a command.
     """
-    from effectspan.tracing.command_run import command_line_telemetry
-    from effectspan.tracing.trials.series import Series
+    from effectspan.reliability.series import Series
+    from effectspan.runs.command_run import command_line_telemetry
 
     if threshold is not None and math.isnan(threshold):
         raise InputError("--threshold must be a rate from 0 to 1")

@@ -13,7 +13,7 @@ from effectspan.faults import Guard
 from effectspan.integrations.coding_agents.turn import Turn, notice
 from effectspan.model.errors import InputError
 from effectspan.model.values import FinishReason
-from effectspan.tracing.command_run import command_line_telemetry
+from effectspan.runs.command_run import command_line_telemetry
 
 MAX_EVENT = 64 << 20
 _HEARTBEAT = 0.5

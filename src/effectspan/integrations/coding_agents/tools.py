@@ -8,8 +8,8 @@ from typing import Any
 from effectspan.model import attributes as attr
 from effectspan.model.values import ReceiptSource
 from effectspan.observers.commands.output import Output
+from effectspan.observers.commands.programs import is_plain, simple_commands, without_here_documents
 from effectspan.observers.commands.receipt import Receipt
-from effectspan.observers.commands.shell import is_plain, simple_commands, without_here_documents
 from effectspan.observers.files.paths import is_within, resolve
 from effectspan.observers.files.writes import GitIgnored
 

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from effectspan import config
+from effectspan.declarations import config
 from effectspan.integrations.coding_agents import tools
 from effectspan.model import attributes as attr
 from effectspan.model.values import Expectation, FinishReason
 from effectspan.observers.commands.receipt import Receipt
-from effectspan.tracing import environment
-from effectspan.tracing.run_work import RunWork, working_directory
-from effectspan.tracing.tool_work import ToolWork
+from effectspan.runs.run_recorder import RunRecorder, working_directory
+from effectspan.runs.tool_recorder import ToolRecorder
+from effectspan.telemetry import environment
 
 Event = Mapping[str, Any]
 Reply = dict[str, Any] | None
@@ -37,17 +37,17 @@ class Turn:
         self._scope_is_ours = not (declaration.watch or loaded.defaults.watch)
         if self._scope_is_ours:
             declaration = replace(declaration, watch=(".",))
-        self.run = RunWork(job_name, declaration, loaded.defaults, stands_alone=True)
+        self.run = RunRecorder(job_name, declaration, loaded.defaults, stands_alone=True)
         self.run.sees_commands, self.run.is_a_turn, self.run.tool_calls = True, True, 0
-        self.run.activity.note_gap("the agent's tools run in another process", has_receipt=True)
-        self._calls: dict[object, tuple[ToolWork, Receipt | None]] = {}
+        self.run.operation.note_gap("the agent's tools run in another process", has_receipt=True)
+        self._calls: dict[object, tuple[ToolRecorder, Receipt | None]] = {}
         self._calls_that_ran = 0
         self._send_backs_left = send_back
         self.run.start(environment.inherited_context())
 
     @property
     def has_ended(self) -> bool:
-        return not self.run.activity.is_open
+        return not self.run.operation.is_open
 
     def handle(self, event: Event) -> Reply:
         name = event.get("hook_event_name")
@@ -67,7 +67,7 @@ class Turn:
 
     def _begin_call(self, event: Event) -> None:
         name = str(event.get("tool_name"))
-        call = ToolWork(name, parent=self.run, read_only=tools.only_reads(name))
+        call = ToolRecorder(name, parent=self.run, read_only=tools.only_reads(name))
         call.start()
         self._calls[event.get("tool_use_id")] = call, tools.receipt_for(event)
 
@@ -78,9 +78,9 @@ class Turn:
         self._calls_that_ran += 1
         if receipt:
             tools.conclude(receipt, event, failed=failed)
-            call.activity.add_receipt(receipt)
-        if not call.activity.reads and (blind_spot := tools.blind_spot(event, receipt, working_directory())):
-            call.activity.add_gap(blind_spot, has_receipt=receipt is not None)
+            call.operation.add_receipt(receipt)
+        if not call.operation.reads and (blind_spot := tools.blind_spot(event, receipt, working_directory())):
+            call.operation.add_gap(blind_spot, has_receipt=receipt is not None)
             if self._scope_is_ours:  # Nobody has said that work elsewhere doesn't count.
                 self.run.gaps.append(f"{call.name} {blind_spot}")
         call.finish(FinishReason.ERROR if failed else FinishReason.SUCCESS)

@@ -6,14 +6,14 @@ from importlib import import_module
 from typing import Any
 
 from effectspan.claims.finish_reasons import read_finish_reason
-from effectspan.integrations import hooks, runs, tools
-from effectspan.integrations.frameworks._teams import TeamRun, bookkeeping, doubt_if_mcp, step
+from effectspan.context.patching import Patches
+from effectspan.integrations import agent_runs, hooks, tool_calls
 from effectspan.integrations.hooks import Arguments, Keywords
-from effectspan.integrations.tools import ToolCall
+from effectspan.integrations.teams import TeamRun, bookkeeping, doubt_if_mcp, step
+from effectspan.integrations.tool_calls import ToolCall
 from effectspan.model.values import FinishReason
-from effectspan.observers.patching import Patches
-from effectspan.tracing import wrapping
-from effectspan.tracing.settings import settings
+from effectspan.runs import wrapping
+from effectspan.settings import settings
 
 _NAME = "crewai"
 # An agent's loop and its memory are flows too, and its memory has tools.
@@ -103,7 +103,7 @@ class _AgentRun(TeamRun):
         for tool in getattr(agent.llm, "builtin_tools", None) or ():
             self.may_use_remote_tool(tool)
         if type(agent).__module__.startswith("crewai.agents.agent_adapters.") or getattr(agent, "a2a", None):
-            self.work.activity.add_gap("may hand its work to an agent outside CrewAI")
+            self.work.operation.add_gap("may hand its work to an agent outside CrewAI")
         if getattr(agent, "checkpoint_kickoff_event_id", None):
             self.resumed()
 
@@ -117,7 +117,7 @@ class _AgentRun(TeamRun):
 
 
 def _agent_run() -> _AgentRun | None:
-    run = runs.running(_NAME)
+    run = agent_runs.running(_NAME)
     return run if isinstance(run, _AgentRun) else None
 
 
@@ -161,7 +161,7 @@ def _new_attempt() -> _AgentRun | None:
 
 
 def _sent_back(run: _AgentRun, args: Arguments, kwargs: Keywords, result: Any) -> dict[str, Any] | None:
-    with runs.guarded("sending a CrewAI run back"):
+    with agent_runs.guarded("sending a CrewAI run back"):
         judge = run.judge()
         if judge and not run.cut and (why := judge.send_back(result["output"])):
             inputs: dict[str, Any] = hooks.argument(args, kwargs, 0, "inputs")
@@ -179,7 +179,7 @@ def _emitting(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
     """Only here is the model's finish reason to be had. A call with no agent is a converter's, or the memory's."""
     event = hooks.argument(args, kwargs, 1, "event")
     if type(event).__name__ == "LLMCallCompletedEvent" and (run := _agent_run()):
-        with runs.guarded("reading a CrewAI event"):
+        with agent_runs.guarded("reading a CrewAI event"):
             if event.agent_role:
                 reason = read_finish_reason(event.finish_reason)
                 run.cut = reason if reason in (FinishReason.LIMIT, FinishReason.REFUSED) else None
@@ -191,7 +191,7 @@ def _is_work(tool: Any) -> bool:
 
 
 def _new_call(tool: Any, args: Arguments, kwargs: Keywords) -> ToolCall | None:
-    if tools.calling(tool.name) or not _is_work(tool):
+    if tool_calls.calling(tool.name) or not _is_work(tool):
         return None
     given = hooks.argument(args, kwargs, 0, "input")
     name_for_the_model = import_module("crewai.utilities.string_utils").sanitize_tool_name(tool.name)

@@ -10,13 +10,13 @@ from typing import Any
 from opentelemetry import trace
 
 from effectspan.claims.finish_reasons import read_finish_reason
-from effectspan.integrations import hooks, runs, tools
-from effectspan.integrations.frameworks._teams import TeamRun, current_run, doubt_if_mcp, step
+from effectspan.context.patching import Patches
+from effectspan.integrations import agent_runs, hooks, tool_calls
 from effectspan.integrations.hooks import Arguments, Keywords
-from effectspan.integrations.tools import ToolCall
+from effectspan.integrations.teams import TeamRun, current_run, doubt_if_mcp, step
+from effectspan.integrations.tool_calls import ToolCall
 from effectspan.model.values import FinishReason
-from effectspan.observers.patching import Patches
-from effectspan.tracing.settings import settings
+from effectspan.settings import settings
 
 _NAME = "google_adk"
 _NOT_WORK = frozenset({"transfer_to_agent", "exit_loop", "set_model_response", "finish_task"})
@@ -140,7 +140,7 @@ async def _until_done(run_async: Callable[..., Any], **kwargs: Any) -> AsyncGene
 
 async def _sent_back(run: TeamRun, final: Any, run_async: Callable[..., Any]) -> Any:
     """The events of another attempt, or None if this one stands."""
-    with runs.guarded("sending an ADK run back", run.work):
+    with agent_runs.guarded("sending an ADK run back", run.work):
         if why := await run.send_back_async(_text(final)):
             message = import_module("google.genai.types").UserContent(why)
             in_scope = import_module("google.adk.telemetry._instrumentation").stream_in_scope
@@ -150,7 +150,7 @@ async def _sent_back(run: TeamRun, final: Any, run_async: Callable[..., Any]) ->
 
 
 def _may_go_back(run: TeamRun | None, event: Any) -> bool:
-    with runs.guarded("reading an ADK event"):
+    with agent_runs.guarded("reading an ADK event"):
         if isinstance(run, _Run) and run.may_send_back and not (run.is_waiting or event.long_running_tool_ids):
             is_final = event.author != "user" and event.is_final_response() and not event.get_function_responses()
             return bool(is_final and event.content and _ending(event) is FinishReason.SUCCESS)
@@ -171,7 +171,7 @@ def _running_agent(wrapped: Any, agent: Any, args: Arguments, kwargs: Keywords) 
 
 def _new_member(agent: Any, args: Arguments, kwargs: Keywords) -> _Run | None:
     run = current_run(_NAME)
-    if run is None and not isinstance(tools.calling(), _Call):
+    if run is None and not isinstance(tool_calls.calling(), _Call):
         return None
     if isinstance(run, _Run) and run.reads_session:
         run.reads_session = False
@@ -209,7 +209,7 @@ class _Call(ToolCall):
         if actions.requested_tool_confirmations or actions.requested_auth_configs or kind in _NODE_PAUSES:
             self.ended(FinishReason.PAUSED)
         if actions.artifact_delta:
-            self.work.activity.add_gap("saved an artifact, which may be only in memory")
+            self.work.operation.add_gap("saved an artifact, which may be only in memory")
 
 
 def _new_call(_: None, args: Arguments, kwargs: Keywords) -> _Call | None:

@@ -6,14 +6,14 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from effectspan.claims.dialects import tables
 from effectspan.claims.finish_reasons import read_finish_reason
-from effectspan.integrations import endings, hooks, runs, tools
+from effectspan.context.patching import Patches
+from effectspan.integrations import agent_runs, endings, hooks, tool_calls
+from effectspan.integrations.agent_runs import AgentRun, guarded
 from effectspan.integrations.hooks import Arguments, Keywords
-from effectspan.integrations.runs import AgentRun, guarded
-from effectspan.integrations.tools import ToolCall
+from effectspan.integrations.tool_calls import ToolCall
 from effectspan.model.values import FinishReason
-from effectspan.observers.patching import Patches
+from effectspan.recorded import tables
 
 _NAME = "openai_agents"
 # Each class that runs a built-in tool in this process, and where its request keeps the tool.
@@ -76,7 +76,7 @@ class _Run(AgentRun):
             self._agent_name = agent.name
             if self.delegate:
                 self.delegate.end(None)
-            is_job = agent.name != self.work.name and runs.is_job(agent.name)
+            is_job = agent.name != self.work.name and agent_runs.is_job(agent.name)
             self.delegate = AgentRun(_NAME, agent.name, parent=self.work) if is_job else None
             if self.delegate:
                 self.delegate.begin()
@@ -109,7 +109,7 @@ class _Run(AgentRun):
 
 
 def _running() -> _Run | None:
-    run = runs.running(_NAME)
+    run = agent_runs.running(_NAME)
     return run if isinstance(run, _Run) else None
 
 
@@ -184,7 +184,7 @@ def _read_output(call: ToolCall, result: Any) -> None:
 
 
 def _tool_raised(*_: object) -> None:
-    if call := tools.calling():
+    if call := tool_calls.calling():
         call.ended(FinishReason.ERROR)
 
 
@@ -197,7 +197,7 @@ def _new_action(action: type, args: Arguments, kwargs: Keywords) -> ToolCall:
 
 
 def _action_began(*_: object) -> None:
-    if call := tools.calling():
+    if call := tool_calls.calling():
         call.really_ran = True
 
 

@@ -9,14 +9,15 @@ import orjson
 
 from effectspan.claims.finish_reasons import read_finish_reason
 from effectspan.claims.structured import as_json
-from effectspan.integrations import hooks, runs, their_spans, tools
+from effectspan.context.patching import Patches
+from effectspan.integrations import agent_runs, hooks, tool_calls
+from effectspan.integrations.agent_runs import AgentRun, guarded
 from effectspan.integrations.hooks import Arguments, Keywords
-from effectspan.integrations.runs import AgentRun, guarded
-from effectspan.integrations.tools import ToolCall
+from effectspan.integrations.tool_calls import ToolCall
 from effectspan.model.values import FinishReason
-from effectspan.observers.patching import Patches
-from effectspan.tracing.tool_work import UnlistedWork
-from effectspan.tracing.wrapping import PlainCall, within
+from effectspan.runs.tool_recorder import UnlistedWork
+from effectspan.runs.wrapping import PlainCall, within
+from effectspan.telemetry import framework_spans
 
 _NAME = "pydantic_ai"
 _PAUSES = ("DeferredToolRequests", "PendingModelResponse")
@@ -37,7 +38,7 @@ class _Run(AgentRun):
         capabilities = import_module("pydantic_ai.capabilities")
         leaves = capabilities.abstract.leaf_capabilities(prepared.run_capability)
         tracers = (leaf.settings.tracer for leaf in leaves if isinstance(leaf, capabilities.Instrumentation))
-        native = any(map(their_spans.gets_verdicts, tracers))
+        native = any(map(framework_spans.gets_verdicts, tracers))
         super().__init__(_NAME, prepared.agent_name, native=native, outside=False)
         self._state, self._remote_calls = prepared.state, set[str]()
         with guarded("reading a run's start", self.work):
@@ -65,7 +66,7 @@ class _Run(AgentRun):
         for part in (part for message in own for part in message.parts):
             if isinstance(part, remote) and part.tool_call_id not in self._remote_calls:
                 self._remote_calls.add(part.tool_call_id)
-                self.used_remote_tool(part.tool_name, read_only=part.tool_name in tools.REMOTE_READERS)
+                self.used_remote_tool(part.tool_name, read_only=part.tool_name in tool_calls.REMOTE_READERS)
 
 
 def _own_words(response: Any, output: object) -> object:
@@ -113,7 +114,9 @@ async def _opening(wrapped: Any, prepared: Any, args: Arguments, kwargs: Keyword
 
 
 def _began_step(_: Any, manager: Any) -> None:
-    if (run := runs.running(_NAME)) and any(tool.tool_def.kind != "output" for tool in (manager.tools or {}).values()):
+    if (run := agent_runs.running(_NAME)) and any(
+        tool.tool_def.kind != "output" for tool in (manager.tools or {}).values()
+    ):
         run.offered_tools(True)
 
 
@@ -133,7 +136,7 @@ def _new_output_call(*_: object) -> PlainCall:
 
 async def _answering(wrapped: Any, node: Any, args: Arguments, kwargs: Keywords) -> Any:
     final = await hooks.coroutine(_new_output_call)(wrapped, node, args, kwargs)
-    run, retry = runs.running(_NAME), None
+    run, retry = agent_runs.running(_NAME), None
     if isinstance(run, _Run) and run.may_send_back:
         with guarded("sending a run back"):
             retry = await _retry(run, hooks.argument(args, kwargs, 0, "ctx"), node.model_response, final.output)

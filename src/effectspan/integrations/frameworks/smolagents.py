@@ -7,14 +7,14 @@ from opentelemetry import trace
 
 from effectspan.claims.finish_reasons import read_finish_reason
 from effectspan.claims.structured import as_json
-from effectspan.integrations import hooks, runs
+from effectspan.context.patching import Patches
+from effectspan.integrations import agent_runs, hooks
 from effectspan.integrations.hooks import Arguments, Keywords
-from effectspan.integrations.tools import ToolCall, calling
+from effectspan.integrations.tool_calls import ToolCall, calling
 from effectspan.model.values import FinishReason
-from effectspan.observers.patching import Patches
-from effectspan.tracing.tool_work import UnlistedWork
-from effectspan.tracing.work import current_work, is_adopted
-from effectspan.tracing.wrapping import Call, PlainCall
+from effectspan.runs.recorder import current_recorder, is_adopted
+from effectspan.runs.tool_recorder import UnlistedWork
+from effectspan.runs.wrapping import Call, PlainCall
 
 _NAME = "smolagents"
 _FINAL_ANSWER = "final_answer"
@@ -46,7 +46,7 @@ def _mend_openinference(patches: Patches) -> None:
         patches.wrap(run_wrapper, "__call__", running)
 
 
-class _Run(runs.AgentRun):
+class _Run(agent_runs.AgentRun):
     def __init__(self, agent: Any, args: Arguments, kwargs: Keywords) -> None:
         library = import_module(_NAME)
         executor = getattr(agent, "python_executor", None)
@@ -61,7 +61,7 @@ class _Run(runs.AgentRun):
         self._max_steps = hooks.argument(args, kwargs, 1, "max_steps")
         self.offered_tools(bool(has_means or has_tools))
         if is_remote:
-            self.work.activity.add_gap(f"runs its code and tools elsewhere, in {type(executor).__name__}")
+            self.work.operation.add_gap(f"runs its code and tools elsewhere, in {type(executor).__name__}")
 
     def after_beginning(self) -> None:
         if self.may_send_back:
@@ -70,7 +70,7 @@ class _Run(runs.AgentRun):
     def work_was_done(self, answer: object, *_: object, **__: object) -> bool:
         """One of `final_answer_checks`, whose exceptions the model is shown. At the last step it could only fail."""
         explanation = None
-        with runs.guarded("sending a smolagents run back", self.work):
+        with agent_runs.guarded("sending a smolagents run back", self.work):
             explanation = self.send_back(_text(answer)) if self.agent.step_number < self._max_steps else None
         if explanation:
             raise ValueError(explanation)
@@ -140,7 +140,7 @@ def _new_execution(executor: Any, args: Arguments, kwargs: Keywords) -> Call | N
 
 
 def _unlisted(name: str) -> Call | None:
-    if current_work() is None:
+    if current_recorder() is None:
         return None
     work = UnlistedWork(name)
     work.span = trace.get_current_span()  # The code's thread loses it, and the tools that it calls need a parent.

@@ -5,13 +5,13 @@ from importlib import import_module
 from typing import Any
 
 from effectspan.claims.finish_reasons import read_finish_reason
-from effectspan.integrations import hooks, runs
-from effectspan.integrations.frameworks._teams import TeamRun, bookkeeping, current_run, doubt_if_mcp
+from effectspan.context.patching import Patches
+from effectspan.integrations import agent_runs, hooks
 from effectspan.integrations.hooks import Arguments, Keywords
-from effectspan.integrations.tools import ToolCall
+from effectspan.integrations.teams import TeamRun, bookkeeping, current_run, doubt_if_mcp
+from effectspan.integrations.tool_calls import ToolCall
 from effectspan.model.values import FinishReason
-from effectspan.observers.patching import Patches
-from effectspan.tracing.settings import settings
+from effectspan.settings import settings
 
 _NAME = "strands"
 _NOT_WORK = frozenset({"handoff_to_agent"})
@@ -99,7 +99,7 @@ async def _sending_back(called: Any) -> Any:
     """After the application's own hooks, whose `resume` comes first."""
     event, _ = outcome = await called
     run = current_run(_NAME)
-    with runs.guarded("sending a Strands run back"):
+    with agent_runs.guarded("sending a Strands run back"):
         ends_well = event.result and event.result.stop_reason in ("end_turn", "stop_sequence") and event.resume is None
         if ends_well and run and run.subject is event.agent and run.may_send_back:
             event.resume = await run.send_back_async(str(event.result))
@@ -118,7 +118,7 @@ def _read_team(run: TeamRun, event: dict[str, Any]) -> None:
     if event.get("type") == "multiagent_node_start":
         executor = run.subject.nodes[event["node_id"]].executor
         if not any(kind.__name__ in ("Agent", "Graph", "Swarm") for kind in type(executor).__mro__):
-            run.work.activity.add_gap(f"ran the node {event['node_id']}, which is remote or of the application's own")
+            run.work.operation.add_gap(f"ran the node {event['node_id']}, which is remote or of the application's own")
     elif "result" in event:
         run.ended_as_team(_STATUSES.get(event["result"].status.value))
 

@@ -5,9 +5,9 @@ import weakref
 from collections.abc import Mapping
 from typing import Any
 
+from effectspan.context.operations import muted
 from effectspan.faults import Guard
 from effectspan.model.values import ReceiptSource
-from effectspan.observers.activity import muted
 from effectspan.observers.commands.receipt import Receipt
 
 _followed: dict[int, tuple[Receipt, bool]] = {}

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
-from effectspan.observers.commands.shell import shell_line, without_here_documents
+from effectspan.observers.commands.programs import shell_line, without_here_documents
 
 MASK = "***"
 MAX_ARGUMENTS = 256

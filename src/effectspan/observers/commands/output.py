@@ -5,10 +5,10 @@ import threading
 from collections.abc import Callable
 
 from effectspan.model import attributes as attr
+from effectspan.observers.commands.programs import is_plain, simple_commands
 from effectspan.observers.commands.receipt import Receipt
-from effectspan.observers.commands.shell import is_plain, simple_commands
-from effectspan.observers.testruns.counts import Counts
-from effectspan.observers.testruns.output import OutputReader
+from effectspan.testruns.counts import Counts
+from effectspan.testruns.output import OutputReader
 
 _DIGESTS = {1: attr.RECEIPT_STDOUT_DIGEST, 2: attr.RECEIPT_STDERR_DIGEST}
 _LONGEST_LINE = 1 << 16

@@ -15,13 +15,13 @@ from effectspan.model import attributes as attr
 from effectspan.model.text import printable
 from effectspan.model.values import CheckStatus, ReceiptSource
 from effectspan.observers.commands import masking
-from effectspan.observers.commands.shell import shell_line
+from effectspan.observers.commands.programs import shell_line
 from effectspan.observers.files import state
 from effectspan.observers.git.command import git
 from effectspan.observers.git.repository import Repository
 
 if TYPE_CHECKING:
-    from effectspan.observers.testruns.counts import Counts
+    from effectspan.testruns.counts import Counts
 
 # They decide which code runs, and which tests.
 FINGERPRINTED = (
@@ -83,8 +83,8 @@ class Receipt:
 
     def judge_tests(self, counts: "Counts | None", *, saw_output: bool) -> None:
         """Record whether it was a green test run, if it was a test run at all."""
-        from effectspan.observers.testruns.commands import assess, known_runner
-        from effectspan.observers.testruns.invocation import invocation_of
+        from effectspan.testruns.commands import assess, known_runner
+        from effectspan.testruns.invocation import invocation_of
 
         command = shell_line(self.argv) or self.argv
         runner = known_runner(command)

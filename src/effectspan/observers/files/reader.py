@@ -13,8 +13,8 @@ import sys
 import threading
 from typing import Any
 
+from effectspan.context.operations import after_fork_in_child, muted
 from effectspan.faults import warn_once
-from effectspan.observers.activity import after_fork_in_child, muted
 from effectspan.observers.files import reading
 
 in_process = os.name != "posix"

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from effectspan.model.globs import Glob
 from effectspan.observers.files import noise
 from effectspan.observers.files.paths import as_prefix, is_within, names_below, resolve
 from effectspan.observers.git.ignore import ANY_NAME, IgnoreRules
+from effectspan.parsing.globs import Glob
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,12 +3,12 @@
 import threading
 from dataclasses import dataclass, field
 
-from effectspan.observers.activity import Activity, after_fork_in_child
+from effectspan.context.operations import Operation, after_fork_in_child
 from effectspan.observers.files.paths import is_within
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.state import UNDECIDED_REASON, Change, FileChange, FileState, compare
 from effectspan.observers.files.tree import Tree
-from effectspan.observers.files.writes import writes_of
+from effectspan.observers.files.writes import made_by, writes_of
 
 _MAX_RIVALS = 256
 _EVERYWHERE = FileScope("/", watch=("/",))
@@ -44,12 +44,11 @@ class SharedTree:
 
 
 class FileWatch:
-    def __init__(self, shared: SharedTree, owner: Activity) -> None:
+    def __init__(self, shared: SharedTree, owner: Operation) -> None:
         self._shared = shared
         self._owner = owner
         self._scope = shared.tree.scope
-        self._writes = writes_of(owner)
-        self._writes.scope = self._scope
+        writes_of(owner).scope = self._scope
         self._states: dict[str, tuple[FileState | None, FileState | None]] = {}
         self._rivals: set[FileScope] = set()
         """The scopes of unrelated work that has been open since the last poll."""
@@ -73,7 +72,7 @@ class FileWatch:
                 found.unseen |= self._shared.tree.behind_links()
             states = sorted(self._states.items())
         for path, (before, after) in states:
-            change, made = compare(before, after), self._writes.made(path)
+            change, made = compare(before, after), made_by(self._owner, path)
             if not change or made is False or self._scope.excuses(path):
                 continue
             if change is Change.UNDECIDED:

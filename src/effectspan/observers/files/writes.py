@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import IO, Any, cast
 
+from effectspan.context import operations
+from effectspan.context.operations import Operation
 from effectspan.model.effects import Observation
-from effectspan.observers import activity
-from effectspan.observers.activity import Activity
 from effectspan.observers.files import noise
 from effectspan.observers.files.paths import file_uri, is_within, names_below
 from effectspan.observers.files.scope import FileScope
@@ -28,7 +28,7 @@ last_opened_ns = 0
 
 @dataclass(slots=True)
 class Writes:
-    """One activity's part in the process's writes."""
+    """One operation's part in the process's writes."""
 
     scope: FileScope | None = None
     before: dict[str, FileState | None] = field(default_factory=dict)
@@ -41,35 +41,35 @@ class Writes:
     """What a thread with no context opened in the meantime, perhaps on its behalf."""
     handles: dict[str, "weakref.ref[IO[Any]]"] = field(default_factory=dict)
     """The files that a run's own code opened for writing. A tool call can write to one without opening it."""
-    may_be_served_by_others: bool = False
-    """Whether it has handed work to a worker that has another run's context."""
-
-    def made(self, path: str) -> bool | None:
-        """Whether this activity made a change to the path. None if it can't be told from the writes."""
-        if path in self.own:
-            return True
-        if path in self.foreign:
-            return None if self.may_be_served_by_others else False
-        return True if path in self.before else None
 
 
-def writes_of(owner: Activity) -> Writes:
+def writes_of(owner: Operation) -> Writes:
     if owner.writes is None:
         owner.writes = Writes()
     return owner.writes
 
 
-def announce(paths: list[str]) -> Callable[[Any], None] | None:
+def made_by(operation: Operation, path: str) -> bool | None:
+    """Whether the operation made a change to the path. None if that can't be told from the writes."""
+    writes = writes_of(operation)
+    if path in writes.own:
+        return True
+    if path in writes.foreign:
+        return None if operation.may_be_served_by_others else False
+    return True if path in writes.before else None
+
+
+def before_write(paths: list[str]) -> Callable[[Any], None] | None:
     """Take the before-images of files that are about to be written. If the write succeeds, pass its result on."""
     paths = [path for path in paths if not path.startswith(_NOT_FILES)]
     for path in paths:
         _remember(path)
-    if not paths or activity.is_bookkeeping():
+    if not paths or operations.is_bookkeeping():
         return None
-    context = activity.active.get()
-    writer = context if context and context.beneficiaries() else None
-    wanted = writer.is_tool if writer else any(each.is_tool for each in tuple(activity.open_activities))
-    with activity.muted():
+    context = operations.active.get()
+    writer = context if context and context.open_ancestry() else None
+    wanted = writer.is_tool if writer else any(each.is_tool for each in tuple(operations.open_operations))
+    with operations.muted():
         images = read_states(paths) if wanted else dict.fromkeys(paths)
 
     def succeeded(result: Any) -> None:
@@ -99,24 +99,24 @@ def _still_open(writes: Writes) -> list[str]:
     return [path for path, reference in writes.handles.items() if (file := reference()) and not file.closed]
 
 
-def doubt_open_files(call: Activity, scope: FileScope) -> None:
-    for run in call.lineage:
+def doubt_open_files(call: Operation, scope: FileScope) -> None:
+    for run in call.ancestors:
         for path in _still_open(run.writes) if run.writes and run.writes.handles else ():
             if not is_noise(path, scope):
                 call.add_gap(f"may have written to {path}, which was already open", has_receipt=True)
 
 
-def _attribute(path: str, image: FileState | None, writer: Activity) -> None:
+def _attribute(path: str, image: FileState | None, writer: Operation) -> None:
     writer.did_io = True
-    for each in writer.beneficiaries():
+    for each in writer.open_ancestry():
         writes = writes_of(each)
         if writer.is_tool:
             writes.before.setdefault(path, image)
         elif writes.scope and writes.scope.reaches(path):
             writes.own.add(path)
     # A tool call that belongs to no run may be working for any of them, through a queue.
-    runless = all(each.is_tool for each in (writer, *writer.lineage))
-    for other in tuple(activity.open_activities):
+    runless = all(each.is_tool for each in (writer, *writer.ancestors))
+    for other in tuple(operations.open_operations):
         theirs = other.writes
         if theirs is None or (runless and theirs.scope):
             continue
@@ -126,14 +126,14 @@ def _attribute(path: str, image: FileState | None, writer: Activity) -> None:
 
 
 def _note_stray(path: str, image: FileState | None) -> None:
-    for call in tuple(activity.open_activities):
+    for call in tuple(operations.open_operations):
         if call.is_tool and not call.reads:
-            for each in call.beneficiaries():
+            for each in call.open_ancestry():
                 writes_of(each).stray.setdefault(path, image)
 
 
-def observe(owner: Activity, scope: FileScope) -> Observation:
-    """The net change of the files that the activity's tool calls opened."""
+def observe(owner: Operation, scope: FileScope) -> Observation:
+    """The net change of the files that the operation's tool calls opened."""
     seen, writes = Observation(), owner.writes
     if writes is None or not (writes.before or writes.stray):
         return seen
@@ -143,9 +143,9 @@ def observe(owner: Activity, scope: FileScope) -> Observation:
             seen.gaps.append(f"{found.path} was written by a thread that belongs to no tool call")
     for found in _changes(writes.before, scope):
         if owner.is_tool:
-            for each in (owner, *owner.beneficiaries()):
+            for each in (owner, *owner.open_ancestry()):
                 writes_of(each).own.add(found.path)
-        if not writes.made(found.path):
+        if not made_by(owner, found.path):
             continue
         if ignored(found.path):
             seen.uncounted.append(file_uri(found.path))

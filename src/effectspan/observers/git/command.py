@@ -4,8 +4,8 @@ import os
 import subprocess
 from collections.abc import Iterable, Mapping
 
-from effectspan.observers.activity import muted
-from effectspan.observers.commands.killing import kill_all
+from effectspan.context.operations import muted
+from effectspan.processes.killing import kill_all
 
 _INERT = ("core.fsmonitor=false", f"core.hooksPath={os.devnull}", "protocol.allow=never")
 # Set when we run inside a git hook, where they would point every question at the hook's repository.

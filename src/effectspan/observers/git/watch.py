@@ -6,12 +6,12 @@ import time
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from effectspan.context.operations import Operation, after_fork_in_child
 from effectspan.model.effects import Observation
-from effectspan.observers.activity import Activity, after_fork_in_child
 from effectspan.observers.files.paths import as_prefix, is_within, names_below
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.survey import survey
-from effectspan.observers.files.writes import writes_of
+from effectspan.observers.files.writes import made_by
 from effectspan.observers.git.commits import Baseline, NewCommit
 from effectspan.observers.git.forbidden import committed_edits
 from effectspan.observers.git.ignore import IgnoreRules
@@ -67,7 +67,7 @@ class _Stay:
 
 
 class CommitWatch:
-    def __init__(self, scope: FileScope, owner: Activity, folders: Iterable[str]) -> None:
+    def __init__(self, scope: FileScope, owner: Operation, folders: Iterable[str]) -> None:
         self.repositories = Repositories(scope, folders)
         self._owner = owner
         self._started_ns = time.time_ns()
@@ -121,7 +121,7 @@ class CommitWatch:
         rivals = [each.scope for each in tuple(self._rivals) if each.start <= commit.time <= each.end]
         if not all(any(scope.covers(path) for scope in rivals) for path in commit.paths):
             return True
-        writers = set(map(writes_of(self._owner).made, commit.paths))
+        writers = {made_by(self._owner, path) for path in commit.paths}
         return True if True in writers else None if None in writers else False
 
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Mapping
 
+from effectspan.context.operations import Operation
+from effectspan.context.provisional import Provisional
 from effectspan.faults import Guard
 from effectspan.model.effects import Effect
 from effectspan.model.values import EffectKind, Evidence
 from effectspan.observers import uris
-from effectspan.observers.activity import Activity
 from effectspan.observers.http import bodies
 from effectspan.observers.http.failures import reports_failure
 from effectspan.observers.http.purpose import Purpose, purpose_of
 from effectspan.observers.http.request import Request
-from effectspan.observers.provisional import Provisional
 
 # A redirect after a form may lead to its result or to a login page. A gateway may have passed the request on.
 INCONCLUSIVE_STATUSES = frozenset({302, 303, 502, 504})
@@ -19,7 +19,7 @@ _CHANGES = {"PUT": "modified", "PATCH": "modified", "DELETE": "deleted"}
 
 
 class Exchange:
-    def __init__(self, call: Activity) -> None:
+    def __init__(self, call: Operation) -> None:
         self._call = call
         self._report = Provisional(call).report
         self._request: Request | None = None

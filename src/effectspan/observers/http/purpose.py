@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 from typing import Any
 
-from effectspan.observers.activity import Activity
+from effectspan.context.operations import Operation
 from effectspan.observers.http.plumbing import is_plumbing
 from effectspan.observers.http.request import Request
 
@@ -25,7 +25,7 @@ class Purpose(Enum):
     """Its reply is a tool's return value, which is never evidence."""
 
 
-def purpose_of(request: Request, call: Activity) -> Purpose:
+def purpose_of(request: Request, call: Operation) -> Purpose:
     declared = [route for route in call.write_routes if request.is_on(route)]
     if any(route.spells_out_path and route.method for route in declared) and not _is_graphql_query(request):
         return Purpose.WRITE

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
-from effectspan.model.routes import Route
 from effectspan.observers import uris
 from effectspan.observers.http import bodies
+from effectspan.parsing.routes import Route
 
 
 @dataclass

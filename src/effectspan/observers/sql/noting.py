@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from effectspan.context import operations
 from effectspan.faults import Guard
-from effectspan.observers import activity
 
 
 @contextmanager
@@ -12,5 +12,5 @@ def noting(driver: str) -> Iterator[None]:
     """A fault of ours is swallowed, and leaves a gap."""
     with Guard(f"observing {driver}") as guard:
         yield
-    if guard.fault and (call := activity.current_call()):
+    if guard.fault and (call := operations.current_call()):
         call.add_gap(f"used a database, and {guard.fault}")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
-from effectspan.observers.activity import Activity, muted
+from effectspan.context.operations import Operation, muted
 from effectspan.observers.files import writes
 from effectspan.observers.files.paths import resolve
 from effectspan.observers.files.scope import FileScope
@@ -29,14 +29,14 @@ class _Open:
 
 unfinished: dict[int, _Open] = {}
 """By the connection's id, since it can't be weakly referred to, and holding it would keep its locks."""
-_met: WeakKeyDictionary[Activity, set[int]] = WeakKeyDictionary()
+_met: WeakKeyDictionary[Operation, set[int]] = WeakKeyDictionary()
 
 
 class Step:
     """Make one before the call, and `finish` it afterwards."""
 
     def __init__(
-        self, connection: sqlite3.Connection, call: Activity | None, statements: tuple[Statement, ...]
+        self, connection: sqlite3.Connection, call: Operation | None, statements: tuple[Statement, ...]
     ) -> None:
         self._connection, self._call, self._statements = connection, call, statements
         self._total_changes, self._was_in_transaction = connection.total_changes, connection.in_transaction
@@ -107,11 +107,11 @@ def database_uri(file: str) -> str:
     path = resolve(file)
     # Its files get new times even from a read or a rollback. That is not a write by some unknown route.
     with muted():  # so that they are only remembered, and not compared as files
-        writes.announce([path + suffix for suffix in _SIDE_FILES])
+        writes.before_write([path + suffix for suffix in _SIDE_FILES])
     return "" if writes.is_noise(path, FileScope(resolve("."))) else sqlite_uri(path)
 
 
-def account_for(connection: sqlite3.Connection, call: Activity) -> None:
+def account_for(connection: sqlite3.Connection, call: Operation) -> None:
     """Make its database known, once in each call, even if the call only reads."""
     met = _met.setdefault(call, set())
     if id(connection) not in met:

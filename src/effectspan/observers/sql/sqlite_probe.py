@@ -11,7 +11,7 @@ import sqlite3
 from contextlib import closing, suppress
 from typing import NamedTuple
 
-from effectspan.observers.activity import muted
+from effectspan.context.operations import muted
 from effectspan.observers.sql.statements import Statement
 
 _serial = itertools.count()

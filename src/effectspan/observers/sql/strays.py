@@ -1,14 +1,14 @@
 """A thread or task that belongs to no run may be writing for any open tool call, through a queue."""
 
-from effectspan.observers import activity
+from effectspan.context import operations
 from effectspan.observers.sql.statements import Kind, parse
 
 
 def note_if_stray(sql: str, *, sqlite: bool = False) -> None:
-    if not activity.open_activities or activity.current() is not None:
+    if not operations.open_operations or operations.current() is not None:
         return
-    calls = [each for each in tuple(activity.open_activities) if each.is_tool]
+    calls = [each for each in tuple(operations.open_operations) if each.is_tool]
     writes = calls and any(each.kind in (Kind.ROWS, Kind.SCHEMA) for each in parse(sql, sqlite=sqlite))
-    if writes and not activity.is_bookkeeping():
+    if writes and not operations.is_bookkeeping():
         for call in calls:
             call.add_gap("overlapped a database write that belongs to no tool call")

@@ -2,16 +2,16 @@
 
 from typing import NamedTuple
 
+from effectspan.context import operations
+from effectspan.context.operations import Operation
 from effectspan.model.effects import Effect
 from effectspan.model.values import EffectKind, Evidence
-from effectspan.observers import activity
-from effectspan.observers.activity import Activity
 from effectspan.observers.sql.addresses import database_of
 from effectspan.observers.sql.statements import Kind, Statement
 
 
 class _Write(NamedTuple):
-    call: Activity
+    call: Operation
     uri: str
     change: str
     """Empty if it may or may not have changed something."""
@@ -27,10 +27,10 @@ class Transaction:
     def __bool__(self) -> bool:
         return any(writes for _, writes in self._levels)
 
-    def add(self, call: Activity, uri: str, change: str) -> None:
+    def add(self, call: Operation, uri: str, change: str) -> None:
         self._levels[-1][1][_Write(call, uri, change)] = None
 
-    def add_doubt(self, call: Activity, uri: str) -> None:
+    def add_doubt(self, call: Operation, uri: str) -> None:
         self.add(call, database_of(uri), "")
 
     def follow(self, statement: Statement) -> None:
@@ -86,12 +86,12 @@ class Transaction:
             levels[-1][1].update(released)
 
 
-def _credited(writer: Activity, *, is_gap: bool = False) -> set[Activity]:
+def _credited(writer: Operation, *, is_gap: bool = False) -> set[Operation]:
     """The call that wrote, and the one that commits, unless that one only shares a connection with it."""
-    if is_gap and any(each.reads for each in (writer, *writer.lineage)):
+    if is_gap and any(each.reads for each in (writer, *writer.ancestors)):
         return set()
-    credited = set(writer.beneficiaries())
-    committer = activity.current_call()
-    if committer and credited.issubset(committer.lineage):
-        credited.update(committer.beneficiaries())
+    credited = set(writer.open_ancestry())
+    committer = operations.current_call()
+    if committer and credited.issubset(committer.ancestors):
+        credited.update(committer.open_ancestry())
     return credited

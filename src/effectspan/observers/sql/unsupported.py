@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from functools import partial
+from importlib import import_module
 from typing import Any
 
-from effectspan.observers import activity
-from effectspan.observers.patching import Patches
-from effectspan.observers.sealed import wrap_method
+from effectspan.context import operations
+from effectspan.context.patching import Patches
+from effectspan.context.sealed import wrap_method
 from effectspan.observers.sql.noting import noting
 from effectspan.observers.sql.statements import MAX_LENGTH, parse
 from effectspan.observers.sql.tokens import split
@@ -24,7 +25,34 @@ _WRITING_WORDS = frozenset(
 _SERVER_WORDS = frozenset({"global", "persist", "persist_only", "password", "role", "replica", "slave"})
 
 
-def leave_gaps(patches: Patches, client: str, kind: type, methods: Iterable[str]) -> None:
+def install_apsw(patches: Patches) -> None:
+    apsw = import_module("apsw")
+    for kind in (apsw.Connection, apsw.Cursor):
+        _leave_gaps(patches, "apsw", kind, ("execute", "executemany"))
+
+
+def install_duckdb(patches: Patches) -> None:
+    methods = ("execute", "executemany", "sql", "query", "append")
+    _leave_gaps(patches, "duckdb", import_module("duckdb").DuckDBPyConnection, methods)
+
+
+def install_mysqlclient(patches: Patches) -> None:
+    # Every cursor sends its statements through this method.
+    _leave_gaps(patches, "MySQLdb", import_module("MySQLdb.connections").Connection, ("query",))
+
+
+def install_psycopg2(patches: Patches) -> None:
+    methods = ("execute", "executemany", "callproc", "copy_from", "copy_expert")
+    _leave_gaps(patches, "psycopg2", import_module("psycopg2.extensions").cursor, methods)
+
+
+def install_pyodbc(patches: Patches) -> None:
+    pyodbc = import_module("pyodbc")
+    for kind in (pyodbc.Connection, pyodbc.Cursor):
+        _leave_gaps(patches, "pyodbc", kind, ("execute", "executemany"))
+
+
+def _leave_gaps(patches: Patches, client: str, kind: type, methods: Iterable[str]) -> None:
     """A method that the installed version lacks is passed over."""
     for name in methods:
         if name in vars(kind):
@@ -32,7 +60,7 @@ def leave_gaps(patches: Patches, client: str, kind: type, methods: Iterable[str]
 
 
 def _using(client: str, method: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if call := activity.current_call():
+    if call := operations.current_call():
         with noting(client):
             if not (args[1:] and _only_reads(args[1])):
                 call.add_gap(f"used {client}, whose changes can't be seen")

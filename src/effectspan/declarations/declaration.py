@@ -1,0 +1,136 @@
+"""What a job is expected to do, and where."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from effectspan.checks.base import Check
+from effectspan.checks.call import Call
+from effectspan.checks.file import File
+from effectspan.model.errors import InputError
+from effectspan.model.values import Expectation
+from effectspan.observers.base import Observer
+from effectspan.observers.files.scope import FileScope
+from effectspan.observers.observer_set import Scope, labels_of
+from effectspan.parsing import arguments
+from effectspan.parsing.globs import Glob
+from effectspan.parsing.routes import Route
+
+
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    watch: tuple[str, ...] = ()
+    expect: tuple[Check, ...] = ()
+    forbid: tuple[Glob, ...] = ()
+    ignore: tuple[Glob, ...] = ()
+    effects: Expectation | None = None
+    observers: tuple[Observer, ...] = ()
+    read_tools: tuple[str, ...] = ()
+    write_tools: tuple[str, ...] = ()
+    read_routes: tuple[Route, ...] = ()
+    write_routes: tuple[Route, ...] = ()
+
+    @classmethod
+    def parse(
+        cls,
+        *,
+        watch: object = (),
+        expect: object = (),
+        forbid: object = (),
+        ignore: object = (),
+        effects: object = None,
+        read_tools: object = (),
+        write_tools: object = (),
+        read_routes: object = (),
+        write_routes: object = (),
+        observers: object = (),
+    ) -> "Declaration":
+        """Raises InputError."""
+        return cls(
+            watch=tuple(map(_root, arguments.listed(watch))),
+            expect=tuple(map(_check, arguments.listed(expect))),
+            forbid=tuple(map(Glob.parse, arguments.texts("forbid", forbid))),
+            ignore=tuple(map(Glob.parse, arguments.texts("ignore", ignore))),
+            effects=None if effects is None else arguments.choice("effects", effects, Expectation),
+            read_tools=arguments.texts("read_tools", read_tools),
+            write_tools=arguments.texts("write_tools", write_tools),
+            read_routes=tuple(map(Route.parse, arguments.texts("read_routes", read_routes))),
+            write_routes=tuple(map(Route.parse, arguments.texts("write_routes", write_routes))),
+            observers=tuple(map(_observer, arguments.listed(observers))),
+        )
+
+    def over(self, weaker: "Declaration") -> "Declaration":
+        """`watch` and `effects` replace the weaker one's. Everything else adds up."""
+        return Declaration(
+            watch=self.watch or weaker.watch,
+            expect=weaker.expect + self.expect,
+            forbid=weaker.forbid + self.forbid,
+            ignore=weaker.ignore + self.ignore,
+            effects=self.effects or weaker.effects,
+            observers=weaker.observers + self.observers,
+            read_tools=weaker.read_tools + self.read_tools,
+            write_tools=weaker.write_tools + self.write_tools,
+            read_routes=weaker.read_routes + self.read_routes,
+            write_routes=weaker.write_routes + self.write_routes,
+        )
+
+    def inherited(self) -> "Declaration":
+        """The part that also holds for the runs inside this one."""
+        return replace(self, watch=(), expect=(), forbid=(), effects=None, observers=())
+
+    @property
+    def says_what_is_expected(self) -> bool:
+        return bool(self.watch or self.expect or self.forbid or self.effects or self.observers)
+
+    @property
+    def expectation(self) -> Expectation | None:
+        if self.effects is None and any(check.demands_change for check in self.expect):
+            return Expectation.REQUIRED
+        return self.effects
+
+    def reads(self, tool: str) -> bool | None:
+        """True for a read tool, False for a write tool, and None for an undeclared one."""
+        if self.write_tools and _names(self.write_tools, tool):
+            return False
+        return True if self.read_tools and _names(self.read_tools, tool) else None
+
+    def scope(self, cwd: str) -> Scope:
+        demanding = [check for check in self.expect if check.demands_change]
+        globs = [glob for check in self.expect for glob in check.globs]
+        files = FileScope.declared(cwd, self.watch, globs, self.forbid, self.ignore)
+        systems = tuple(check.covers for check in demanding if not check.globs)
+        return Scope(files, labels_of(files, [check.name for check in demanding]), systems)
+
+
+def _names(patterns: Iterable[str], tool: str) -> bool:
+    return any(tool == pattern or fnmatchcase(tool, pattern) for pattern in patterns)
+
+
+def _root(value: object) -> str:
+    path = arguments.text("watch", value)
+    if not path or "\0" in path:
+        raise InputError(f"watch needs a path, not {path!r}")
+    if "*" in path:
+        raise InputError(f"watch takes a folder or a file, and '{path}' is a glob: give globs to expect or forbid")
+    return path
+
+
+def _observer(value: object) -> Observer:
+    if not isinstance(value, Observer):
+        raise InputError(f"an observer needs scope, snapshot and effects_since, and {type(value).__name__} lacks one")
+    return value
+
+
+def _check(value: object) -> Check:
+    if isinstance(value, Check):
+        if not isinstance(getattr(value, "name", None), str):
+            raise InputError(f"the check {type(value).__name__} needs a name, which says what is expected")
+        return value
+    if isinstance(value, type):
+        raise InputError(f"expect was given the class {value.__name__}: write {value.__name__}(...)")
+    if callable(value):
+        return Call(value)
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"each item of expect must be text, a check or a function, not {type(value).__name__}")
+    return File(value)

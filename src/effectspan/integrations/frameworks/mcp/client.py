@@ -1,0 +1,130 @@
+"""Counts what an MCP server reports for the tool call, and the run, that asked."""
+
+import re
+from collections.abc import Awaitable, Callable
+from functools import partial
+from importlib import import_module
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from effectspan.context.patching import Patches
+from effectspan.integrations import agent_runs, hooks, tool_calls
+from effectspan.integrations.frameworks.mcp.request import Request, being_sent, working_for
+from effectspan.integrations.supported import distrusted
+from effectspan.model.values import FinishReason
+from effectspan.runs.recorder import current_recorder
+from effectspan.runs.run_recorder import enclosing_runs
+from effectspan.runs.tool_recorder import ToolRecorder
+from effectspan.settings import settings
+
+Send = Callable[[], Awaitable[Any]]
+
+_read_only: WeakKeyDictionary[Any, dict[str, bool]] = WeakKeyDictionary()
+"""For each session, the `readOnlyHint` of the tools that its server has listed."""
+
+
+def install(patches: Patches) -> None:
+    session = import_module("mcp.client.session").ClientSession
+    # `call_tool` may list the tools after the call, and may reject a result. Only `send_request` sees every result.
+    patches.wrap(session, "call_tool", _calling_tool)
+    patches.wrap(session, "send_request", _sending_request)
+    patches.wrap(session, "_absorb_tool_listing", hooks.after(_read_hints))
+    dispatcher = import_module("mcp.shared.jsonrpc_dispatcher").JSONRPCDispatcher
+    for owner, name in (
+        (dispatcher, "send_raw_request"),
+        (dispatcher, "notify"),
+        (import_module("mcp.client.streamable_http").StreamableHTTPTransport, "terminate_session"),
+        (import_module("mcp.client.stdio"), "_create_platform_compatible_process"),
+    ):
+        patches.wrap(owner, name, _transporting)
+
+
+async def _transporting(wrapped: Any, _: Any, args: hooks.Arguments, kwargs: hooks.Keywords) -> Any:
+    """The transport's own process and requests are neither an effect nor a gap."""
+    with working_for(None):
+        return await wrapped(*args, **kwargs)
+
+
+def _read_hints(session: Any, listing: Any) -> None:
+    settings.sees_tools = True  # Not on import: many libraries import MCP for agents that don't use it.
+    hints = _read_only.setdefault(session, {})
+    for tool in listing.tools:
+        hints[tool.name] = bool(tool.annotations and tool.annotations.read_only_hint)
+
+
+async def _calling_tool(wrapped: Any, session: Any, args: hooks.Arguments, kwargs: hooks.Keywords) -> Any:
+    name = hooks.argument(args, kwargs, 0, "name")
+    send = partial(wrapped, *args, **kwargs)
+    return await (_call(session, name, send) if isinstance(name, str) else send())
+
+
+async def _sending_request(wrapped: Any, session: Any, args: hooks.Arguments, kwargs: hooks.Keywords) -> Any:
+    request = hooks.argument(args, kwargs, 0, "request")
+    name = getattr(getattr(request, "params", None), "name", None)
+    if getattr(request, "method", None) != "tools/call" or not isinstance(name, str):
+        return await wrapped(*args, **kwargs)
+
+    async def send() -> Any:
+        result = await wrapped(*args, **kwargs)
+        if isinstance(asked := being_sent(name), _SessionRequest):
+            asked.result = result
+        return result
+
+    asked = being_sent(name)
+    return await (
+        send() if isinstance(asked, _SessionRequest) and asked.session is session else _call(session, name, send)
+    )
+
+
+async def _call(session: Any, name: str, send: Send) -> Any:
+    """Inside a tool call, as when a framework offers a server's tools as its own, this is part of that call."""
+
+    def new_call(*_: object) -> tool_calls.ToolCall | None:
+        settings.sees_tools = True
+        return None if isinstance(current_recorder(), ToolRecorder) else tool_calls.ToolCall("mcp", name)
+
+    return await hooks.coroutine(new_call)(_ask, None, (session, name, send), {})
+
+
+async def _ask(session: Any, name: str, send: Send) -> Any:
+    work = current_recorder()
+    if work is None:
+        return await send()
+    request = _SessionRequest(name, work)
+    request.session = session
+    try:
+        with request.sending():
+            return await send()
+    finally:
+        with agent_runs.guarded("reading an MCP result"):
+            request.settle()
+
+
+class _SessionRequest(Request):
+    session: Any
+    result: Any = None
+
+    def settle(self) -> None:
+        if why := distrusted.get("mcp"):
+            agent_runs.distrust(self.work, why)
+        self.count(getattr(self.result, "meta", None), reads=self._reads())
+        call = tool_calls.calling()
+        # A tool that only uses the server along the way does not fail with it.
+        if call and self.result is not None and _letters(self.tool) in _letters(call.work.name):
+            if getattr(self.result, "result_type", None) == "input_required":
+                call.ended(FinishReason.PAUSED)
+            else:
+                call.reason = FinishReason.ERROR if getattr(self.result, "is_error", False) else None
+
+    def _reads(self) -> bool:
+        """What the user declared beats the server's hint."""
+        declaration = next((run.declaration for run in enclosing_runs(self.work)), settings.defaults)
+        hint = _read_only.get(self.session, {}).get(self.tool, False)
+        return next(
+            each for each in (declaration.reads(self.tool), self.work.operation.reads, hint) if each is not None
+        )
+
+
+def _letters(name: str) -> str:
+    """Frameworks add a prefix to a tool's name, and replace its punctuation."""
+    return re.sub(r"[\W_]", "", name)

@@ -1,0 +1,53 @@
+"""A call of an MCP tool, as the side that asks for it sees it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from effectspan.context import operations
+from effectspan.integrations.frameworks.mcp import report
+from effectspan.runs.recorder import Recorder
+
+_current: ContextVar["Request | None"] = ContextVar("effectspan.mcp_request", default=None)
+
+
+class Request:
+    """`tool` is the name on the wire, and `work` is the tool call that asks."""
+
+    def __init__(self, tool: str, work: Recorder) -> None:
+        self.tool = tool
+        self.work = work
+        self.served_here = False
+        """A server in this process ran it as part of `work`, so its report would count everything twice."""
+
+    @contextmanager
+    def sending(self) -> Iterator[None]:
+        token = _current.set(self)
+        try:
+            yield
+        finally:
+            _current.reset(token)
+
+    def count(self, meta: object, *, reads: bool) -> None:
+        """`meta` is the result's `_meta`, or None if there was no result."""
+        if not self.served_here:
+            reported = report.read(meta)
+            reported.credit(self.work.operation)
+            for gap in () if reads else reported.gaps:
+                self.work.operation.add_gap(gap)
+
+
+def being_sent(tool: str) -> Request | None:
+    """Only the in-memory transports carry this from a client to its server."""
+    request = _current.get()
+    return request if request and request.tool == tool and request.work.operation.is_open else None
+
+
+@contextmanager
+def working_for(work: Recorder | None) -> Iterator[None]:
+    """Make `work` current, or nothing at all. Tasks that the block starts keep that."""
+    token = operations.active.set(work.operation if work else None)
+    try:
+        yield
+    finally:
+        operations.active.reset(token)

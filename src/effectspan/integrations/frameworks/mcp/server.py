@@ -1,0 +1,89 @@
+"""Observes each tool call that an MCP server handles, and reports it in the result."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from importlib import import_module
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from effectspan.context.patching import Patches
+from effectspan.faults import Guard
+from effectspan.integrations.frameworks.mcp import report
+from effectspan.integrations.frameworks.mcp.request import being_sent, working_for
+from effectspan.integrations.tool_calls import ToolCall
+from effectspan.model.values import Expectation, FinishReason
+from effectspan.runs import wrapping
+from effectspan.runs.tool_recorder import ToolRecorder, UnlistedWork
+
+Result = dict[str, Any]
+
+_read_only: WeakKeyDictionary[Any, dict[str, bool]] = WeakKeyDictionary()
+"""For each server, the `readOnlyHint` of the tools that it has listed."""
+
+
+def install(patches: Patches) -> None:
+    patches.wrap(import_module("mcp.server.runner").ServerRunner, "_compose_server_middleware", _composing)
+
+
+def _composing(wrapped: Any, runner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """We go innermost: inside the server's own span, and where the application's middleware sees the report."""
+    return wrapped(partial(_handle, runner.server, args[0]), *args[1:], **kwargs)
+
+
+async def _handle(server: Any, handler: Callable[[Any], Awaitable[Result]], request: Any) -> Result:
+    call = None
+    with Guard("reading an MCP request"):
+        if request.method == "tools/call" and isinstance(name := (request.params or {}).get("name"), str):
+            call = _new_call(server, name, request.params.get("arguments"))
+    if call:
+        return await _observed(call, partial(handler, request))
+    result = await handler(request)
+    with Guard("reading an MCP server's tools"):
+        if request.method == "tools/list":
+            hints = _read_only.setdefault(server, {})
+            for tool in result.get("tools", ()):
+                hints[tool["name"]] = (tool.get("annotations") or {}).get("readOnlyHint") is True
+    return result
+
+
+class _Body(UnlistedWork):
+    """The server's half of a call that is made in this process. It is the caller's half that has the span."""
+
+    parent: ToolRecorder
+
+    def is_call_of(self, name: str) -> bool:
+        return name == self.name or self.parent.is_call_of(name)
+
+    def declare(self, name: str, effects: Expectation | None) -> None:
+        super().declare(name, effects)
+        if effects:
+            self.parent.declare(name, effects)
+
+
+def _new_call(server: Any, name: str, arguments: object) -> wrapping.PlainCall:
+    values = tuple(arguments.values()) if isinstance(arguments, dict) else ()
+    read_only = _read_only.get(server, {}).get(name, False)
+    if asked := being_sent(name):
+        body = _Body(name, None, values, parent=asked.work, read_only=read_only)
+        asked.served_here = body.doubts_a_zero = True
+        return wrapping.PlainCall(body)
+    with working_for(None):  # A server that was started inside a run does not work for that run ever after.
+        call = ToolCall("mcp", name, values, read_only=read_only)
+    call.work.is_reported = call.work.doubts_a_zero = True
+    return call
+
+
+async def _observed(call: Any, handle: Callable[[], Awaitable[Result]]) -> Result:
+    result: Result = await wrapping.coroutine_function(handle, lambda *_: call, _read_result)()
+    with Guard("writing an MCP report"):
+        return result | {"_meta": (result.get("_meta") or {}) | {report.KEY: report.write(call.work.seen)}}
+    return result
+
+
+def _read_result(call: wrapping.PlainCall, result: Result) -> None:
+    with Guard("reading an MCP result"):
+        kind = result.get("resultType", "complete")
+        if "task" in result or kind not in ("complete", "input_required"):
+            call.work.operation.add_gap("went on after its answer")
+        if isinstance(call, ToolCall) and (result.get("isError") or kind == "input_required"):
+            call.ended(FinishReason.ERROR if result.get("isError") else FinishReason.PAUSED)

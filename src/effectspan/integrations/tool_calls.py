@@ -1,0 +1,90 @@
+"""One tool call of a framework's agent."""
+
+import sys
+from collections.abc import Iterable
+from functools import partial
+from types import FrameType
+
+from opentelemetry import trace
+
+from effectspan.integrations import agent_runs, endings
+from effectspan.integrations.supported import FRAMEWORKS, distrusted
+from effectspan.model.values import FinishReason
+from effectspan.runs.recorder import Recorder, current_recorder
+from effectspan.runs.tool_recorder import ToolRecorder
+from effectspan.runs.wrapping import PlainCall
+from effectspan.telemetry import attaching, framework_spans, providers
+
+REMOTE_READERS = frozenset({"file_search", "tool_search", "url_context", "web_fetch", "web_search", "x_search"})
+"""The tools that model providers run, and that only read."""
+
+# What calls a tool's body, apart from the frameworks' own packages.
+_CALLERS = frozenset(
+    {"asyncio", "anyio", "concurrent", "threading", "pydantic", "langchain_core", "fastmcp", "google"}
+    | {framework.import_name.partition(".")[0] for framework in FRAMEWORKS.values()}
+)
+
+
+class _HookedWork(ToolRecorder):
+    call: "ToolCall"
+
+    def is_call_of(self, name: str) -> bool:
+        """A framework may know the function by another name. A helper that the tool calls is a call of its own."""
+        frame: FrameType | None = sys._getframe(1)
+        while frame and _package(frame) == "effectspan":
+            frame = frame.f_back
+        return name == self.name or frame is None or _package(frame) in _CALLERS
+
+
+def _package(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
+class ToolCall(PlainCall):
+    """Make it where the call begins: the current work becomes its parent, and it counts as open until `end`."""
+
+    work: _HookedWork
+
+    def __init__(
+        self,
+        framework: str,
+        name: str,
+        arguments: Iterable[object] = (),
+        *,
+        read_only: bool = False,
+        native: bool = False,
+        outside: trace.Span | bool = True,
+        parent: Recorder | None = None,
+    ) -> None:
+        """`read_only` is the tool's own word. The rest are as for `AgentRun`, whose `native` holds for its calls."""
+        attaching.attach(providers.tracer_provider())
+        super().__init__(_HookedWork(name, None, arguments, parent=parent, read_only=read_only))
+        self.work.call = self
+        self.reason: FinishReason | None = None
+        self.really_ran = True
+        """Unset it for a call that was denied. Like one that pauses, it is then not counted."""
+        if why := distrusted.get(framework):
+            self.work.operation.note_gap(why)
+            agent_runs.distrust(self.work, why)
+        run = agent_runs.running(framework, self.work.parent)
+        expected = native or (run.is_traced if run else bool(framework_spans.instrumentations(framework)))
+        framework_spans.find(self.work, partial(framework_spans.is_tool_call, name), expected=expected, outside=outside)
+
+    def ended(self, reason: FinishReason) -> None:
+        """For an ending that is no exception here, such as an error that the framework turned into a result."""
+        self.reason = reason
+
+    def ran_remotely(self) -> None:
+        self.work.operation.add_gap("ran remotely, and sent no report")
+
+    def end(self, error: BaseException | None) -> None:
+        reason = endings.ending(self.reason, error)
+        if self.work.operation.is_open and (reason is FinishReason.PAUSED or not self.really_ran):
+            self.work.uncount()
+        self.work.finish(reason, endings.failure(reason, error))
+
+
+def calling(name: str | None = None) -> ToolCall | None:
+    """The hooked tool call that this code is directly part of, if it has this name. One call may pass several hooks."""
+    work = current_recorder()
+    return work.call if isinstance(work, _HookedWork) and name in (None, work.name) else None

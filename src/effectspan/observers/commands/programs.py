@@ -1,0 +1,52 @@
+"""Which programs a command runs, and whether they could run others."""
+
+import os
+import re
+from collections.abc import Sequence
+from itertools import dropwhile
+
+from effectspan.parsing.shell import split
+
+_SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh", "ash"})
+_HERE_DOCUMENT = re.compile(r"""(<<-?[ \t]*['"\\]?(\w+)['"]?[^\n]*)\n(?:[^\n]*\n)*?[ \t]*\2[ \t]*(?=\n|$)""")
+_ASSIGNMENT = re.compile(r"\w+=")
+_MAX_LINE = 1 << 16
+
+# These run no other program and reach no other system, so all that they do shows in the files.
+_PLAIN_PROGRAMS = frozenset(
+    {
+        *(":", "[", "true", "false", "test", "cd", "pwd", "exit", "export", "set", "sleep", "date", "which", "type"),
+        *("cat", "head", "tail", "less", "wc", "ls", "tree", "stat", "file", "du", "df", "diff", "cmp", "nl"),
+        *("echo", "printf", "grep", "egrep", "rg", "sed", "awk", "cut", "sort", "uniq", "tr", "jq", "tee", "find"),
+        *("mkdir", "rmdir", "touch", "cp", "mv", "rm", "ln", "chmod", "patch", "basename", "dirname", "realpath"),
+    }
+)
+_PLAIN_GIT = frozenset({"blame", "diff", "grep", "log", "ls-files", "mv", "rev-parse", "rm", "show", "status"})
+
+
+def shell_line(argv: Sequence[str]) -> str | None:
+    """The script in `sh -c SCRIPT`."""
+    if len(argv) > 2 and os.path.basename(argv[0]) in _SHELLS and re.fullmatch(r"-[a-z]*c", argv[1]):
+        return argv[2]
+    return None
+
+
+def without_here_documents(line: str) -> str:
+    return _HERE_DOCUMENT.sub(r"\1", line[:_MAX_LINE])
+
+
+def simple_commands(argv: Sequence[str]) -> list[list[str]] | None:
+    """The words of each command, with the program's folder left out. None if that can't be told from the text."""
+    line = shell_line(argv)
+    if line is None:
+        return [[os.path.basename(argv[0]), *argv[1:]]] if argv else None
+    if len(line) > _MAX_LINE or re.search(r'"[^"]*(?:\$\(|`)', without_here_documents(line).replace("$(cat <<", "")):
+        return None  # A substitution inside quotes is one word to the splitter.
+    commands = (list(dropwhile(_ASSIGNMENT.match, command.words)) for command in split(line))
+    return [[os.path.basename(words[0]), *words[1:]] for words in commands if words]
+
+
+def is_plain(words: Sequence[str]) -> bool:
+    if words[0] == "git":
+        return len(words) > 1 and words[1] in _PLAIN_GIT
+    return words[0] in _PLAIN_PROGRAMS and not any(word.startswith(("-exec", "-ok")) for word in words)

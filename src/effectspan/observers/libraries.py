@@ -1,0 +1,90 @@
+"""The table of libraries whose calls are observed in this process, and the switch that patches them."""
+
+import pkgutil
+import threading
+from functools import partial
+
+from effectspan.context.operations import muted
+from effectspan.context.patching import Patches
+from effectspan.faults import Guard
+
+INSTALLERS = {
+    # Whose work a thread, a pool or a queue is doing
+    "threading": "context.threads:install",
+    "concurrent.futures.thread": "context.threads:install_executor",
+    "multiprocessing.pool": "context.threads:install_pool",
+    "aiosqlite": "context.threads:install_aiosqlite",
+    "queue": "context.queues:install",
+    "asyncio.queues": "context.queues:install_asyncio",
+    # Files
+    "io": "observers.files.patches:install",
+    # Commands
+    "os": "observers.commands.subprocess:install_os",
+    "subprocess": "observers.commands.subprocess:install",
+    "asyncio.subprocess": "observers.commands.subprocess:install_asyncio",
+    "platform": "observers.commands.subprocess:install_platform",
+    "multiprocessing": "observers.commands.multiprocessing:install",
+    "concurrent.futures.process": "observers.commands.multiprocessing:install_executor",
+    "unittest.suite": "observers.commands.test_runners:install_unittest",
+    "pytest": "observers.commands.test_runners:install_pytest",
+    # HTTP
+    "http.client": "observers.http.http_client:install",
+    "httpx": "observers.http.httpx:install",
+    "httpx2": "observers.http.httpx:install_httpx2",
+    "aiohttp": "observers.http.aiohttp:install",
+    # SQL
+    "sqlite3": "observers.sql.sqlite3:install",
+    "psycopg": "observers.sql.psycopg:install",
+    "asyncpg": "observers.sql.asyncpg:install",
+    "apsw": "observers.sql.unsupported:install_apsw",
+    "duckdb": "observers.sql.unsupported:install_duckdb",
+    "MySQLdb.connections": "observers.sql.unsupported:install_mysqlclient",
+    "psycopg2": "observers.sql.unsupported:install_psycopg2",
+    "pyodbc": "observers.sql.unsupported:install_pyodbc",
+    # Messages
+    "smtplib": "observers.messages.smtplib:install",
+    "redis": "observers.messages.redis:install",
+    "botocore.client": "observers.messages.botocore:install",
+    # Any other use of the network
+    "socket": "observers.network.sockets:install",
+    "ssl": "observers.network.sockets:install_ssl",
+    "asyncio.sslproto": "observers.network.sockets:install_asyncio_ssl",
+    "uvloop": "observers.network.uvloop:install",
+    "grpc": "observers.network.grpc:install",
+}
+"""For each module: our function that patches it, which is loaded and called only once the host has imported it."""
+
+faults: list[str] = []
+"""The observers that could not be installed. While there is one, no zero can be trusted."""
+
+_patches: Patches | None = None
+_lock = threading.RLock()
+
+
+def install() -> None:
+    global _patches
+    if _patches is not None:
+        return
+    with _lock:
+        if _patches is None:
+            patches = Patches()
+            for library in INSTALLERS:
+                patches.when_imported(library, partial(_install_one, library, patches))
+            patches.rebind_imported_names()
+            _patches = patches
+
+
+def uninstall() -> None:
+    global _patches
+    with _lock:
+        if _patches is not None:
+            _patches.undo()
+            _patches = None
+            faults.clear()
+
+
+def _install_one(library: str, patches: Patches) -> None:
+    with muted(), Guard(f"observing {library}") as guard:
+        pkgutil.resolve_name(f"effectspan.{INSTALLERS[library]}")(patches)
+    if guard.fault:
+        faults.append(guard.fault)

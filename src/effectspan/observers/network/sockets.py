@@ -1,0 +1,50 @@
+"""Network traffic that no other observer has accounted for is a gap."""
+
+import os
+import socket
+import sys
+from contextlib import suppress
+from typing import Any
+
+from effectspan.context import operations
+from effectspan.context.hiding import hidden
+from effectspan.context.patching import Patches
+
+_PLUMBING_PORTS = (53, 8125)  # DNS and StatsD
+
+
+def install(patches: Patches) -> None:
+    for name in ("send", "sendall", "sendto", "sendmsg", "sendfile"):
+        if hasattr(socket.socket, name):
+            patches.wrap(socket.socket, name, _sending)
+
+
+def install_ssl(patches: Patches) -> None:
+    """A TLS socket writes without going through the plain socket's methods."""
+    for name in ("send", "write"):
+        patches.wrap(sys.modules["ssl"].SSLSocket, name, _sending)
+
+
+def install_asyncio_ssl(patches: Patches) -> None:
+    """Closing a TLS connection sends a notice, which is no use of the network worth a gap."""
+    patches.wrap(sys.modules["asyncio.sslproto"].SSLProtocol, "_start_shutdown", hidden)
+
+
+def _sending(wrapped: Any, connection: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if call := operations.current_call():
+        peer = args[-1] if args and isinstance(args[-1], tuple) else None  # as `sendto` is given it
+        with suppress(OSError, AttributeError):
+            peer = connection.getpeername()
+        note_traffic(call, peer)
+    return wrapped(*args, **kwargs)
+
+
+def note_traffic(call: operations.Operation, peer: object) -> None:
+    if isinstance(peer, tuple) and len(peer) >= 2:
+        where = "" if peer[1] in _PLUMBING_PORTS else f"{peer[0]}:{peer[1]}"
+    elif isinstance(peer, str | bytes):
+        where = os.fsdecode(peer)  # Empty for one end of a socket pair, which event loops use to wake themselves.
+    else:
+        where = "no fixed address"
+    if where:
+        call.add_gap(f"used an unknown network client ({where})")

@@ -1,0 +1,41 @@
+"""uvloop does its I/O in C, where the patches on sockets and on subprocess don't reach."""
+
+import asyncio
+import sys
+from functools import partial
+from typing import Any
+
+from effectspan.context import operations
+from effectspan.context.patching import Patches
+from effectspan.observers.network.sockets import note_traffic
+
+
+def install(patches: Patches) -> None:
+    loop = sys.modules["uvloop"].Loop
+    for name in ("create_connection", "create_unix_connection", "create_datagram_endpoint"):
+        patches.wrap(loop, name, _connecting)
+    for name in ("subprocess_exec", "subprocess_shell"):
+        patches.wrap(loop, name, partial(_noting, "started a subprocess"))
+    patches.wrap(loop, "sock_sendall", partial(_noting, "used an unknown network client"))
+    for name in ("write", "writelines"):
+        patches.wrap(asyncio.StreamWriter, name, _writing)
+
+
+async def _connecting(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    transport, protocol = await wrapped(*args, **kwargs)
+    if call := operations.current_call():
+        note_traffic(call, transport.get_extra_info("peername"))
+    return transport, protocol
+
+
+def _noting(what_it_did: str, wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if call := operations.current_call():
+        call.add_gap(what_it_did)
+    return wrapped(*args, **kwargs)
+
+
+def _writing(wrapped: Any, writer: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """The connection may be older than the tool call."""
+    if (call := operations.current_call()) and (peer := writer.get_extra_info("peername")):
+        note_traffic(call, peer)
+    return wrapped(*args, **kwargs)

@@ -1,0 +1,133 @@
+"""Spans grouped by trace, at 48 bytes each, since any later line may add to any trace."""
+
+import struct
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from tempfile import SpooledTemporaryFile
+from typing import Any
+
+import orjson
+
+from effectspan.model import attributes as attr
+from effectspan.otlp.exports import MALFORMED, Json
+from effectspan.otlp.spans import decode_attributes, decode_value, error_message, parse_id
+from effectspan.otlp.trace_files import Batch, OnDamage
+from effectspan.recorded.spans import ATTRIBUTES_READ, Meaning, read_span
+from effectspan.recorded.tables import EVENTS
+from effectspan.recorded.trees import Node
+
+_ROW = struct.Struct("6Q")  # start, end, id, parent, meaning, origin
+_SPOOL_BYTES = 64 * 2**20
+# A span that we enriched can hold its framework's messages too, and those are not passed on.
+_FACTS = (
+    "gen_ai.work.",
+    "vcs.",
+    attr.ERROR_TYPE,
+    attr.GEN_AI_AGENT_NAME,
+    attr.GEN_AI_OPERATION_NAME,
+    attr.GEN_AI_TOOL_NAME,
+    attr.PROCESS_EXECUTABLE_NAME,
+    attr.PROCESS_EXIT_CODE,
+)
+
+
+class SpanIndex:
+    """A node's origin is the offset of a line in the spool: its resource, and the facts that it recorded."""
+
+    def __init__(self) -> None:
+        self._traces: dict[int, bytearray] = {}
+        self._meanings: dict[Meaning, int] = {}
+        self._spool = SpooledTemporaryFile(_SPOOL_BYTES)  # noqa: SIM115  # closed by close()
+        self._spooled = 0
+        self._resource_origin = lru_cache(maxsize=1024)(self._keep_resource)
+        self._line_at = lru_cache(maxsize=1024)(self._read_line)
+
+    def close(self) -> None:
+        self._spool.close()
+
+    def add(self, batch: Batch, on_damage: OnDamage) -> None:
+        meanings, scope, pack = self._meanings, batch.scope, _ROW.pack
+        trace_text, rows, resource = None, bytearray(), None
+        for span in batch.spans:
+            try:
+                if resource is None:
+                    resource = self._resource_origin(orjson.dumps(batch.resource))
+                error = error_message(span) if span.get("status") else None
+                meaning = read_span(str(span.get("name") or ""), scope, _attributes_read(span), error)
+                parent = span.get("parentSpanId")
+                row = pack(
+                    int(span.get("startTimeUnixNano") or 0),
+                    int(span.get("endTimeUnixNano") or 0),
+                    parse_id(span["spanId"]),
+                    parse_id(parent) if parent else 0,
+                    meanings.setdefault(meaning, len(meanings)),
+                    self._keep_facts(span, resource) if meaning.level else resource,
+                )
+                if span["traceId"] != trace_text or trace_text is None:
+                    rows = self._traces.setdefault(parse_id(span["traceId"]), bytearray())
+                    trace_text = span["traceId"]
+                rows += row
+            except (*MALFORMED, struct.error):
+                on_damage(batch.damage(span))
+
+    def traces(self) -> Iterator[tuple[int, dict[int, Node]]]:
+        """Each trace's id and its spans by id, both in the order of their start. Copies of a span count once."""
+        meanings = list(self._meanings)
+        for _, trace_id in sorted((_earliest(rows), trace_id) for trace_id, rows in self._traces.items()):
+            nodes: dict[int, Node] = {}
+            for start, end, span_id, parent, meaning, origin in sorted(_ROW.iter_unpack(self._traces.pop(trace_id))):
+                node = Node(start, end, span_id, parent, meanings[meaning], origin, [])
+                if span_id not in nodes or self._authority(node) > self._authority(nodes[span_id]):
+                    nodes[span_id] = node
+            yield trace_id, nodes
+
+    def resource(self, node: Node) -> Mapping[str, Any]:
+        line = self._line_at(node.origin)
+        resource: Mapping[str, Any] = self._line_at(line[0]) if node.meaning.level else line
+        return resource
+
+    def facts(self, node: Node) -> dict[str, Any]:
+        return dict(self._line_at(node.origin)[1]) if node.meaning.level else {}
+
+    def _authority(self, node: Node) -> tuple[bool, int, bool, bool]:
+        """Of two copies, the one with facts wins, then the one written later, then the one judged last."""
+        facts = self.facts(node)
+        return bool(facts), node.end, attr.VERDICT in facts, facts.get(attr.VERDICT_SOURCE) == "collector"
+
+    def _keep_resource(self, encoded: bytes) -> int:
+        return self._keep(decode_attributes(orjson.loads(encoded)))
+
+    def _keep_facts(self, span: Json, resource: int) -> int:
+        facts = [pair for pair in span["attributes"] if pair["key"].startswith(_FACTS)]
+        return self._keep((resource, decode_attributes(facts)))
+
+    def _keep(self, value: object) -> int:
+        offset = self._spooled
+        self._spooled += self._spool.write(orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE))
+        return offset
+
+    def _read_line(self, offset: int) -> Any:
+        self._spool.seek(offset)
+        return orjson.loads(self._spool.readline())
+
+
+def _attributes_read(span: Json) -> dict[str, Any]:
+    found = {}
+    pairs = span.get("attributes") or []
+    if events := span.get("events"):
+        pairs = [
+            pair for event in events if event.get("name") in EVENTS for pair in event.get("attributes") or ()
+        ] + pairs
+    for pair in pairs:
+        if pair["key"] in ATTRIBUTES_READ and (value := pair.get("value")):
+            found[pair["key"]] = value.get("stringValue") or _scalar(value)
+    return found
+
+
+def _scalar(value: Json) -> object:
+    decoded = decode_value(value)
+    return orjson.dumps(decoded).decode() if isinstance(decoded, (list, dict)) else decoded
+
+
+def _earliest(rows: bytearray) -> int:
+    return min(memoryview(rows).cast("Q")[:: _ROW.size // 8])

@@ -1,0 +1,202 @@
+"""What one span says, without its relatives. Nothing that is kept is content."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from effectspan.claims.finish_reasons import asks_for_tool, read_finish_reason
+from effectspan.claims.reader import read_claim
+from effectspan.model import attributes as attr
+from effectspan.model.values import ClaimStatus, FinishReason, Level
+from effectspan.model.verdict import malformed_fact
+from effectspan.recorded import tables
+from effectspan.recorded.messages import final_text
+from effectspan.recorded.tables import Role
+
+Attributes = Mapping[str, Any]
+
+_RECORDED = (attr.LEVEL, attr.NAME, attr.FINISH_REASON, attr.OBSERVATION_STATUS)
+_RECORDED_COUNTS = (attr.EFFECT_COUNT, attr.EFFECT_FORBIDDEN_COUNT)
+ATTRIBUTES_READ = frozenset().union(
+    tables.ROLES,
+    tables.AGENT_NAMES,
+    tables.TOOL_NAMES,
+    tables.FINISH_REASONS,
+    tables.OUTPUTS,
+    tables.MODEL_TEXTS,
+    tables.TOOL_REQUESTS,
+    tables.TOOL_FAILURES,
+    tables.ERROR_TYPES,
+    _RECORDED,
+    _RECORDED_COUNTS,
+)
+_HOLDS_NO_CONTENT = frozenset(tables.OUTPUTS + tables.MODEL_TEXTS).isdisjoint
+_NAMES_NO_ERROR = frozenset(tables.ERROR_TYPES).isdisjoint
+_LONGEST_PLACEHOLDER = max(map(len, tables.NOT_CAPTURED))  # spares hashing a long text
+_LEVELS: dict[str, Level] = {str(level): level for level in Level}
+
+
+class Meaning(NamedTuple):
+    role: Role
+    name: str = ""
+    """The agent's or the tool's own name, where the span gives one."""
+    span_name: str = ""
+    scope: str = ""
+    ending: FinishReason | None = None
+    """None when the span says nothing about it, as most that succeed do."""
+    asks_for_tool: bool = False
+    has_result: bool = False
+    claim: ClaimStatus | None = None
+    level: Level | None = None
+    """Set on spans that carry `gen_ai.work.*` facts, as the two counts are."""
+    effects: int | None = None
+    """Zero only where the observation was complete."""
+    forbidden_effects: int = 0
+
+
+_NOTHING = Meaning(Role.OTHER)
+# An agent's span repeats the message of its last model call, which ended just before it.
+_claim_of = lru_cache(maxsize=32)(read_claim)
+
+
+def read_span(name: str, scope: str, attributes: Attributes, error: str | None) -> Meaning:
+    """`attributes` holds those of `ATTRIBUTES_READ`, with an array or a map as JSON text.
+
+    `error` is the message of an error status.
+    """
+    if error is None and _HOLDS_NO_CONTENT(attributes):
+        return _read_familiar(name, scope, tuple(attributes), *attributes.values())
+    return _read(name, scope, attributes, error)
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _read_familiar(name: str, scope: str, keys: tuple[str, ...], *values: object) -> Meaning:
+    """Without their content, an agent's spans are the same few over and over."""
+    return _read(name, scope, dict(zip(keys, values, strict=True)), None)
+
+
+def _read(name: str, scope: str, attributes: Attributes, error: str | None) -> Meaning:
+    ending = _raised(attributes, error) if error is not None or not _NAMES_NO_ERROR(attributes) else None
+    if attr.LEVEL in attributes and (level := _LEVELS.get(str(attributes[attr.LEVEL]))):
+        return _recorded(level, name, scope, attributes)
+    for key, roles in tables.ROLES.items():
+        if key in attributes and (role := roles.get(str(attributes[key]))):
+            return _READERS[role](name, scope, attributes, ending)
+    return Meaning(Role.OTHER, ending=ending) if ending is FinishReason.PAUSED else _NOTHING
+
+
+def _agent(name: str, scope: str, attributes: Attributes, raised: FinishReason | None) -> Meaning:
+    output = _output(attributes)
+    stated, wants_tool = _finish_reason(attributes)
+    if "final_result" in attributes:  # Pydantic AI's structured output is a request for a tool, and yet an answer
+        stated = FinishReason.SUCCESS
+    ending = _ending(raised, _marked(Role.AGENT, output) or stated)
+    claim = _claim(final_text(output)) if output else None
+    own_name = _first(attributes, tables.AGENT_NAMES)
+    return Meaning(Role.AGENT, own_name, name, scope, ending, wants_tool, False, claim)
+
+
+def _chain(name: str, scope: str, attributes: Attributes, raised: FinishReason | None) -> Meaning:
+    if tables.LIMIT_STEP_NAME in name and tables.LIMIT_STEP_OUTPUT in _output(attributes):
+        raised = FinishReason.LIMIT
+    return Meaning(Role.CHAIN, "", name, scope, raised)
+
+
+def _model(name: str, scope: str, attributes: Attributes, raised: FinishReason | None) -> Meaning:
+    stated, wants_tool = _finish_reason(attributes)
+    # Gemini, and OpenAI's Responses API, say `stop` on a turn that calls a tool.
+    if wants_tool or not tables.TOOL_REQUESTS.isdisjoint(attributes):
+        return Meaning(Role.MODEL, "", "", "", _ending(raised, stated), True)
+    output = _output(attributes)
+    wants_tool = '"tool_call"' in output or '"function_call":{' in output
+    claim = None if wants_tool else _claim(_first(attributes, tables.MODEL_TEXTS) or final_text(output))
+    ending = _ending(raised, _marked(Role.MODEL, output) or stated)
+    return Meaning(Role.MODEL, "", "", "", ending, wants_tool, False, claim)
+
+
+def _tool(name: str, scope: str, attributes: Attributes, raised: FinishReason | None) -> Meaning:
+    tool = _first(attributes, tables.TOOL_NAMES)
+    if not tool and name.startswith(tables.HANDOFF_SPAN_PREFIX):
+        return Meaning(Role.HANDOFF, scope=scope)
+    is_step = "span.type" in attributes  # of the call around it
+    if not (tool or is_step or name.endswith(tables.UNNAMED_TOOL_SPANS)):
+        tool = name.rpartition(" ")[2]
+    role = tables.NOT_REALLY_TOOLS.get(tool, Role.TOOL)
+    output = _output(attributes)
+    ending = _marked(Role.TOOL, output) or raised
+    for key, failure in tables.TOOL_FAILURES.items():
+        if key in attributes and attributes[key] == failure:
+            ending = ending or FinishReason.ERROR
+    claim = _claim(output) if role is Role.ANSWER else None
+    return Meaning(role, tool, name, scope, ending, False, bool(output), claim)
+
+
+def _recorded(level: Level, name: str, scope: str, attributes: Attributes) -> Meaning:
+    role, names = (Role.TOOL, tables.TOOL_NAMES) if level is Level.TOOL else (Role.AGENT, tables.AGENT_NAMES)
+    known = Meaning(role, _first(attributes, (*names, attr.NAME)), name, scope, has_result=True, level=level)
+    if malformed_fact(attributes):
+        return known
+    ending, effects = attributes.get(attr.FINISH_REASON), attributes.get(attr.EFFECT_COUNT)
+    return known._replace(
+        ending=FinishReason(ending) if ending else None,
+        effects=effects if effects or attributes.get(attr.OBSERVATION_STATUS) == "complete" else None,
+        forbidden_effects=attributes.get(attr.EFFECT_FORBIDDEN_COUNT) or 0,
+    )
+
+
+_READERS = {Role.AGENT: _agent, Role.CHAIN: _chain, Role.MODEL: _model, Role.TOOL: _tool}
+
+
+def _raised(attributes: Attributes, error: str | None) -> FinishReason | None:
+    types = (str(attributes.get(key)).rpartition(".")[2] for key in tables.ERROR_TYPES)
+    known = next(filter(None, map(tables.EXCEPTIONS.get, types)), None)
+    if error is None and not attributes.get(attr.ERROR_TYPE):
+        # An exception on a span that isn't marked as failed was handled, unless it is how the framework pauses.
+        return known if known is FinishReason.PAUSED else None
+    described = (reason for text, reason in tables.ERROR_MESSAGES.items() if text in (error or ""))
+    return known or next(described, FinishReason.ERROR)
+
+
+def _ending(raised: FinishReason | None, stated: FinishReason | None) -> FinishReason | None:
+    """A limit or a refusal that was raised as a plain error is still a limit or a refusal."""
+    if raised is FinishReason.ERROR and stated not in (None, FinishReason.SUCCESS):
+        return stated
+    return raised or stated
+
+
+def _finish_reason(attributes: Attributes) -> tuple[FinishReason | None, bool]:
+    for key in tables.FINISH_REASONS:
+        if value := attributes.get(key):
+            return _read_word(str(value))
+    return None, False
+
+
+@lru_cache(maxsize=256)
+def _read_word(word: str) -> tuple[FinishReason | None, bool]:
+    return read_finish_reason(word), asks_for_tool(word)
+
+
+def _marked(role: Role, output: str) -> FinishReason | None:
+    for mark, reason in tables.OUTPUT_MARKS[role].items():
+        if mark in output:
+            return reason
+    return None
+
+
+def _claim(message: str) -> ClaimStatus | None:
+    return None if message in tables.NOT_CAPTURED else _claim_of(message.strip())
+
+
+def _output(attributes: Attributes) -> str:
+    for key in tables.OUTPUTS:
+        if key in attributes:
+            output = str(attributes[key])
+            return "" if len(output) <= _LONGEST_PLACEHOLDER and output in tables.NOT_CAPTURED else output
+    return ""
+
+
+def _first(attributes: Attributes, keys: tuple[str, ...]) -> str:
+    for key in keys:
+        if key in attributes and (value := attributes[key]):
+            return str(value)
+    return ""

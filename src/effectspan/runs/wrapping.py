@@ -1,0 +1,237 @@
+"""Wraps any kind of function so that each call is a piece of work, without changing what its callers see."""
+
+import asyncio
+import functools
+import inspect
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from contextlib import suppress
+from types import CoroutineType, GeneratorType
+from typing import Any, Protocol, TypeVar, cast
+
+from effectspan.runs.recorder import Recorder, Tokens, finish_reason_of
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
+
+
+class Call(Protocol):
+    """One call's work, and how it begins and ends. The async forms may keep slow steps off the event loop."""
+
+    @property
+    def work(self) -> Recorder: ...
+    def begin(self) -> None: ...
+    def end(self, error: BaseException | None) -> None: ...
+    async def begin_async(self) -> None: ...
+    async def end_async(self, error: BaseException | None) -> None: ...
+
+
+class PlainCall:
+    def __init__(self, work: Recorder) -> None:
+        self.work = work
+
+    def begin(self) -> None:
+        self.work.start()
+
+    def end(self, error: BaseException | None) -> None:
+        self.work.finish(finish_reason_of(error), error)
+
+    async def begin_async(self) -> None:
+        self.begin()
+
+    async def end_async(self, error: BaseException | None) -> None:
+        self.end(error)
+
+
+NewCall = Callable[[tuple[Any, ...], dict[str, Any]], Call | None]
+"""None leaves this call alone."""
+Reader = Callable[[Any, Any], None]
+"""Takes the call, and its result or one item of its stream. It must not raise."""
+
+
+def _ignore(call: Call, value: object) -> None:
+    pass
+
+
+def wrap(function: Function, new_call: NewCall) -> Function:
+    """The wrapper is a plain function of the same kind, since frameworks inspect, copy and pickle their tools."""
+    if isinstance(function, staticmethod | classmethod):
+        return cast(Function, type(function)(wrap(function.__func__, new_call)))
+    # An object with an async `__call__` is not a coroutine function itself.
+    bodies = (function, type(function).__call__)
+    if any(map(inspect.isasyncgenfunction, bodies)):
+        wrapper = async_generator_function(function, new_call)
+    elif any(map(inspect.iscoroutinefunction, bodies)):
+        wrapper = coroutine_function(function, new_call)
+    elif any(map(inspect.isgeneratorfunction, bodies)):
+        wrapper = generator_function(function, new_call)
+    else:
+        wrapper = plain_function(function, new_call)
+    return cast(Function, functools.update_wrapper(wrapper, function))
+
+
+def plain_function(function: Callable[..., Any], new_call: NewCall, read: Reader = _ignore) -> Callable[..., Any]:
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        call = new_call(args, kwargs)
+        if call is None:
+            return function(*args, **kwargs)
+        call.begin()
+        try:
+            result = _step(call, function, *args, **kwargs)
+        except BaseException as error:
+            call.end(error)
+            raise
+        # Under another decorator, an async function looks plain, and its work is still to come.
+        if type(result) is CoroutineType:
+            return _awaited(call, lambda: result, read)
+        if type(result) is GeneratorType:
+            call.work.operation.note_gap(f"{call.work.name} returned a generator, whose work comes later")
+            result = _relayed(call, result, _ignore)
+        read(call, result)
+        call.end(None)
+        return result
+
+    return wrapper
+
+
+def coroutine_function(function: Callable[..., Any], new_call: NewCall, read: Reader = _ignore) -> Callable[..., Any]:
+    async def wrapper(*args: Any, **kwargs: Any) -> Any:
+        call = new_call(args, kwargs)
+        if call is None:
+            return await function(*args, **kwargs)
+        await call.begin_async()
+        return await _awaited(call, lambda: function(*args, **kwargs), read)
+
+    return wrapper
+
+
+def generator_function(function: Callable[..., Any], new_call: NewCall, read: Reader = _ignore) -> Callable[..., Any]:
+    def wrapper(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+        call = new_call(args, kwargs)
+        if call is None:
+            return (yield from function(*args, **kwargs))
+        call.begin()
+        try:
+            result = yield from _relayed(call, _step(call, function, *args, **kwargs), read)
+        except BaseException as error:
+            call.end(error)
+            raise
+        call.end(None)
+        return result
+
+    return wrapper
+
+
+def async_generator_function(
+    function: Callable[..., Any], new_call: NewCall, read: Reader = _ignore
+) -> Callable[..., Any]:
+    async def wrapper(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
+        call = new_call(args, kwargs)
+        if call:
+            await call.begin_async()
+        try:
+            generator = _step(call, function, *args, **kwargs)
+            advance: Callable[[], Awaitable[Any]] = generator.__anext__
+            while True:
+                try:
+                    item = await _async_step(call, advance)
+                except StopAsyncIteration:
+                    break
+                if call:
+                    read(call, item)
+                try:
+                    sent = yield item
+                    advance = generator.__anext__ if sent is None else functools.partial(generator.asend, sent)
+                except GeneratorExit:
+                    await _close(call, generator)
+                    raise
+                except BaseException as thrown:
+                    await _outlast_a_cancelled_close(thrown)
+                    advance = functools.partial(generator.athrow, thrown)
+        except BaseException as error:
+            if call:
+                await call.end_async(error)
+            raise
+        if call:
+            await call.end_async(None)
+
+    return wrapper
+
+
+async def _outlast_a_cancelled_close(thrown: BaseException) -> None:
+    """`asyncio.run` cancels the closing of a generator that was dropped at its very end.
+
+    Python 3.11 then throws GeneratorExit at the next await, which would leave nested generators half closed.
+    """
+    if isinstance(thrown, asyncio.CancelledError):
+        with suppress(GeneratorExit):
+            await asyncio.sleep(0)
+
+
+async def _close(call: Call | None, generator: Any) -> None:
+    # A loop that shuts down closes every generator at once, so it may be closing this one already.
+    if hasattr(generator, "aclose") and not getattr(generator, "ag_running", False):
+        await _async_step(call, generator.aclose)
+
+
+async def _awaited(call: Call, body: Callable[[], Awaitable[Result]], read: Reader) -> Result:
+    try:
+        result = await _async_step(call, body)
+    except BaseException as error:
+        await call.end_async(error)
+        raise
+    read(call, result)
+    await call.end_async(None)
+    return result
+
+
+def _relayed(call: Call, generator: Generator[Any, Any, Result], read: Reader) -> Generator[Any, Any, Result]:
+    """The work is current only while the generator runs: what its consumer does between items is not the work's."""
+    advance: Callable[[], Any] = generator.__next__
+    while True:
+        try:
+            item = _step(call, advance)
+        except StopIteration as stop:
+            return cast(Result, stop.value)
+        read(call, item)
+        try:
+            sent = yield item
+            advance = generator.__next__ if sent is None else functools.partial(generator.send, sent)
+        except GeneratorExit:
+            if hasattr(generator, "close"):
+                _step(call, generator.close)
+            raise
+        except BaseException as thrown:
+            advance = functools.partial(generator.throw, thrown)
+
+
+def _step(call: Call | None, function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Result:
+    if call is None:
+        return function(*args, **kwargs)
+    tokens = call.work.activate()
+    try:
+        return function(*args, **kwargs)
+    finally:
+        call.work.deactivate(tokens)
+
+
+async def _async_step(call: Call | None, body: Callable[[], Awaitable[Result]]) -> Result:
+    with within(call):
+        return await body()
+
+
+class within:  # noqa: N801 (used like a function, as contextlib's classes are)
+    """Make a call's work the current one for a block."""
+
+    __slots__ = ("_call", "_tokens")
+    _tokens: Tokens
+
+    def __init__(self, call: Call | None) -> None:
+        self._call = call
+
+    def __enter__(self) -> None:
+        if self._call:
+            self._tokens = self._call.work.activate()
+
+    def __exit__(self, *_: object) -> None:
+        if self._call:
+            self._call.work.deactivate(self._tokens)

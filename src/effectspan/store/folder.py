@@ -1,0 +1,130 @@
+"""The local store: a folder of OTLP/JSON Lines files, one for each day, that a Collector can replay."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from effectspan.context.operations import after_fork_in_child
+from effectspan.faults import warn_once
+from effectspan.model.errors import InputError
+from effectspan.otlp import locks
+from effectspan.otlp.spans import SpanRecord, to_otlp
+
+VARIABLE = "EFFECTSPAN_STORE"
+
+_held_places: set[int] = set()
+
+
+def _let_go_of_places() -> None:
+    """A forked child that kept their locks would make its dead parent's runs look alive."""
+    while _held_places:
+        os.close(_held_places.pop())
+
+
+after_fork_in_child(_let_go_of_places)
+
+
+def _warn(damage: object) -> None:
+    warn_once(f"skipped {damage}")
+
+
+@dataclass(frozen=True, slots=True)
+class Store:
+    folder: Path
+
+    @classmethod
+    def default(cls) -> "Store":
+        if named := os.environ.get(VARIABLE):
+            return cls(Path(named).expanduser().absolute())
+        from platformdirs import user_state_path
+
+        return cls(user_state_path("effectspan"))
+
+    def append(self, span: SpanRecord) -> None:
+        """Safe from many processes at once. Raises OSError."""
+        day = time.strftime("%Y-%m-%d", time.gmtime(span.end_time / 1e9))
+        path = self.folder / f"spans-{day}.jsonl"
+        while True:
+            descriptor = _create(path)
+            try:
+                if not locks.lock(descriptor):  # Its holder may be about to replace it.
+                    path = self.folder / f"spans-{day}.{os.urandom(4).hex()}.jsonl"
+                elif locks.is_current(descriptor, path):
+                    _append_line(descriptor, span)
+                    return
+            finally:
+                os.close(descriptor)
+
+    def write_checkpoint(self, span: SpanRecord) -> Callable[[], None]:
+        """Keep what would be known of a run if its process died now. Call the result once the run is stored."""
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path = self.folder / locks.UNFINISHED / f"{span.span_id}.json"
+        descriptor = _create(path)
+
+        _held_places.add(descriptor)
+
+        def release() -> None:
+            _held_places.discard(descriptor)
+            with suppress(OSError):
+                path.unlink()
+            os.close(descriptor)
+
+        try:
+            locks.lock(descriptor)
+            _append_line(descriptor, span)
+        except OSError:
+            release()
+            raise
+        return release
+
+    def files(self) -> list[Path]:
+        """Oldest first."""
+        with suppress(FileNotFoundError):
+            return sorted(path for path in self.folder.iterdir() if path.suffix == ".jsonl")
+        return []
+
+    def unfinished(self) -> Iterator[tuple[Path, SpanRecord, bool]]:
+        """Each run that has not ended, with its file, and whether its process is still there."""
+        for path in sorted((self.folder / locks.UNFINISHED).glob("*.json")):
+            with suppress(FileNotFoundError), path.open("rb") as file:
+                is_going = not locks.is_abandoned(file.fileno(), path)
+                yield from ((path, span, is_going) for span in _read(path, _warn))
+
+    def spans(self, on_damage: Callable[[object], object] = _warn) -> Iterator[SpanRecord]:
+        """With the runs whose process died, and without those that are still going."""
+        interrupted = {span.span_id: span for _, span, is_going in self.unfinished() if not is_going}
+        for path in self.files():
+            for span in _read(path, on_damage):
+                interrupted.pop(span.span_id, None)
+                yield span
+        yield from interrupted.values()
+
+
+def _read(path: Path, on_damage: Callable[[object], object]) -> Iterator[SpanRecord]:
+    from effectspan.otlp.trace_files import read_spans
+
+    try:
+        yield from read_spans([path], on_damage)
+    except FileNotFoundError:
+        return  # It was pruned, or its run has ended.
+    except InputError as error:
+        on_damage(error)
+
+
+def _create(path: Path) -> int:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
+
+
+def _append_line(descriptor: int, span: SpanRecord) -> None:
+    line = json.dumps(to_otlp(span), separators=(",", ":")).encode() + b"\n"
+    if os.fstat(descriptor).st_size:
+        os.lseek(descriptor, -1, os.SEEK_END)
+        if os.read(descriptor, 1) != b"\n":  # A torn last line must not take this one with it.
+            line = b"\n" + line
+    while line:
+        line = line[os.write(descriptor, line) :]

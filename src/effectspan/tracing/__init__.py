@@ -1,1 +1,0 @@
-"""Runs and tool calls as OpenTelemetry spans, metrics and events."""
