@@ -161,6 +161,33 @@ attributes:
     examples: [["deploy started a subprocess (kubectl)"]]
     stability: development
 
+  - key: gen_ai.work.observation.gap_causes
+    type: string[]
+    brief: The cause of each entry of `gen_ai.work.observation.gaps`, in the same order.
+    note: >-
+      Match on these, and not on the sentences. Each is `subprocess`, `unknown_client`, `ambiguous_request`,
+      `no_report`, `remote_work`, `opaque_write`, `unconfirmed_write`, `unseen_write`, `overlap`, `unreadable`,
+      `unfinished_work`, `earlier_work`, `not_observed`, `outside_scope`, `unanswered_check`, `missing_claim`,
+      `interrupted`, `unsupported_version`, `bad_configuration`, `fault` or `other`. A reader takes any other word as
+      `other`. Absent on spans from releases that did not have it.
+    examples: [[subprocess]]
+    annotations:
+      python:
+        enum: GapCause
+        members: [
+          subprocess, unknown_client, ambiguous_request, no_report, remote_work, opaque_write, unconfirmed_write,
+          unseen_write, overlap, unreadable, unfinished_work, earlier_work, not_observed, outside_scope,
+          unanswered_check, missing_claim, interrupted, unsupported_version, bad_configuration, fault, other,
+        ]
+    stability: development
+
+  - key: gen_ai.work.observation.gap_subjects
+    type: string[]
+    brief: What a declaration would name to close each entry of `gen_ai.work.observation.gaps`, in the same order.
+    note: Each is a tool's name, a path or an HTTP route, or is empty.
+    examples: [[deploy]]
+    stability: development
+
   - key: gen_ai.work.observation.uncounted
     type: string[]
     brief: Changes that were seen but don't count, because they are outside the scope or git ignores them.

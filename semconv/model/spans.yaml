@@ -10,6 +10,8 @@ attribute_groups:
       - { ref: gen_ai.work.observation.status, requirement_level: required }
       - { ref: gen_ai.work.observation.scopes, requirement_level: recommended }
       - { ref: gen_ai.work.observation.gaps, requirement_level: recommended }
+      - { ref: gen_ai.work.observation.gap_causes, requirement_level: recommended }
+      - { ref: gen_ai.work.observation.gap_subjects, requirement_level: recommended }
       - { ref: gen_ai.work.observation.uncounted, requirement_level: recommended }
       - { ref: gen_ai.work.effect.count, requirement_level: { conditionally_required: If anything was observing. } }
       - { ref: gen_ai.work.effect.forbidden_count, requirement_level: { conditionally_required: If above zero. } }

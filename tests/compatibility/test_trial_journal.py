@@ -23,6 +23,6 @@ def test_a_journal_that_a_released_version_left_is_resumed(work, monkeypatch):
     journal.parent.mkdir(parents=True)
     journal.write_text("\n" + json.dumps(["0123456789abcdef", {"task": "trials", "trial": 1, "success": True}]))
 
-    resumed = effectspan.reliability(["true"], 1, expect="out/*.md", forbid="tests/*")
+    resumed = effectspan.trials(["true"], 1, expect="out/*.md", forbid="tests/*")
 
     assert (resumed.id, resumed.pass_hat_k) == ("0123456789abcdef", {1: 1.0})

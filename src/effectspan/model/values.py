@@ -56,6 +56,32 @@ class ObservationStatus(StrEnum):
     NONE = "none"
 
 
+class GapCause(StrEnum):
+    """The values of `gen_ai.work.observation.gap_causes`."""
+
+    SUBPROCESS = "subprocess"
+    UNKNOWN_CLIENT = "unknown_client"
+    AMBIGUOUS_REQUEST = "ambiguous_request"
+    NO_REPORT = "no_report"
+    REMOTE_WORK = "remote_work"
+    OPAQUE_WRITE = "opaque_write"
+    UNCONFIRMED_WRITE = "unconfirmed_write"
+    UNSEEN_WRITE = "unseen_write"
+    OVERLAP = "overlap"
+    UNREADABLE = "unreadable"
+    UNFINISHED_WORK = "unfinished_work"
+    EARLIER_WORK = "earlier_work"
+    NOT_OBSERVED = "not_observed"
+    OUTSIDE_SCOPE = "outside_scope"
+    UNANSWERED_CHECK = "unanswered_check"
+    MISSING_CLAIM = "missing_claim"
+    INTERRUPTED = "interrupted"
+    UNSUPPORTED_VERSION = "unsupported_version"
+    BAD_CONFIGURATION = "bad_configuration"
+    FAULT = "fault"
+    OTHER = "other"
+
+
 class EffectKind(StrEnum):
     """The values of `gen_ai.work.effect.kinds`."""
 

@@ -45,7 +45,7 @@ class Trial:
 
 @dataclass(frozen=True, slots=True)
 class Trials:
-    """What `effectspan.reliability` gives. Each curve is by k."""
+    """What `effectspan.trials` gives. Each curve is by k."""
 
     id: str
     results: tuple[Trial, ...]

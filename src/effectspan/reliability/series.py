@@ -1,4 +1,4 @@
-"""A set of trials: `effectspan.reliability`, and what the command shares with it."""
+"""A set of trials: `effectspan.trials`, and what the command shares with it."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed, wait
