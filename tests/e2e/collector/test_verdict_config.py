@@ -9,7 +9,8 @@ from effectspan.model.values import ClaimSource, ClaimStatus, Expectation, Finis
 from effectspan.model.verdict import FLAGGED
 from tests.support.collector import span, value_of
 from tests.support.servers import BUILD, CONFIG, eventually
-from tests.support.shared import SHARED, needs_shared
+from tests.support.shared import needs_shared
+from tests.support.verdict_cases import OWN_TABLE, SHARED_TABLE, read_cases
 
 SILENT = {"finish_reason": "success", "observation.status": "complete", "effect.count": 0}
 COUNTS = ("effect.forbidden_count", "check.passed_count", "check.failed_count", "check.unknown_count")
@@ -44,11 +45,13 @@ def as_python_judges(facts):
     return {"facts": facts, "verdict": verdict, "flagged": verdict in FLAGGED}
 
 
+def test_each_case_gets_its_verdict(collector):
+    assert_judged(collector, read_cases(OWN_TABLE))
+
+
 @needs_shared
 def test_every_shared_case(collector):
-    cases = [json.loads(line) for line in (SHARED / "verdicts.jsonl").read_text().splitlines()]
-    assert cases
-    assert_judged(collector, cases)
+    assert_judged(collector, read_cases(SHARED_TABLE))
 
 
 def test_it_agrees_with_the_python_rule(collector):
