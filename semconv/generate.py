@@ -1,4 +1,4 @@
-"""Write the Python constants and the reference page from the registry in model/. Run by `make generate`."""
+"""Write the Python and Go constants and the reference page from the registry in model/. Run by `make generate`."""
 
 import json
 from collections.abc import Iterator
@@ -11,6 +11,14 @@ ROOT = Path(__file__).resolve().parent.parent
 MODEL = ROOT / "semconv" / "model"
 PREFIX = "gen_ai.work."
 NOTICE = "Generated from semconv/ by `make generate`. Do not edit."
+# What the Go processor reads or writes. With only these, another attribute doesn't change its build.
+GO_ATTRIBUTES = (
+    *("level", "name", "finish_reason", "claim.status", "claim.source", "expectation", "tool_call.count"),
+    *(f"observation.{name}" for name in ("status", "scopes", "gaps", "gap_causes", "gap_subjects")),
+    *(f"effect.{name}" for name in ("count", "forbidden_count", "kinds", "evidence")),
+    *("artifact.uris", "artifact.dropped_count", "check.passed_count", "check.failed_count", "check.unknown_count"),
+    *("verdict", "flagged", "verdict_source", "explanation"),
+)
 
 Entry = dict[str, Any]
 Registry = dict[str, list[Entry]]
@@ -74,6 +82,35 @@ def values_module(registry: Registry) -> Iterator[str]:
                 yield f"    {value.upper()} = {json.dumps(value)}"
 
 
+def go_name(name: str) -> str:
+    return constant(name).title().replace("_", "").replace("Uris", "URIs").replace("Sdk", "SDK")
+
+
+def go_constants(comment: str, constants: dict[str, str]) -> Iterator[str]:
+    width = max(map(len, constants))  # as gofmt aligns them
+    yield f"\n// {comment}\nconst ("
+    yield from (f"\t{name:{width}} = {json.dumps(value)}" for name, value in constants.items())
+    yield ")"
+
+
+def go_file(registry: Registry) -> Iterator[str]:
+    by_key = {attribute["key"]: attribute for attribute in registry["attributes"]}
+    keys = [PREFIX + name for name in GO_ATTRIBUTES]
+    yield "// Code generated from semconv/ by `make generate`. DO NOT EDIT.\n\npackage genaiworkprocessor"
+    yield from go_constants("Attribute names.", {"attrPrefix": PREFIX} | {f"attr{go_name(key)}": key for key in keys})
+    for key in keys:
+        kind, python = by_key[key]["type"], by_key[key].get("annotations", {}).get("python", {})
+        values = [member["value"] for member in kind["members"]] if isinstance(kind, dict) else python.get("members")
+        if values:
+            enum = python.get("enum") or go_name(key)
+            enum = enum[0].lower() + enum[1:]
+            constants = {enum + go_name(value): value for value in sorted(values)}
+            yield from go_constants(f"The values of {key}.", constants)
+            yield f"\nvar {enum}Values = []string{{"
+            yield from (f"\t{name}," for name in constants)
+            yield "}"
+
+
 def reference_page(registry: Registry) -> Iterator[str]:
     yield f"<!-- {NOTICE} -->\n\n# The `gen_ai.work.*` convention\n"
     yield "The namespace is a [proposal](../semconv/README.md), and not part of OpenTelemetry.\n"
@@ -117,6 +154,7 @@ def outputs() -> dict[Path, str]:
     writers = {
         "src/effectspan/model/attributes.py": attributes_module,
         "src/effectspan/model/values.py": values_module,
+        "src/genaiworkprocessor/convention.go": go_file,
         "docs/convention.md": reference_page,
     }
     return {ROOT / path: "\n".join(write(registry)) + "\n" for path, write in writers.items()}

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	maxRules = 32 // a span keeps one bit for each
-	maxMiB   = 1 << 20
+	maxSelectors = 32 // node.acknowledged has one bit for each
+	maxMiB       = 1 << 20
 )
 
 // Config is the configuration of the gen_ai_work processor.
@@ -59,8 +59,8 @@ func (c *Config) Validate() error {
 	if c.MaxHeldMiB < 1 || c.MaxHeldMiB > maxMiB {
 		errs = append(errs, fmt.Errorf("max_held_mib must be from 1 to %d, not %d", maxMiB, c.MaxHeldMiB))
 	}
-	if len(c.Runs) > maxRules {
-		errs = append(errs, fmt.Errorf("runs can have at most %d entries, not %d", maxRules, len(c.Runs)))
+	if len(c.Runs) > maxSelectors {
+		errs = append(errs, fmt.Errorf("runs can have at most %d entries, not %d", maxSelectors, len(c.Runs)))
 	}
 	return errors.Join(errs...)
 }
@@ -71,9 +71,9 @@ func (c *RunConfig) Validate() error {
 	if len(c.Conditions) == 0 {
 		errs = append(errs, errors.New("conditions must say which spans are runs"))
 	}
-	if !slices.Contains(expectations, c.Expectation) {
+	if !slices.Contains(expectationValues, c.Expectation) {
 		errs = append(errs, fmt.Errorf("expectation must be required, optional or forbidden, not %q", c.Expectation))
 	}
-	_, err := newRule(c, component.TelemetrySettings{Logger: zap.NewNop()})
+	_, err := newSelector(c, component.TelemetrySettings{Logger: zap.NewNop()})
 	return errors.Join(append(errs, err)...)
 }

@@ -54,6 +54,6 @@ func TestEachFaultIsNamed(t *testing.T) {
 		assert.ErrorContains(t, err, message)
 	}
 	cfg := testConfig()
-	cfg.Runs = slices.Repeat(cfg.Runs, maxRules+1)
+	cfg.Runs = slices.Repeat(cfg.Runs, maxSelectors+1)
 	assert.EqualError(t, cfg.Validate(), "runs can have at most 32 entries, not 33")
 }

@@ -24,7 +24,7 @@ func (r *role) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// A key is an attribute that some table names, as its place in a vocabulary.
+// A key is an attribute that some table names, as its place in knownAttributes.
 type key uint8
 
 var (
@@ -33,6 +33,7 @@ var (
 	keyShapes [64]uint64
 )
 
+// shapeOf returns a name's index and bit in keyShapes.
 func shapeOf(name string) (length int, letter uint64) {
 	if name == "" {
 		return 0, 0
@@ -40,6 +41,7 @@ func shapeOf(name string) (length int, letter uint64) {
 	return len(name) % len(keyShapes), 1 << (name[len(name)-1] % 64)
 }
 
+// keyOf returns the key of an attribute, and registers it if it is new. Call it only while the package is initialised.
 func keyOf(name string) key {
 	if _, known := keys[name]; !known {
 		keys[name] = key(len(keys))
@@ -54,13 +56,15 @@ func (k *key) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// A mark is a piece of text that shows how a span ended.
 type mark struct {
 	Text   string
 	Ending ending
 }
 
-// tables are those of `effectspan check`, in src/effectspan/claims/dialects/tables.py.
-type tables struct {
+// dialectTables say how each instrumentation spells things. They are those of
+// `effectspan check`, in src/effectspan/recorded/tables.py.
+type dialectTables struct {
 	Roles []struct {
 		Key    key
 		Values map[string]role
@@ -83,7 +87,7 @@ type tables struct {
 var dialectsJSON []byte
 
 var (
-	dialects = func() (t tables) {
+	dialects = func() (t dialectTables) {
 		if err := json.Unmarshal(dialectsJSON, &t); err != nil {
 			panic(err)
 		}

@@ -25,7 +25,7 @@ func verdictIs(verdict string, more ...attrs) map[uint64]attrs {
 	return map[uint64]attrs{1: want}
 }
 
-func recordedScenarios() map[string]scenario {
+func scenariosWithFacts() map[string]scenario {
 	const otherGap = "save started a subprocess (sh)"
 	run, call := sdkRun(1, 0, 1, networkGap), sdkTool(2, 1, networkGap)
 	twoCalls := sdkRun(1, 0, 2, networkGap)
@@ -197,8 +197,8 @@ func runScenarios(t *testing.T, cfg func() *Config, scenarios map[string]scenari
 	}
 }
 
-func TestRecordedRuns(t *testing.T) {
-	runScenarios(t, func() *Config { return createDefaultConfig().(*Config) }, recordedScenarios())
+func TestRunsWithFacts(t *testing.T) {
+	runScenarios(t, func() *Config { return createDefaultConfig().(*Config) }, scenariosWithFacts())
 }
 
 func TestALongRelayOfNestedCallsIsClosedInReasonableTime(t *testing.T) {
@@ -223,9 +223,9 @@ func TestEvidenceThatCameFirstIsAddedToTheRunsOwn(t *testing.T) {
 }
 
 func TestOnlyEqualReportsAreShared(t *testing.T) {
-	var r reader
+	var r batchReader
 	distinct := []report{
-		{}, {effects: 1}, {forbidden: 1}, {toolCalls: 1}, {artifacts: []uint64{1}}, {gaps: []gap{{hash: 1}}},
+		{}, {effects: 1}, {forbidden: 1}, {toolCalls: 1}, {artifacts: []uint64{1}}, {gaps: []gapDigest{{hash: 1}}},
 		{kinds: 1}, {complete: true}, {readBack: true},
 	}
 	require.Len(t, distinct, 1+reflect.TypeFor[report]().NumField(), "one for each field")

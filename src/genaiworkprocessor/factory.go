@@ -1,4 +1,3 @@
-// Package genaiworkprocessor judges an agent's run by the evidence on the spans below it, whichever process sent them.
 package genaiworkprocessor
 
 import (

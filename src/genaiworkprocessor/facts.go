@@ -1,6 +1,7 @@
 package genaiworkprocessor
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -8,46 +9,13 @@ import (
 )
 
 const (
-	prefix            = "gen_ai.work."
-	attrLevel         = prefix + "level"
-	attrName          = prefix + "name"
-	attrFinishReason  = prefix + "finish_reason"
-	attrClaimStatus   = prefix + "claim.status"
-	attrClaimSource   = prefix + "claim.source"
-	attrExpectation   = prefix + "expectation"
-	attrStatus        = prefix + "observation.status"
-	attrScopes        = prefix + "observation.scopes"
-	attrGaps          = prefix + "observation.gaps"
-	attrToolCalls     = prefix + "tool_call.count"
-	attrEffects       = prefix + "effect.count"
-	attrForbidden     = prefix + "effect.forbidden_count"
-	attrKinds         = prefix + "effect.kinds"
-	attrEvidence      = prefix + "effect.evidence"
-	attrURIs          = prefix + "artifact.uris"
-	attrDropped       = prefix + "artifact.dropped_count"
-	attrChecksPassed  = prefix + "check.passed_count"
-	attrChecksFailed  = prefix + "check.failed_count"
-	attrChecksUnknown = prefix + "check.unknown_count"
-	attrVerdict       = prefix + "verdict"
-	attrFlagged       = prefix + "flagged"
-	attrVerdictSource = prefix + "verdict_source"
-	attrExplanation   = prefix + "explanation"
-
-	absent          = -1 // a count that is neither zero nor above zero
-	maxList         = 16
-	maxArtifacts    = 64
-	undeclaredScope = "tool calls"
+	absent          = -1           // a count that is neither zero nor above zero
+	maxList         = 16           // entries in an array attribute
+	maxArtifacts    = 64           // entries in artifact.uris
+	undeclaredScope = "tool calls" // the SDK's entry in observation.scopes when a run declares none
 )
 
-var (
-	claims       = []string{"done", "in_progress", "needs_input", "answered", "nothing_to_do", "gave_up"}
-	claimSources = []string{"explicit", "message"}
-	expectations = []string{"required", "optional", "forbidden"}
-	statuses     = []string{"complete", "partial", "none"}
-	effectKinds  = []string{"custom", "db", "file", "git", "http", "message"}
-)
-
-// An ending is a finish reason.
+// An ending is a finish reason in one byte. Those above success did not finish their work.
 type ending uint8
 
 const (
@@ -60,10 +28,15 @@ const (
 	paused
 )
 
-var finishReasons = []string{"success", "error", "limit", "refused", "cancelled", "paused"}
+var finishReasonOf = []string{
+	success: finishReasonSuccess, failure: finishReasonError, limit: finishReasonLimit,
+	refused: finishReasonRefused, cancelled: finishReasonCancelled, paused: finishReasonPaused,
+}
 
-func endingOf(reason string) ending { return ending(slices.Index(finishReasons, reason) + 1) }
-func (e ending) String() string     { return finishReasons[e-1] }
+// endingOf returns the ending for a finish reason, or unstated for any other word.
+func endingOf(reason string) ending { return ending(max(slices.Index(finishReasonOf, reason), 0)) }
+
+func (e ending) String() string { return finishReasonOf[e] }
 
 func (e *ending) UnmarshalText(text []byte) error {
 	*e = endingOf(string(text))
@@ -77,15 +50,17 @@ type facts struct {
 	claim, claimSource, expectation, status   string
 	effects, forbidden, toolCalls             int64
 	checksPassed, checksFailed, checksUnknown int64
-	scopes, gaps, kinds, uris                 pcommon.Value
+	scopes, kinds, uris                       pcommon.Value
+	gaps, gapCauses, gapSubjects              pcommon.Value // parallel arrays: see readGaps
 	readBack, judged, judgedByCollector       bool
 	malformed                                 string // a fact that the rule reads, and that has an invalid value
 }
 
+// readFacts reads the facts of a span. Its arrays are not copied, so they change when the attributes do.
 func readFacts(attributes pcommon.Map) facts {
 	f := facts{effects: absent, toolCalls: absent}
 	for key, value := range attributes.All() {
-		if strings.HasPrefix(key, prefix) && value.Type() != pcommon.ValueTypeEmpty {
+		if strings.HasPrefix(key, attrPrefix) && value.Type() != pcommon.ValueTypeEmpty {
 			f.read(key, value)
 		}
 	}
@@ -99,44 +74,49 @@ func (f *facts) read(key string, value pcommon.Value) {
 	case attrName:
 		f.name = value.Str()
 	case attrFinishReason:
-		f.finish = endingOf(f.listed(key, value, finishReasons))
+		f.finish = endingOf(f.listed(key, value, finishReasonValues))
 	case attrClaimStatus:
-		f.claim = f.listed(key, value, claims)
+		f.claim = f.listed(key, value, claimStatusValues)
 	case attrClaimSource:
-		f.claimSource = f.listed(key, value, claimSources)
+		f.claimSource = f.listed(key, value, claimSourceValues)
 	case attrExpectation:
-		f.expectation = f.listed(key, value, expectations)
-	case attrStatus:
-		f.status = f.listed(key, value, statuses)
-	case attrEffects:
+		f.expectation = f.listed(key, value, expectationValues)
+	case attrObservationStatus:
+		f.status = f.listed(key, value, observationStatusValues)
+	case attrEffectCount:
 		f.effects = f.count(key, value)
-	case attrForbidden:
+	case attrEffectForbiddenCount:
 		f.forbidden = f.count(key, value)
-	case attrChecksPassed:
+	case attrCheckPassedCount:
 		f.checksPassed = f.count(key, value)
-	case attrChecksFailed:
+	case attrCheckFailedCount:
 		f.checksFailed = f.count(key, value)
-	case attrChecksUnknown:
+	case attrCheckUnknownCount:
 		f.checksUnknown = f.count(key, value)
-	case attrToolCalls:
+	case attrToolCallCount:
 		f.toolCalls = value.Int()
-	case attrScopes:
+	case attrObservationScopes:
 		f.scopes = value
-	case attrGaps:
+	case attrObservationGaps:
 		f.gaps = value
-	case attrKinds:
+	case attrObservationGapCauses:
+		f.gapCauses = value
+	case attrObservationGapSubjects:
+		f.gapSubjects = value
+	case attrEffectKinds:
 		f.kinds = value
-	case attrURIs:
+	case attrArtifactURIs:
 		f.uris = value
-	case attrEvidence:
-		f.readBack = value.Str() == "read_back"
+	case attrEffectEvidence:
+		f.readBack = value.Str() == evidenceReadBack
 	case attrVerdict:
 		f.judged = true
 	case attrVerdictSource:
-		f.judgedByCollector = value.Str() == "collector"
+		f.judgedByCollector = value.Str() == verdictSourceCollector
 	}
 }
 
+// listed returns a string fact, and marks it as malformed unless it is one of the values.
 func (f *facts) listed(key string, value pcommon.Value, values []string) string {
 	if !slices.Contains(values, value.Str()) {
 		f.malformed = key
@@ -144,6 +124,7 @@ func (f *facts) listed(key string, value pcommon.Value, values []string) string 
 	return value.Str()
 }
 
+// count returns a count, and marks it as malformed if it is negative or no integer.
 func (f *facts) count(key string, value pcommon.Value) int64 {
 	if value.Type() != pcommon.ValueTypeInt || value.Int() < 0 {
 		f.malformed = key
@@ -164,7 +145,7 @@ func (f *facts) declaresScope() bool {
 }
 
 // texts yields the items of an array, and anything else as one item.
-func texts(value pcommon.Value) func(func(string) bool) {
+func texts(value pcommon.Value) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		if value == (pcommon.Value{}) {
 			return

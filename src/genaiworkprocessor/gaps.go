@@ -1,118 +1,130 @@
 package genaiworkprocessor
 
 import (
-	"slices"
+	"cmp"
+	"iter"
 	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
 )
 
-// A gap is one reason why an observation was not complete. The SDK words a tool call's as "<tool> <what it did>".
+// A gap is one reason why an observation was not complete: the entries at one index of three parallel attributes.
 type gap struct {
-	hash  uint64
-	cause cause
+	sentence string // for a tool call's gap, "<tool> <what it did>"
+	cause    string // empty if the span states none that can be used
+	subject  string
 }
 
-type cause uint8
+// ownGap makes a gap that the processor itself reports. Its cause is the one that `effectspan check` gives.
+func ownGap(sentence string) gap { return gap{sentence: sentence, cause: gapCauseNotObserved} }
+
+// A gapDigest is what is remembered of a gap. It holds no text.
+type gapDigest struct {
+	hash uint64 // of the sentence, which is the same on a call and on the runs around it
+	kind gapKind
+}
+
+// A gapKind says which report from another process, if any, could close a gap of a tool call.
+type gapKind uint8
 
 const (
-	unanswerable cause = iota // not this call's own, or nothing that another process could report on
-	unreported                // it ran a remote tool, and no report came back
-	reachedOut                // it sent something to another process
-	spawned                   // it started a process, or gave one work
+	inherited    gapKind = iota // the gap is on a run, or came from a call inside this one
+	unanswerable                // the call did something that no other process could report on
+	unreported                  // it ran a remote tool, and no report came back
+	reachedOut                  // it sent something to another process
+	spawned                     // it started a process, or gave one work
 )
 
-// The SDK's words for the gaps that a report can close. tests/semconv checks that it still uses them.
-var causes = map[string]cause{
-	"sent no report":                 unreported,
-	"used an unknown network client": reachedOut,
-	"which may be a read or a write": reachedOut,
-	"started a subprocess":           spawned,
-	"handed work to another process": spawned,
+func kindOf(cause string) gapKind {
+	switch cause {
+	case gapCauseNoReport:
+		return unreported
+	case gapCauseUnknownClient, gapCauseAmbiguousRequest:
+		return reachedOut
+	case gapCauseSubprocess:
+		return spawned
+	}
+	return unanswerable
 }
 
-func gapOf(text string, f *facts) gap {
-	g := gap{hash: hash(text)}
-	if did, own := strings.CutPrefix(text, f.name+" "); own && f.level == "tool" {
-		for words, cause := range causes {
-			if strings.Contains(did, words) {
-				g.cause = max(g.cause, cause)
+// releasedWordings gives the causes of closable gaps on spans from the SDK releases that export no causes.
+// Those releases can't change, so neither does this table. A Python test reads it, so keep one entry on each line.
+var releasedWordings = map[string]string{
+	"sent no report":                 gapCauseNoReport,
+	"used an unknown network client": gapCauseUnknownClient,
+	"which may be a read or a write": gapCauseAmbiguousRequest,
+	"started a subprocess":           gapCauseSubprocess,
+	"handed work to another process": gapCauseSubprocess,
+}
+
+// resolvedCause returns the cause that the span states, or else the one that the sentence's wording stands for.
+func (g gap) resolvedCause() string {
+	if g.cause != "" {
+		return g.cause
+	}
+	found := gapCauseOther
+	for words, cause := range releasedWordings {
+		// A path or a URL in the sentence may match as well. The order of the map must not decide between them.
+		if strings.Contains(g.sentence, words) && cmp.Or(cmp.Compare(kindOf(cause), kindOf(found)), cmp.Compare(cause, found)) > 0 {
+			found = cause
+		}
+	}
+	return found
+}
+
+// digest reduces a gap of the span with these facts. The gap is a call's own only if it starts with the call's name.
+func (g gap) digest(f *facts) gapDigest {
+	d := gapDigest{hash: hash(g.sentence)}
+	if did, own := strings.CutPrefix(g.sentence, f.name+" "); own && f.level == levelTool {
+		d.kind = kindOf(gap{sentence: did, cause: g.cause}.resolvedCause())
+	}
+	return d
+}
+
+// readGaps yields a span's gaps. Causes or subjects that don't line up with the sentences are taken for absent.
+func (f *facts) readGaps() iter.Seq[gap] {
+	return func(yield func(gap) bool) {
+		hasCauses, hasSubjects := isParallel(f.gapCauses, f.gaps), isParallel(f.gapSubjects, f.gaps)
+		i := 0
+		for sentence := range texts(f.gaps) {
+			g := gap{sentence: sentence}
+			if hasCauses {
+				g.cause = cmp.Or(f.gapCauses.Slice().At(i).Str(), gapCauseOther)
+			}
+			if hasSubjects {
+				g.subject = f.gapSubjects.Slice().At(i).Str()
+			}
+			if i++; !yield(g) {
+				return
 			}
 		}
 	}
-	return g
 }
 
-// localCalls are the tool calls of n's own process, from n down.
-func (t *trace) localCalls(n *node, calls []*node) []*node {
-	if n.hasReport && n.role == tool {
-		calls = append(calls, n)
+// isParallel reports whether value is an array with one string for each item of the array other.
+func isParallel(value, other pcommon.Value) bool {
+	if !isArray(value) || !isArray(other) || value.Slice().Len() != other.Slice().Len() {
+		return false
 	}
-	for child := range t.children(n) {
-		if !child.inbound {
-			calls = t.localCalls(child, calls)
+	for _, item := range value.Slice().All() {
+		if item.Type() != pcommon.ValueTypeStr {
+			return false
 		}
 	}
-	return calls
+	return true
 }
 
-// closedGaps are those of n's gaps for which every call that left them has been answered by a report.
-func (t *trace) closedGaps(n *node) (closed []uint64) {
-	whole := t.label(n).report
-	if len(whole.gaps) == 0 {
-		return nil
-	}
-	calls := t.localCalls(n, nil)
-	// Calls of one tool leave the same words, so a call that has not arrived may have left any of the gaps.
-	if int64(len(calls)) < whole.toolCalls {
-		return nil
-	}
-	answered := map[uint64]bool{}
-	for _, call := range calls {
-		seen := t.label(call).report
-		if !seen.complete && len(seen.gaps) == 0 {
-			return nil // nor is it known which gaps this one left
-		}
-		own := slices.DeleteFunc(slices.Clone(seen.gaps), func(g gap) bool { return g.cause == unanswerable })
-		// Of two things that a call did, a report doesn't say which one it is about.
-		isAnswered := len(own) == 1 && t.isAnswered(call, own[0].cause)
-		for _, g := range own {
-			earlier, recurs := answered[g.hash]
-			answered[g.hash] = isAnswered && (earlier || !recurs)
-		}
-	}
-	for _, g := range whole.gaps {
-		if answered[g.hash] {
-			closed = append(closed, g.hash)
-		}
-	}
-	return closed
+func isArray(value pcommon.Value) bool {
+	return value != (pcommon.Value{}) && value.Type() == pcommon.ValueTypeSlice
 }
 
-// isAnswered reports whether a call got a report, and one that is complete for each request that it shows.
-func (t *trace) isAnswered(call *node, why cause) bool {
-	sound, found := true, false
-	var hasReport func(n *node, crossed, unrelated bool) bool
-	hasReport = func(n *node, crossed, unrelated bool) (has bool) {
-		// An MCP server's report may have reached the client, and no server speaks for the caller's subprocess.
-		unrelated = unrelated || (n.isMCPCall && why != unreported) || (n.outbound && !crossed && why == spawned)
-		if crossed && n.hasReport {
-			sound, found = sound && t.isComplete(n), found || !unrelated
-			return true
-		}
-		for child := range t.children(n) {
-			has = hasReport(child, crossed || child.inbound, unrelated) || has
-		}
-		sound = sound && (has || !n.outbound)
-		return has
+// putGaps replaces the three parallel attributes, or removes them when there are no gaps.
+func putGaps(attributes pcommon.Map, gaps []gap) {
+	var sentences, causes, subjects []string
+	for _, g := range gaps {
+		sentences, causes, subjects = append(sentences, g.sentence), append(causes, g.resolvedCause()), append(subjects, g.subject)
 	}
-	hasReport(call, false, false)
-	return found && sound
-}
-
-// isComplete reports whether n's observation was complete, or has become so.
-func (t *trace) isComplete(n *node) bool {
-	seen := t.label(n).report
-	if !n.gapsTried && len(seen.gaps) > 0 {
-		n.gapsTried, n.gapsClosed = true, len(t.closedGaps(n)) == len(seen.gaps)
-	}
-	return seen.complete || n.gapsClosed
+	putTexts(attributes, attrObservationGaps, sentences)
+	putTexts(attributes, attrObservationGapCauses, causes)
+	putTexts(attributes, attrObservationGapSubjects, subjects)
 }

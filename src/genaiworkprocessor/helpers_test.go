@@ -133,7 +133,7 @@ func batchOf(spans ...testSpan) ptrace.Traces {
 
 func fullName(key string) string {
 	if short, ours := strings.CutPrefix(key, "."); ours {
-		return prefix + short
+		return attrPrefix + short
 	}
 	return key
 }
@@ -226,7 +226,7 @@ func (r *rig) expect(id uint64, want attrs) {
 func (r *rig) expectUnknown(id uint64, reason string) {
 	r.t.Helper()
 	r.expect(id, attrs{".verdict": "unknown", ".flagged": false, ".verdict_source": "collector"})
-	require.Contains(r.t, r.out(id)[attrGaps], reason)
+	require.Contains(r.t, r.out(id)[attrObservationGaps], reason)
 	require.Contains(r.t, r.out(id)[attrExplanation], reason)
 }
 

@@ -19,17 +19,17 @@ const (
 	retryDelay  = 5 * time.Second
 )
 
-// An earlyCause is why a parcel doesn't get its grace period: a metric's label, and a gap.
-type earlyCause struct{ label, doubt string }
+// An earlyReason is why a batch doesn't get its grace period, as a metric's label and as a doubt.
+type earlyReason struct{ metricLabel, doubt string }
 
 var (
-	earlyOverload = earlyCause{"overload", doubtOverload}
-	earlyShutdown = earlyCause{"shutdown", doubtShutdown}
-	earlyStorage  = earlyCause{"storage", doubtStorage}
+	earlyOverload = earlyReason{"overload", doubtOverload}
+	earlyShutdown = earlyReason{"shutdown", doubtShutdown}
+	earlyStorage  = earlyReason{"storage", doubtStorage}
 )
 
-// reserve counts a parcel as held until forget, starts its grace period, and reports whether it fits.
-func (p *workProcessor) reserve(ctx context.Context, held *parcel) bool {
+// reserve counts a batch as held until forget, starts its grace period, and reports whether it fits.
+func (p *workProcessor) reserve(ctx context.Context, held *heldBatch) bool {
 	held.arrived = time.Now()
 	held.due = held.arrived.Add(p.config.GracePeriod)
 	p.telemetry.held.Add(ctx, int64(len(held.runs)))
@@ -39,34 +39,36 @@ func (p *workProcessor) reserve(ctx context.Context, held *parcel) bool {
 	return p.heldSize <= p.config.MaxHeldMiB<<20
 }
 
-func (p *workProcessor) forget(ctx context.Context, held *parcel) {
+// forget undoes reserve, and removes the batch from storage.
+func (p *workProcessor) forget(ctx context.Context, held *heldBatch) {
 	p.store.remove(ctx, held)
 	p.telemetry.held.Add(ctx, -int64(len(held.runs)))
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.heldSize -= held.size
 	for i := range held.runs {
-		p.memory.hold(held.runs[i].trace, -1)
+		p.cache.hold(held.runs[i].trace, -1)
 	}
 }
 
-// enqueue hands a parcel to the loop, unless the processor has shut down.
-func (p *workProcessor) enqueue(held *parcel) bool {
+// enqueue hands a batch to the loop, unless the processor has shut down.
+func (p *workProcessor) enqueue(held *heldBatch) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.stopped {
-		p.parcels = append(p.parcels, held)
+		p.held = append(p.held, held)
 	}
 	return !p.stopped
 }
 
-func (p *workProcessor) cutShort(ctx context.Context, held *parcel, cause earlyCause) {
-	p.telemetry.early.Add(ctx, int64(len(held.runs)), metric.WithAttributes(attribute.String("reason", cause.label)))
-	held.doubt = cmp.Or(held.doubt, cause.doubt)
+// cutShort notes that a batch will be judged before its grace period ends.
+func (p *workProcessor) cutShort(ctx context.Context, held *heldBatch, reason earlyReason) {
+	p.telemetry.early.Add(ctx, int64(len(held.runs)), metric.WithAttributes(attribute.String("reason", reason.metricLabel)))
+	held.doubt = cmp.Or(held.doubt, reason.doubt)
 }
 
-// judge writes the verdicts of a parcel's runs on their spans.
-func (p *workProcessor) judge(held *parcel, td ptrace.Traces) {
+// judge writes the verdicts of a batch's runs on their spans.
+func (p *workProcessor) judge(held *heldBatch, td ptrace.Traces) {
 	spans := spansOf(td)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -80,6 +82,7 @@ func (p *workProcessor) judge(held *parcel, td ptrace.Traces) {
 	}
 }
 
+// releaseWhenDue is the loop that releases batches whose grace period has ended, until ctx is cancelled.
 func (p *workProcessor) releaseWhenDue(ctx context.Context) {
 	ticker := time.NewTicker(min(p.config.GracePeriod/4, longestTick))
 	defer ticker.Stop()
@@ -104,10 +107,10 @@ func (p *workProcessor) releaseWhenDue(ctx context.Context) {
 	}
 }
 
-func (p *workProcessor) takeDue(now time.Time) (due []*parcel) {
+func (p *workProcessor) takeDue(now time.Time) (due []*heldBatch) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.parcels = slices.DeleteFunc(p.parcels, func(held *parcel) bool {
+	p.held = slices.DeleteFunc(p.held, func(held *heldBatch) bool {
 		if now.Before(held.due) {
 			return false
 		}
@@ -117,8 +120,8 @@ func (p *workProcessor) takeDue(now time.Time) (due []*parcel) {
 	return due
 }
 
-// release judges a parcel and sends it on. After an error the parcel is still held, and can be released again.
-func (p *workProcessor) release(ctx context.Context, held *parcel) error {
+// release judges a batch and sends it on. After an error the batch is still held, and can be released again.
+func (p *workProcessor) release(ctx context.Context, held *heldBatch) error {
 	spans, err := (&ptrace.ProtoUnmarshaler{}).UnmarshalTraces(held.otlp)
 	if err != nil {
 		err = consumererror.NewPermanent(err)

@@ -9,7 +9,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
-// Why evidence may be missing. Each becomes a gap, so a zero is not trusted.
+// A doubt is a sentence that says why evidence may be missing. It becomes a gap, so a zero is not trusted.
 const (
 	doubtEvicted  = "the Collector evicted spans of its trace"
 	doubtTooOld   = "it began before the Collector's memory of evicted traces"
@@ -23,8 +23,9 @@ const (
 	doubtStorage  = "the Collector could not store it, and released it early"
 )
 
-// locate gives the run's tree, which is only the run's own span if no more can be relied on.
-func (r *run) locate() (t *trace, n *node, doubt string) {
+// locate returns the run's linked trace, its node there, and any doubt about them.
+// Where the trace can't be relied on, the one returned holds only the run's own span.
+func (r *pendingRun) locate() (t *trace, n *node, doubt string) {
 	t = r.trace
 	t.link()
 	if t.wasEvicted {
@@ -38,14 +39,14 @@ func (r *run) locate() (t *trace, n *node, doubt string) {
 			return t, n, doubt
 		}
 	}
-	t = &trace{nodes: []node{r.node}, labels: []label{r.label}}
-	t.nodes[0].parentID, t.nodes[0].label = 0, 1
+	t = &trace{nodes: []node{r.node}, details: []detail{r.detail}}
+	t.nodes[0].parentID, t.nodes[0].detail = 0, 1
 	t.link()
 	return t, &t.nodes[0], cmp.Or(doubt, doubtBroken)
 }
 
-// lostHistory says why spans that came before the run's own may be unknown to a Collector that started at that time.
-func (r *run) lostHistory(started, arrived time.Time) string {
+// lostHistory returns a doubt if the run began before the Collector started, or before the cache's record of evictions.
+func (r *pendingRun) lostHistory(started, arrived time.Time) string {
 	began := r.node.start.AsTime()
 	// The sender's clock may be ahead, but the run began at least its length before it arrived.
 	if latest := arrived.Add(-r.node.end.AsTime().Sub(began)); latest.Before(began) {
@@ -61,15 +62,15 @@ func (r *run) lostHistory(started, arrived time.Time) string {
 }
 
 // judgeIfSettled judges a run whose verdict no more evidence could change, and reports whether it was one.
-func (r *run) judgeIfSettled(span ptrace.Span) bool {
-	if r.rule != nil {
+func (r *pendingRun) judgeIfSettled(span ptrace.Span) bool {
+	if r.selector != nil {
 		return false // how it ended, and whether it is a run at all, depends on other spans too
 	}
 	f := readFacts(span.Attributes())
 	// A Collector's count may include the reports below already, and doesn't list their artifacts.
 	if f.malformed != "" || f.declaresScope() || (f.judgedByCollector && f.effects > 0) {
 		if !f.judged {
-			f.putJudgement(span.Attributes(), slices.Collect(texts(f.gaps)))
+			f.putJudgement(span.Attributes(), slices.Collect(f.readGaps()))
 		}
 		return true
 	}
@@ -77,26 +78,27 @@ func (r *run) judgeIfSettled(span ptrace.Span) bool {
 	if !f.settled() && t.tally(n, 0).effects == 0 {
 		return false
 	}
-	r.judgeRecorded(span.Attributes(), f, t, n, "")
+	r.judgeWithFacts(span.Attributes(), f, t, n, "")
 	return true
 }
 
 // judge gives the run its verdict. A doubt says why evidence may be missing.
-func (r *run) judge(span ptrace.Span, doubt string) {
+func (r *pendingRun) judge(span ptrace.Span, doubt string) {
 	t, n, lost := r.locate()
 	n.released, r.trace.released = true, true
-	if doubt = cmp.Or(doubt, lost); r.rule != nil {
+	if doubt = cmp.Or(doubt, lost); r.selector != nil {
 		r.judgeStock(span, t, n, doubt)
 		return
 	}
 	if doubt == "" && t.hasStrayEvidence(n) {
 		doubt = doubtBroken
 	}
-	r.judgeRecorded(span.Attributes(), readFacts(span.Attributes()), t, n, doubt)
+	r.judgeWithFacts(span.Attributes(), readFacts(span.Attributes()), t, n, doubt)
 }
 
-// judgeRecorded leaves a recorded verdict alone, unless there is evidence or a doubt to add.
-func (r *run) judgeRecorded(attributes pcommon.Map, f facts, t *trace, n *node, doubt string) {
+// judgeWithFacts adds the evidence below a run to the facts on its span, closes the gaps that it can, and judges it.
+// A verdict that the span already has is left alone, unless there is evidence or a doubt to add.
+func (r *pendingRun) judgeWithFacts(attributes pcommon.Map, f facts, t *trace, n *node, doubt string) {
 	sum := t.tally(n, 0)
 	if sum.effects > 0 {
 		f.effects = plus(max(f.effects, 0), sum.effects)
@@ -105,11 +107,12 @@ func (r *run) judgeRecorded(attributes pcommon.Map, f facts, t *trace, n *node, 
 	if doubt == "" && (f.effects > 0 || !sum.sawEffects) {
 		closed = t.closedGaps(n)
 	}
+	// A doubt is only about a zero, and is left out where the verdict doesn't rest on one.
 	if f.effects > 0 {
 		doubt = ""
 	} else if doubt != "" {
 		doubted := f
-		if doubted.status = "partial"; doubted.verdict() == f.verdict() && f.verdict() != "unknown" {
+		if doubted.status = observationStatusPartial; doubted.verdict() == f.verdict() && f.verdict() != verdictUnknown {
 			doubt = ""
 		}
 	}
@@ -117,37 +120,37 @@ func (r *run) judgeRecorded(attributes pcommon.Map, f facts, t *trace, n *node, 
 		return
 	}
 
-	gaps := slices.DeleteFunc(slices.Collect(texts(f.gaps)), func(text string) bool { return slices.Contains(closed, hash(text)) })
+	gaps := slices.DeleteFunc(slices.Collect(f.readGaps()), func(g gap) bool { return slices.Contains(closed, hash(g.sentence)) })
 	if doubt != "" {
-		gaps = slices.Insert(gaps, 0, doubt)
+		gaps = slices.Insert(gaps, 0, ownGap(doubt))
 	}
 	switch {
 	case len(closed) > 0 && len(gaps) == 0:
-		f.status = "complete"
-	case doubt != "" && f.status == "complete", sum.effects > 0 && f.status != "complete":
-		f.status = "partial"
+		f.status = observationStatusComplete
+	case doubt != "" && f.status == observationStatusComplete, sum.effects > 0 && f.status != observationStatusComplete:
+		f.status = observationStatusPartial
 	}
 	if f.status != "" {
-		attributes.PutStr(attrStatus, f.status)
+		attributes.PutStr(attrObservationStatus, f.status)
 	}
 	if len(closed) > 0 || doubt != "" {
-		putTexts(attributes, attrGaps, gaps)
+		putGaps(attributes, gaps)
 	}
 	if sum.effects > 0 {
-		sum.put(attributes, &f, r.label.report)
+		sum.put(attributes, &f, r.detail.report)
 	}
 	f.putJudgement(attributes, gaps)
 }
 
-// hasStrayEvidence reports whether a piece that is broken off holds a report that may belong below the run.
+// hasStrayEvidence reports whether a fragment holds a report that may belong below the run.
 func (t *trace) hasStrayEvidence(run *node) bool {
-	if len(t.pieces) == 0 {
+	if len(t.fragments) == 0 {
 		return false
 	}
 	above := t.top(run).parentID
-	lacksCalls := int64(len(t.localCalls(run, nil))) < t.label(run).report.toolCalls
-	return slices.ContainsFunc(t.pieces, func(p piece) bool {
-		// A piece from the run's own process is another run's, once all of this one's tool calls are here.
-		return p.hasEvidence && p.top.parentID != above && (lacksCalls || p.hasRemoteEvidence || p.top.process != run.process)
+	lacksCalls := int64(len(t.localCalls(run, nil))) < t.detail(run).report.toolCalls
+	return slices.ContainsFunc(t.fragments, func(each fragment) bool {
+		// A fragment from the run's own process is another run's, once all of this one's tool calls are here.
+		return each.hasEvidence && each.top.parentID != above && (lacksCalls || each.hasRemoteEvidence || each.top.process != run.process)
 	})
 }

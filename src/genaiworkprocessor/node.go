@@ -10,14 +10,14 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 )
 
-// A node and its label are all that is remembered of a span, and hold no content.
-// A node has no pointers, so the garbage collector passes over most of what is remembered.
+// A node is what is remembered of a span. Neither it nor its detail holds content.
+// It has no pointers, so the garbage collector passes over most of what is remembered.
 type node struct {
 	id, parentID uint64
 	start, end   pcommon.Timestamp
-	label        int32  // its place in labels, counted from 1, or 0 if it has none
+	detail       int32  // its place in trace.details, counted from 1, or 0 if it has none
 	process      uint32 // a hash of the resource
-	acknowledged uint32 // a bit for each rule that takes the span for an effect
+	acknowledged uint32 // a bit for each selector that takes the span for an effect
 	scope        scope
 
 	parent, firstChild, nextSibling int32 // places in trace.nodes, or none
@@ -27,34 +27,34 @@ type node struct {
 	asksForTool, hasResult bool
 	hasReport, isRun       bool // by its gen_ai.work.level
 	mayHaveChanged         bool // its report is not a complete zero
-	selected               bool // by a rule, as a run
+	selected               bool // by a selector, as a run
 	inbound                bool // its parent is in another process
-	hasLocalParent         bool // as its sender says
+	hasLocalParent         bool // its flags say that its parent is in the same process
 	outbound               bool // it asks another process for something that may be a change
 	gapsTried, gapsClosed  bool // isComplete's answer, until the trace is linked again
 	isMCPCall              bool
 	released               bool // a run that was held, and has gone on
-	unchecked              bool // evidence that may be late
+	unchecked              bool // evidence that countLate has yet to look at
 }
 
-// A label is the rest of a span, for the few that have more.
-type label struct {
+// A detail is the part of a node that needs pointers. Few spans have one.
+type detail struct {
 	name   unique.Handle[string] // the agent's or the tool's own
 	report *report
 }
 
-func (l label) ownName() string {
-	if l.name == (unique.Handle[string]{}) {
+func (d detail) ownName() string {
+	if d.name == (unique.Handle[string]{}) {
 		return ""
 	}
-	return l.name.Value()
+	return d.name.Value()
 }
 
-// size is roughly the memory that the label points to.
-func (l label) size() int64 {
-	size := len(l.ownName())
-	if r := l.report; r != nil {
-		size += int(unsafe.Sizeof(*r)) + 8*cap(r.artifacts) + int(unsafe.Sizeof(gap{}))*cap(r.gaps)
+// size is roughly the memory that the detail points to.
+func (d detail) size() int64 {
+	size := len(d.ownName())
+	if r := d.report; r != nil {
+		size += int(unsafe.Sizeof(*r)) + 8*cap(r.artifacts) + int(unsafe.Sizeof(gapDigest{}))*cap(r.gaps)
 	}
 	return int64(size)
 }
@@ -81,8 +81,8 @@ func scopeOf(name string) scope {
 type report struct {
 	effects, forbidden, toolCalls int64
 	artifacts                     []uint64 // hashes of their URIs
-	gaps                          []gap
-	kinds                         uint8 // a bit for each of effectKinds
+	gaps                          []gapDigest
+	kinds                         uint8 // a bit for each of effectKindValues
 	complete, readBack            bool
 }
 
@@ -92,30 +92,31 @@ func (r *report) equals(other *report) bool {
 		slices.Equal(r.artifacts, other.artifacts) && slices.Equal(r.gaps, other.gaps)
 }
 
+// reportOf reduces facts to a report. One with a malformed fact counts nothing, and is not complete.
 func reportOf(f *facts) report {
 	r := report{effects: absent}
 	if f.malformed != "" {
 		return r
 	}
 	r.effects, r.forbidden, r.toolCalls, r.readBack = f.effects, f.forbidden, f.toolCalls, f.readBack
-	r.complete = f.status == "complete" && f.effects != absent
+	r.complete = f.status == observationStatusComplete && f.effects != absent
 	for uri := range texts(f.uris) {
 		if int64(len(r.artifacts)) < min(f.effects, maxArtifacts) {
 			r.artifacts = append(r.artifacts, hash(uri))
 		}
 	}
 	for kind := range texts(f.kinds) {
-		if i := slices.Index(effectKinds, kind); i >= 0 {
+		if i := slices.Index(effectKindValues, kind); i >= 0 {
 			r.kinds |= 1 << i
 		}
 	}
-	if f.status == "partial" && f.effects != absent {
-		for text := range texts(f.gaps) {
+	if f.status == observationStatusPartial && f.effects != absent {
+		for g := range f.readGaps() {
 			if len(r.gaps) == maxList {
 				r.gaps = nil // with some left out, closing the rest would prove nothing
 				break
 			}
-			r.gaps = append(r.gaps, gapOf(text, f))
+			r.gaps = append(r.gaps, g.digest(f))
 		}
 	}
 	return r
@@ -125,7 +126,7 @@ var seed = maphash.MakeSeed()
 
 func hash(text string) uint64 { return maphash.String(seed, text) }
 
-// processOf doesn't depend on the order of the attributes.
+// processOf returns a hash that stands for the process of a resource, whatever the order of its attributes.
 func processOf(resource pcommon.Resource) uint32 {
 	var sum uint64
 	for name, value := range resource.Attributes().All() {

@@ -16,6 +16,7 @@ import (
 	"go.uber.org/zap"
 )
 
+// workProcessor is the gen_ai_work processor. The package comment describes its flow.
 type workProcessor struct {
 	config    *Config
 	id        component.ID
@@ -23,34 +24,34 @@ type workProcessor struct {
 	next      consumer.Traces
 	telemetry telemetry
 	store     store
-	readers   sync.Pool
-	started   time.Time // zero in a replay
+	readers   sync.Pool // of *batchReader
+	started   time.Time // when Start was called, or zero in a replay
 	stopLoop  context.CancelFunc
 	loop      sync.WaitGroup
 
 	mu       sync.Mutex // never held while the next consumer or the storage is called
-	memory   *memory
-	parcels  []*parcel
-	heldSize int64
+	cache    *traceCache
+	held     []*heldBatch
+	heldSize int64     // in bytes, of every batch between reserve and forget
 	refused  time.Time // when a sender was last told to try again
 	stopped  bool
 }
 
 func newProcessor(set processor.Settings, cfg *Config, next consumer.Traces) (*workProcessor, error) {
-	rules := make([]*rule, len(cfg.Runs))
+	selectors := make([]*selector, len(cfg.Runs))
 	for i := range cfg.Runs {
 		var err error
-		if rules[i], err = newRule(&cfg.Runs[i], set.TelemetrySettings); err != nil {
+		if selectors[i], err = newSelector(&cfg.Runs[i], set.TelemetrySettings); err != nil {
 			return nil, err
 		}
-		rules[i].bit = 1 << i
+		selectors[i].bit = 1 << i
 	}
 	metrics, err := newTelemetry(set.MeterProvider)
 	return &workProcessor{
 		config: cfg, id: set.ID, logger: set.Logger, next: next, telemetry: metrics,
 		store:    store{logger: set.Logger},
-		readers:  sync.Pool{New: func() any { return &reader{rules: rules} }},
-		memory:   newMemory(cfg.MaxEvidenceMiB << 20),
+		readers:  sync.Pool{New: func() any { return &batchReader{selectors: selectors} }},
+		cache:    newTraceCache(cfg.MaxEvidenceMiB << 20),
 		stopLoop: func() {},
 	}, err
 }
@@ -84,7 +85,7 @@ func (p *workProcessor) restore(ctx context.Context, host component.Host) error 
 		runs := p.observe(ctx, spans)
 		ordered := takeRuns(spans, runs)
 		spans.ResourceSpans().MoveAndAppendTo(ordered.ResourceSpans())
-		held, err := newParcel(ordered, runs, info)
+		held, err := newHeldBatch(ordered, runs, info)
 		held.key, held.doubt = key, doubtRestart
 		p.reserve(ctx, held)
 		p.enqueue(held)
@@ -92,19 +93,19 @@ func (p *workProcessor) restore(ctx context.Context, host component.Host) error 
 	})
 }
 
-// Shutdown flushes. What the next consumer refuses stays in storage, if there is one.
+// Shutdown releases every held run. What the next consumer refuses stays in storage, if there is one.
 func (p *workProcessor) Shutdown(ctx context.Context) error {
 	p.stopLoop()
 	p.loop.Wait()
 	p.mu.Lock()
-	parcels, again := p.parcels, p.stopped
-	p.parcels, p.stopped = nil, true
+	batches, again := p.held, p.stopped
+	p.held, p.stopped = nil, true
 	p.mu.Unlock()
 	if again {
 		return nil
 	}
 	var errs []error
-	for _, held := range parcels {
+	for _, held := range batches {
 		if time.Since(held.arrived) < p.config.GracePeriod {
 			p.cutShort(ctx, held, earlyShutdown)
 		}
@@ -124,16 +125,17 @@ func (p *workProcessor) ConsumeTraces(ctx context.Context, td ptrace.Traces) err
 	return err
 }
 
+// consume passes a batch on at once, less the runs that have to wait, which it holds.
 func (p *workProcessor) consume(ctx context.Context, td ptrace.Traces) error {
 	waiting := p.observe(ctx, td)
 	if len(waiting) == 0 {
 		return p.next.ConsumeTraces(ctx, td)
 	}
 	spans := takeRuns(td, waiting)
-	held, err := newParcel(spans, waiting, client.FromContext(ctx))
-	releaseEarly := func(cause earlyCause, with ptrace.Traces) error {
+	held, err := newHeldBatch(spans, waiting, client.FromContext(ctx))
+	releaseEarly := func(reason earlyReason, with ptrace.Traces) error {
 		defer p.forget(ctx, held)
-		p.cutShort(ctx, held, cause)
+		p.cutShort(ctx, held, reason)
 		p.judge(held, spans)
 		spans.ResourceSpans().MoveAndAppendTo(with.ResourceSpans())
 		return p.next.ConsumeTraces(ctx, with)
@@ -162,8 +164,8 @@ func (p *workProcessor) consume(ctx context.Context, td ptrace.Traces) error {
 }
 
 // observe remembers a batch, judges the runs that are settled, and returns those that have to wait.
-func (p *workProcessor) observe(ctx context.Context, td ptrace.Traces) []run {
-	batch := p.readers.Get().(*reader)
+func (p *workProcessor) observe(ctx context.Context, td ptrace.Traces) []pendingRun {
+	batch := p.readers.Get().(*batchReader)
 	defer p.readers.Put(batch)
 	defer batch.reset()
 	batch.read(ctx, td)
@@ -176,7 +178,7 @@ func (p *workProcessor) observe(ctx context.Context, td ptrace.Traces) []run {
 		for to < len(batch.nodes) && batch.traceIDs[to] == batch.traceIDs[from] {
 			to++
 		}
-		t := p.memory.add(batch.traceIDs[from], batch.nodes[from:to], batch.labels)
+		t := p.cache.add(batch.traceIDs[from], batch.nodes[from:to], batch.details)
 		for ; len(runs) > 0 && runs[0].ordinal < to; runs = runs[1:] {
 			runs[0].trace = t
 		}
@@ -192,11 +194,11 @@ func (p *workProcessor) observe(ctx context.Context, td ptrace.Traces) []run {
 	stay := batch.runs[:0]
 	for i := range batch.runs {
 		if r := &batch.runs[i]; !r.judgeIfSettled(batch.spans[i]) {
-			p.memory.hold(r.trace, 1)
+			p.cache.hold(r.trace, 1)
 			stay = append(stay, *r)
 		}
 	}
-	if evicted := p.memory.trim(time.Now()); evicted > 0 {
+	if evicted := p.cache.trim(time.Now()); evicted > 0 {
 		p.telemetry.evicted.Add(ctx, evicted)
 	}
 	return slices.Clone(stay)

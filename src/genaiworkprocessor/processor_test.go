@@ -227,7 +227,7 @@ func TestLateEvidenceIsCountedOnlyBelowAReleasedRun(t *testing.T) {
 }
 
 func TestShuffledSplitAndRepeatedBatchesGiveTheSameVerdicts(t *testing.T) {
-	scenarios := recordedScenarios()
+	scenarios := scenariosWithFacts()
 	maps.Copy(scenarios, acknowledgedScenarios())
 	names := slices.Sorted(maps.Keys(scenarios))
 	for seed := range uint64(25) {

@@ -128,7 +128,7 @@ func TestNothingCountsByDefault(t *testing.T) {
 	})
 }
 
-func TestEachRuleHasItsOwnEvidence(t *testing.T) {
+func TestEachSelectorHasItsOwnEvidence(t *testing.T) {
 	cfg := testConfig()
 	cfg.Runs = append([]RunConfig{{
 		Conditions:   []string{`Len(span.attributes["missing"]) > 0`, `resource.attributes["service.name"] == "auditor" and span.name == "work" and span.attributes["job"] != nil`},

@@ -15,14 +15,14 @@ import (
 	"go.uber.org/zap"
 )
 
-// A store keeps parcels through a kill. With no client it keeps nothing.
+// A store keeps held batches in a storage extension, so that they survive a kill. With no client it keeps nothing.
 type store struct {
 	client storage.Client
 	logger *zap.Logger
 }
 
-// storedParcel is the stored format, in gob. Fields can be added, but not changed.
-type storedParcel struct {
+// storedBatch is the stored format, in gob. Fields can be added, but not changed.
+type storedBatch struct {
 	OTLP     []byte
 	Metadata map[string][]string
 }
@@ -48,7 +48,7 @@ func (s *store) open(ctx context.Context, host component.Host, id, owner compone
 // walk visits what is stored. What can't be read is logged, and left where it is.
 func (s *store) walk(ctx context.Context, visit func(key string, spans ptrace.Traces, info client.Info) error) error {
 	return s.client.(storage.Walker).Walk(ctx, func(key string, value []byte) ([]*storage.Operation, error) {
-		var stored storedParcel
+		var stored storedBatch
 		unreadable := gob.NewDecoder(bytes.NewReader(value)).Decode(&stored)
 		spans, err := (&ptrace.ProtoUnmarshaler{}).UnmarshalTraces(stored.OTLP)
 		if err = errors.Join(unreadable, err); err != nil {
@@ -59,23 +59,23 @@ func (s *store) walk(ctx context.Context, visit func(key string, spans ptrace.Tr
 	})
 }
 
-func (s *store) put(ctx context.Context, p *parcel) error {
+func (s *store) put(ctx context.Context, held *heldBatch) error {
 	if s.client == nil {
 		return nil
 	}
 	var value bytes.Buffer
-	if err := gob.NewEncoder(&value).Encode(storedParcel{p.otlp, metadataOf(p.client)}); err != nil {
+	if err := gob.NewEncoder(&value).Encode(storedBatch{held.otlp, metadataOf(held.client)}); err != nil {
 		return err
 	}
-	p.key = rand.Text()
-	return s.client.Set(ctx, p.key, value.Bytes())
+	held.key = rand.Text()
+	return s.client.Set(ctx, held.key, value.Bytes())
 }
 
-func (s *store) remove(ctx context.Context, p *parcel) {
-	if p.key == "" {
+func (s *store) remove(ctx context.Context, held *heldBatch) {
+	if held.key == "" {
 		return
 	}
-	if err := s.client.Delete(context.WithoutCancel(ctx), p.key); err != nil {
+	if err := s.client.Delete(context.WithoutCancel(ctx), held.key); err != nil {
 		s.logger.Error("Released spans are still in storage, and will be sent again after a restart", zap.Error(err))
 	}
 }

@@ -1,7 +1,9 @@
 package genaiworkprocessor
 
 import (
+	"bytes"
 	"context"
+	"encoding/gob"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -75,7 +77,7 @@ func (r *rig) kill() {
 func TestHeldRunsSurviveAKill(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := &disk{}
-		d.values.Store("torn", []byte("not a parcel"))
+		d.values.Store("torn", []byte("not a batch"))
 		cfg := storingConfig()
 		cfg.Replay = true // so that only having been restored casts doubt
 		first := startRig(t, cfg, d)
@@ -135,4 +137,17 @@ func TestAMissingExtensionIsNamed(t *testing.T) {
 	require.NoError(t, err)
 	require.EqualError(t, p.Start(t.Context(), componenttest.NewNopHost()), `storage: the extension "disk" is not in service::extensions`)
 	require.NoError(t, p.Shutdown(t.Context()))
+}
+
+func TestTheReleasedStoredFormatIsStillRead(t *testing.T) {
+	type storedParcel struct { // as released, with the name that gob wrote
+		OTLP     []byte
+		Metadata map[string][]string
+	}
+	released := storedParcel{[]byte("spans"), map[string][]string{"tenant": {"a"}}}
+	var value bytes.Buffer
+	require.NoError(t, gob.NewEncoder(&value).Encode(released))
+	var read storedBatch
+	require.NoError(t, gob.NewDecoder(&value).Decode(&read))
+	require.Equal(t, storedBatch{OTLP: released.OTLP, Metadata: released.Metadata}, read)
 }

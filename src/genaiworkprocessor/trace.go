@@ -2,6 +2,7 @@ package genaiworkprocessor
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
@@ -9,7 +10,7 @@ import (
 )
 
 const (
-	none = -1
+	none = -1 // in place of an index of trace.nodes
 	// These bound the work that one trace can cause.
 	maxSpans = 100_000
 	maxDepth = 256
@@ -17,38 +18,38 @@ const (
 
 // A trace is the nodes that have arrived with one trace id. They are linked into trees only when a run is judged.
 type trace struct {
-	id      pcommon.TraceID
-	nodes   []node
-	labels  []label
-	few     [3]label // where labels starts, which saves most traces an allocation
-	pieces  []piece  // those whose top has a parent that has not arrived
-	linked  bool
-	tangled bool // too deep, or with parents in a loop
+	id           pcommon.TraceID
+	nodes        []node
+	details      []detail
+	firstDetails [3]detail  // where details starts, which saves most traces an allocation
+	fragments    []fragment // set by link
+	linked       bool
+	tangled      bool // too deep, or with parents in a loop
 
-	// Kept by memory.
-	ahead, behind *trace // on its shelf
-	shelf         *shelf
-	size          int64
-	held          int
+	// Kept by traceCache.
+	ahead, behind *trace // its neighbours on its list
+	list          *lruList
+	size          int64 // in bytes
+	held          int   // how many of its runs are held
 	hasRoot       bool
 	released      bool      // whether any held run has gone on
-	unchecked     bool      // whether any node is
+	unchecked     bool      // whether any node is unchecked
 	wasEvicted    bool      // whether some of its spans are known to be forgotten
 	knownSince    time.Time // spans that arrived before this may be forgotten
 }
 
-// A piece is a tree that is broken off from its trace.
-type piece struct {
+// A fragment is a tree that is broken off from its trace: its top has a parent that has not arrived.
+type fragment struct {
 	top                 *node
 	hasRun, hasEvidence bool
 	hasRemoteEvidence   bool // from another process, and not below a report of the top's own
 }
 
-func (t *trace) label(n *node) label {
-	if n.label == 0 {
-		return label{}
+func (t *trace) detail(n *node) detail {
+	if n.detail == 0 {
+		return detail{}
 	}
-	return t.labels[n.label-1]
+	return t.details[n.detail-1]
 }
 
 // link drops copies of a span, and joins each node to its parent. Pointers to nodes hold until more are added.
@@ -85,20 +86,20 @@ func (t *trace) link() {
 			reached += t.count(top, maxDepth)
 		}
 	}
-	t.pieces, t.linked, t.tangled = nil, true, reached < len(t.nodes)
+	t.fragments, t.linked, t.tangled = nil, true, reached < len(t.nodes)
 	for i := range t.nodes {
 		if top := &t.nodes[i]; top.parent == none && top.parentID != 0 && !t.tangled {
-			t.pieces = append(t.pieces, piece{
+			t.fragments = append(t.fragments, fragment{
 				top:               top,
-				hasRun:            t.holds(top, func(n *node) bool { return n.selected || n.isRun }),
-				hasEvidence:       t.holdsEvidence(top),
-				hasRemoteEvidence: t.holdsRemoteEvidence(top),
+				hasRun:            t.contains(top, func(n *node) bool { return n.selected || n.isRun }),
+				hasEvidence:       t.containsEvidence(top),
+				hasRemoteEvidence: t.containsRemoteEvidence(top),
 			})
 		}
 	}
 }
 
-// count is the number of nodes in so many levels, from n down.
+// count returns the number of nodes from n down, to a depth of levels.
 func (t *trace) count(n *node, levels int) int {
 	total := 1
 	for child := range t.children(n) {
@@ -109,22 +110,25 @@ func (t *trace) count(n *node, levels int) int {
 	return total
 }
 
-func (t *trace) holdsEvidence(n *node) bool {
-	return t.holds(n, func(n *node) bool { return n.mayHaveChanged })
+// containsEvidence reports whether some report, from n down, is anything but a complete zero.
+func (t *trace) containsEvidence(n *node) bool {
+	return t.contains(n, func(n *node) bool { return n.mayHaveChanged })
 }
 
-func (t *trace) holdsRemoteEvidence(n *node) bool {
+// containsRemoteEvidence reports whether there is evidence from another process, with no local report above it.
+func (t *trace) containsRemoteEvidence(n *node) bool {
 	if n.inbound {
-		return t.holdsEvidence(n)
+		return t.containsEvidence(n)
 	}
 	for child := range t.children(n) {
-		if !n.hasReport && t.holdsRemoteEvidence(child) {
+		if !n.hasReport && t.containsRemoteEvidence(child) {
 			return true
 		}
 	}
 	return false
 }
 
+// find returns the index of the node with this id, or none. The nodes must be sorted, as link leaves them.
 func (t *trace) find(id uint64) int32 {
 	low, high := 0, len(t.nodes)
 	for low < high {
@@ -140,35 +144,35 @@ func (t *trace) find(id uint64) int32 {
 	return int32(low)
 }
 
-func (t *trace) children(n *node) func(func(*node) bool) {
+func (t *trace) children(n *node) iter.Seq[*node] {
 	return func(yield func(*node) bool) {
 		for i := n.firstChild; i != none && yield(&t.nodes[i]); i = t.nodes[i].nextSibling {
 		}
 	}
 }
 
-// ancestors yields them nearest first. It ends even where parent ids form a loop.
-func (t *trace) ancestors(n *node) func(func(*node) bool) {
+// ancestors yields n's ancestors, nearest first. It ends even where parent ids form a loop.
+func (t *trace) ancestors(n *node) iter.Seq[*node] {
 	return func(yield func(*node) bool) {
 		for i, left := n.parent, maxDepth; i != none && left > 0 && yield(&t.nodes[i]); i, left = t.nodes[i].parent, left-1 {
 		}
 	}
 }
 
-// top is the last ancestor that has arrived.
+// top returns the farthest ancestor that has arrived, or n if none has.
 func (t *trace) top(n *node) *node {
 	for n = range t.ancestors(n) {
 	}
 	return n
 }
 
-// holds reports whether n, or a node below it, is wanted.
-func (t *trace) holds(n *node, wanted func(*node) bool) bool {
+// contains reports whether n, or a node below it, is wanted.
+func (t *trace) contains(n *node, wanted func(*node) bool) bool {
 	if wanted(n) {
 		return true
 	}
 	for child := range t.children(n) {
-		if t.holds(child, wanted) {
+		if t.contains(child, wanted) {
 			return true
 		}
 	}

@@ -11,49 +11,50 @@ import (
 
 const maxTextLength = 512
 
-// verdict is the rule. The first matching row wins.
+// verdict applies the rule, as src/effectspan/model/verdict.py does. The first matching row wins.
 func (f *facts) verdict() string {
 	changed := f.effects > 0
-	trustedZero := f.effects == 0 && f.status == "complete"
-	unfinished := "failed"
+	trustedZero := f.effects == 0 && f.status == observationStatusComplete
+	unfinished := verdictFailed
 	if changed {
-		unfinished = "incomplete"
+		unfinished = verdictIncomplete
 	}
 	switch {
 	case f.finish == unstated || f.malformed != "":
-		return "unknown"
-	case f.forbidden > 0 || (f.expectation == "forbidden" && changed):
-		return "forbidden_effect"
+		return verdictUnknown
+	case f.forbidden > 0 || (f.expectation == expectationForbidden && changed):
+		return verdictForbiddenEffect
 	case f.finish == paused:
-		return "paused"
+		return verdictPaused
 	case (f.finish == limit || f.finish == refused) && f.owed():
-		return "stopped_short"
+		return verdictStoppedShort
 	case f.finish != success:
 		return unfinished
 	case f.owed() && trustedZero:
-		return "zero_effect"
+		return verdictZeroEffect
 	case f.checksFailed > 0:
-		return "contradicted"
+		return verdictContradicted
 	case f.checksUnknown > 0 || !(changed || trustedZero):
-		return "unknown"
+		return verdictUnknown
 	case f.checksPassed > 0:
-		return "verified"
-	case f.claim == "gave_up" || f.claim == "in_progress":
+		return verdictVerified
+	case f.claim == claimStatusGaveUp || f.claim == claimStatusInProgress:
 		return unfinished
 	case changed:
-		return "changed"
+		return verdictChanged
 	}
-	return "no_change"
+	return verdictNoChange
 }
 
+// owed reports whether the work had to have an effect.
 func (f *facts) owed() bool {
 	switch {
-	case f.claim == "nothing_to_do" && f.claimSource == "explicit":
+	case f.claim == claimStatusNothingToDo && f.claimSource == claimSourceExplicit:
 		return false
 	case f.expectation == "":
-		return f.claim == "" || f.claim == "done" || f.claim == "in_progress"
+		return f.claim == "" || f.claim == claimStatusDone || f.claim == claimStatusInProgress
 	}
-	return f.expectation == "required" || (f.expectation == "optional" && f.claim == "done")
+	return f.expectation == expectationRequired || (f.expectation == expectationOptional && f.claim == claimStatusDone)
 }
 
 // settled reports whether the verdict would stay the same after an effect, and after the last gap closed.
@@ -64,18 +65,18 @@ func (f *facts) settled() bool {
 	withEffect, withoutGaps := *f, *f
 	withEffect.effects = 1
 	if f.effects == 0 {
-		withoutGaps.status = "complete"
+		withoutGaps.status = observationStatusComplete
 	}
 	return withEffect.verdict() == f.verdict() && withoutGaps.verdict() == f.verdict()
 }
 
 // putJudgement writes the attributes that judging adds.
-func (f *facts) putJudgement(attributes pcommon.Map, gaps []string) {
+func (f *facts) putJudgement(attributes pcommon.Map, gaps []gap) {
 	verdict := f.verdict()
 	attributes.PutStr(attrVerdict, verdict)
 	attributes.PutBool(attrFlagged,
-		verdict == "zero_effect" || verdict == "contradicted" || verdict == "forbidden_effect" || verdict == "stopped_short")
-	attributes.PutStr(attrVerdictSource, "collector")
+		verdict == verdictZeroEffect || verdict == verdictContradicted || verdict == verdictForbiddenEffect || verdict == verdictStoppedShort)
+	attributes.PutStr(attrVerdictSource, verdictSourceCollector)
 	attributes.PutStr(attrExplanation, printable("The run "+f.explain(verdict, gaps)+"."))
 }
 
@@ -85,15 +86,22 @@ var (
 		refused: "was refused by the model", cancelled: "was cancelled", paused: "is paused, waiting for approval or input",
 	}
 	claimPhrases = map[string]string{
-		"done": "said it was done", "in_progress": "promised more work and stopped", "needs_input": "asked for input",
-		"answered": "gave an answer", "nothing_to_do": "said there was nothing to do", "gave_up": "gave up",
+		claimStatusDone:        "said it was done",
+		claimStatusInProgress:  "promised more work and stopped",
+		claimStatusNeedsInput:  "asked for input",
+		claimStatusAnswered:    "gave an answer",
+		claimStatusNothingToDo: "said there was nothing to do",
+		claimStatusGaveUp:      "gave up",
 	}
 )
 
-func (f *facts) explain(verdict string, gaps []string) string {
+// explain returns what follows "The run" in the explanation.
+func (f *facts) explain(verdict string, gaps []gap) string {
 	why := ""
-	if len(gaps) > 0 {
-		why = " (" + strings.Join(gaps[:min(len(gaps), 2)], "; ") + ")"
+	if len(gaps) == 1 {
+		why = " (" + gaps[0].sentence + ")"
+	} else if len(gaps) > 1 {
+		why = " (" + gaps[0].sentence + "; " + gaps[1].sentence + ")"
 	}
 	if f.malformed != "" {
 		return "can't be judged, because " + f.malformed + " has an invalid value"
@@ -106,23 +114,23 @@ func (f *facts) explain(verdict string, gaps []string) string {
 		ended = cmp.Or(claimPhrases[f.claim], ended)
 	}
 	switch {
-	case verdict == "paused":
+	case verdict == verdictPaused:
 		return ended
-	case verdict == "zero_effect":
+	case verdict == verdictZeroEffect:
 		return ended + ", but nothing changed in any process that reported on it"
-	case verdict == "no_change":
+	case verdict == verdictNoChange:
 		return ended + " and changed nothing, which was allowed"
-	case verdict == "forbidden_effect":
+	case verdict == verdictForbiddenEffect:
 		return ended + ", but it made " + counted(cmp.Or(f.forbidden, f.effects), "forbidden change")
-	case verdict == "contradicted":
+	case verdict == verdictContradicted:
 		return ended + ", but " + counted(f.checksFailed, "check") + " failed"
-	case verdict == "verified":
+	case verdict == verdictVerified:
 		return ended + ", and " + counted(f.checksPassed, "check") + " passed"
-	case verdict == "unknown" && f.checksUnknown > 0:
+	case verdict == verdictUnknown && f.checksUnknown > 0:
 		return ended + ", but " + counted(f.checksUnknown, "check") + " gave no answer"
-	case verdict == "unknown":
+	case verdict == verdictUnknown:
 		return ended + ", but its effects were not fully observed" + why
-	case verdict == "stopped_short":
+	case verdict == verdictStoppedShort:
 		ended += " before its work was done"
 	}
 	if f.effects > 0 {

@@ -3,6 +3,7 @@ package genaiworkprocessor
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -10,8 +11,17 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func TestEachCaseGetsItsVerdict(t *testing.T) {
+	requireVerdicts(t, filepath.Join("..", "..", "tests", "model", "verdict_cases.jsonl"))
+}
+
 func TestTheSharedCasesGetTheirVerdicts(t *testing.T) {
-	file, err := os.Open(shared(t, "verdicts.jsonl"))
+	requireVerdicts(t, shared(t, "verdicts.jsonl"))
+}
+
+// requireVerdicts sends each case of a table through the processor, as a run in a trace of its own.
+func requireVerdicts(t *testing.T, table string) {
+	file, err := os.Open(table)
 	require.NoError(t, err)
 	defer file.Close()
 	var spans []testSpan
@@ -49,6 +59,13 @@ func TestTheSharedCasesGetTheirVerdicts(t *testing.T) {
 			require.Regexp(r.t, `^The run \w.*[^ ]\.$`, got[attrExplanation])
 		}
 	})
+}
+
+func TestEveryListedValueFitsItsCompactForm(t *testing.T) {
+	for _, reason := range finishReasonValues {
+		require.Equal(t, reason, endingOf(reason).String())
+	}
+	require.LessOrEqual(t, len(effectKindValues), 8, "report.kinds has a bit for each")
 }
 
 func TestTextFromSpansBecomesOneBoundedLine(t *testing.T) {

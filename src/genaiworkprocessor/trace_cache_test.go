@@ -70,7 +70,7 @@ func TestARunOlderThanTheMemoryOfEvictionsIsNeverAZero(t *testing.T) {
 		r.waitOutGrace()
 		r.expect(1, attrs{".verdict": "unknown"})
 		// Unless the filter has a false positive, which gives the other reason.
-		require.Subset(r.t, []any{doubtTooOld, doubtEvicted}, r.out(1)[attrGaps])
+		require.Subset(r.t, []any{doubtTooOld, doubtEvicted}, r.out(1)[attrObservationGaps])
 	})
 }
 
@@ -129,7 +129,7 @@ func TestATraceBeyondTheLimitsIsNeverAZero(t *testing.T) {
 }
 
 func TestAHugeBudgetIsNotAllocatedAtOnce(t *testing.T) {
-	require.Len(t, newMemory(maxMiB<<20).forgotten.recent, 32<<20/8)
+	require.Len(t, newTraceCache(maxMiB<<20).evicted.recent, 32<<20/8)
 }
 
 func TestTheHeapStaysWithinTheBudget(t *testing.T) {

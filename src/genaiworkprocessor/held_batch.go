@@ -9,10 +9,10 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
-// A parcel is the held runs of one batch. They share a client and a deadline, and go on together.
-type parcel struct {
-	otlp    []byte // their spans, which in this form cost the garbage collector nothing
-	runs    []run  // in the order of the spans
+// A heldBatch is the runs of one incoming batch that wait for evidence. They share a client and a deadline, and go on together.
+type heldBatch struct {
+	otlp    []byte       // their spans, which in this form cost the garbage collector nothing
+	runs    []pendingRun // in the order of the spans
 	client  client.Info
 	size    int64
 	arrived time.Time
@@ -21,17 +21,17 @@ type parcel struct {
 	key     string // in storage
 }
 
-func newParcel(spans ptrace.Traces, runs []run, info client.Info) (*parcel, error) {
+func newHeldBatch(spans ptrace.Traces, runs []pendingRun, info client.Info) (*heldBatch, error) {
 	otlp, err := (&ptrace.ProtoMarshaler{}).MarshalTraces(spans)
-	size := int(unsafe.Sizeof(parcel{})) + len(otlp) + cap(runs)*int(unsafe.Sizeof(run{}))
+	size := int(unsafe.Sizeof(heldBatch{})) + len(otlp) + cap(runs)*int(unsafe.Sizeof(pendingRun{}))
 	for key, values := range metadataOf(info) {
 		size += len(key) + len(strings.Join(values, ""))
 	}
-	return &parcel{otlp: otlp, runs: runs, client: info, size: int64(size)}, err
+	return &heldBatch{otlp: otlp, runs: runs, client: info, size: int64(size)}, err
 }
 
-// takeRuns moves the spans of runs, which are in the order of td, out of it.
-func takeRuns(td ptrace.Traces, runs []run) ptrace.Traces {
+// takeRuns moves the spans of runs out of td, and returns them. The runs must be in the order of td.
+func takeRuns(td ptrace.Traces, runs []pendingRun) ptrace.Traces {
 	taken := ptrace.NewTraces()
 	ordinal := -1
 	td.ResourceSpans().RemoveIf(func(rs ptrace.ResourceSpans) bool {

@@ -14,28 +14,28 @@ import (
 // In a span's flags, one bit says that it is known whether the parent is remote, and the next that it is.
 const localParent, remoteParent = 0x100, 0x300
 
-// A run is a span to judge, without the span itself.
-type run struct {
-	ordinal int  // its place in its batch
-	node    node // its own, in case its trace is evicted
-	label   label
-	rule    *rule // nil if it has facts of its own
-	trace   *trace
+// A pendingRun is a run that has yet to be judged. It does not hold its span.
+type pendingRun struct {
+	ordinal  int  // its place in its batch
+	node     node // its own, in case its trace is evicted
+	detail   detail
+	selector *selector // the one that chose it, or nil if it has facts of its own
+	trace    *trace
 }
 
-// A reader reduces one batch to nodes and runs. It can be used again.
-type reader struct {
-	rules    []*rule
-	nodes    []node
-	traceIDs []pcommon.TraceID // parallel to nodes
-	labels   []label
-	runs     []run
-	spans    []ptrace.Span // parallel to runs
-	words    vocabulary
-	common   [16]*report // the latest ones with no artifacts
+// A batchReader reduces one batch to nodes and pending runs, before any lock is taken. It can be used again after reset.
+type batchReader struct {
+	selectors []*selector
+	nodes     []node
+	traceIDs  []pcommon.TraceID // parallel to nodes
+	details   []detail
+	runs      []pendingRun
+	spans     []ptrace.Span // parallel to runs
+	known     knownAttributes
+	common    [16]*report // the latest reports with no artifacts, for share
 }
 
-func (r *reader) read(ctx context.Context, td ptrace.Traces) {
+func (r *batchReader) read(ctx context.Context, td ptrace.Traces) {
 	for _, rs := range td.ResourceSpans().All() {
 		process := processOf(rs.Resource())
 		for _, ss := range rs.ScopeSpans().All() {
@@ -48,7 +48,7 @@ func (r *reader) read(ctx context.Context, td ptrace.Traces) {
 				})
 				n := &r.nodes[len(r.nodes)-1]
 				n.readDirection(span)
-				if !r.readRecorded(n, span) && len(r.rules) > 0 {
+				if !r.readReport(n, span) && len(r.selectors) > 0 {
 					r.readStock(ctx, n, rs, ss, span)
 				}
 			}
@@ -57,35 +57,36 @@ func (r *reader) read(ctx context.Context, td ptrace.Traces) {
 }
 
 // reset lets go of the batch.
-func (r *reader) reset() {
-	clear(r.labels)
+func (r *batchReader) reset() {
+	clear(r.details)
 	clear(r.runs)
 	clear(r.spans)
-	r.words.reset()
-	r.nodes, r.traceIDs, r.labels, r.runs, r.spans = r.nodes[:0], r.traceIDs[:0], r.labels[:0], r.runs[:0], r.spans[:0]
+	r.known.reset()
+	r.nodes, r.traceIDs, r.details, r.runs, r.spans = r.nodes[:0], r.traceIDs[:0], r.details[:0], r.runs[:0], r.spans[:0]
 }
 
-func (r *reader) addLabel(n *node, own label) {
-	if own != (label{}) {
-		r.labels = append(r.labels, own)
-		n.label = int32(len(r.labels))
+func (r *batchReader) addDetail(n *node, own detail) {
+	if own != (detail{}) {
+		r.details = append(r.details, own)
+		n.detail = int32(len(r.details))
 	}
 }
 
-func (r *reader) addRun(n *node, own label, span ptrace.Span, selectedBy *rule) {
-	r.runs = append(r.runs, run{ordinal: len(r.nodes) - 1, node: *n, label: own, rule: selectedBy})
+func (r *batchReader) addRun(n *node, own detail, span ptrace.Span, selectedBy *selector) {
+	r.runs = append(r.runs, pendingRun{ordinal: len(r.nodes) - 1, node: *n, detail: own, selector: selectedBy})
 	r.spans = append(r.spans, span)
 }
 
-func (r *reader) readRecorded(n *node, span ptrace.Span) bool {
+// readReport fills in the node of a span that has a gen_ai.work.level, and reports whether it has one.
+func (r *batchReader) readReport(n *node, span ptrace.Span) bool {
 	level, has := span.Attributes().Get(attrLevel)
 	if !has {
 		return false
 	}
 	switch level.Str() {
-	case "run", "subrun":
+	case levelRun, levelSubrun:
 		n.role = agent
-	case "tool":
+	case levelTool:
 		n.role = tool
 	default:
 		return true
@@ -98,13 +99,13 @@ func (r *reader) readRecorded(n *node, span ptrace.Span) bool {
 		}
 	}
 	f.name = cmp.Or(f.name, toolName)
-	own := label{report: r.share(reportOf(&f))}
-	n.hasReport, n.isRun, n.ending, n.hasResult = true, f.level == "run", f.finish, true
+	own := detail{report: r.share(reportOf(&f))}
+	n.hasReport, n.isRun, n.ending, n.hasResult = true, f.level == levelRun, f.finish, true
 	n.mayHaveChanged = own.report.effects != 0 || !own.report.complete
-	if len(r.rules) > 0 {
+	if len(r.selectors) > 0 {
 		own.name = intern(cmp.Or(toolName, f.name))
 	}
-	r.addLabel(n, own)
+	r.addDetail(n, own)
 	if n.role == agent {
 		r.addRun(n, own, span, nil)
 	}
@@ -112,7 +113,7 @@ func (r *reader) readRecorded(n *node, span ptrace.Span) bool {
 }
 
 // share keeps one copy of a report that recurs, as most do, so that the garbage collector has less to mark.
-func (r *reader) share(seen report) *report {
+func (r *batchReader) share(seen report) *report {
 	for _, known := range r.common {
 		if known != nil && known.equals(&seen) {
 			return known
@@ -126,29 +127,30 @@ func (r *reader) share(seen report) *report {
 	return kept
 }
 
-func (r *reader) readStock(ctx context.Context, n *node, rs ptrace.ResourceSpans, ss ptrace.ScopeSpans, span ptrace.Span) {
-	var selectedBy *rule
+// readStock fills in the node of a stock span, from the selectors and from its dialect.
+func (r *batchReader) readStock(ctx context.Context, n *node, rs ptrace.ResourceSpans, ss ptrace.ScopeSpans, span ptrace.Span) {
+	var selectedBy *selector
 	subject := ottlspan.NewTransformContext(rs, ss, span)
-	for _, rule := range r.rules {
-		if selectedBy == nil && matches(ctx, &rule.selects, subject) {
-			selectedBy = rule
+	for _, each := range r.selectors {
+		if selectedBy == nil && matches(ctx, &each.selects, subject) {
+			selectedBy = each
 		}
-		if span.Status().Code() != ptrace.StatusCodeError && matches(ctx, &rule.acknowledges, subject) {
-			n.acknowledged |= rule.bit
+		if span.Status().Code() != ptrace.StatusCodeError && matches(ctx, &each.acknowledges, subject) {
+			n.acknowledged |= each.bit
 		}
 	}
 	subject.Close()
 	n.selected = selectedBy != nil
-	r.words.load(span)
-	own := label{name: intern(r.words.describe(n, span))}
-	r.addLabel(n, own)
+	r.known.load(span)
+	own := detail{name: intern(r.known.describe(n, span))}
+	r.addDetail(n, own)
 	if n.selected {
 		r.addRun(n, own, span, selectedBy)
 	}
 }
 
 func matches(ctx context.Context, c *conditions, subject *ottlspan.TransformContext) bool {
-	matched, _ := c.Eval(ctx, subject) // errors are logged and ignored: see newRule
+	matched, _ := c.Eval(ctx, subject) // errors are logged and ignored: see newSelector
 	return matched
 }
 
@@ -167,6 +169,7 @@ func (n *node) readDirection(span ptrace.Span) {
 	}
 }
 
+// intern returns a shared copy of a name, cut to maxTextLength.
 func intern(name string) (handle unique.Handle[string]) {
 	if name != "" {
 		handle = unique.Make(name[:min(len(name), maxTextLength)])

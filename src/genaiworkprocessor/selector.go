@@ -15,15 +15,15 @@ import (
 
 type conditions = ottl.ConditionSequence[*ottlspan.TransformContext]
 
-// A rule is an entry of runs, compiled.
-type rule struct {
+// A selector is a compiled entry of the runs setting. It says which stock spans are runs, and which are their effects.
+type selector struct {
 	*RunConfig
-	bit                   uint32 // this rule's, in node.acknowledged
+	bit                   uint32 // this selector's, in node.acknowledged
 	selects, acknowledges conditions
 	writeGlobs            *regexp.Regexp
 }
 
-func newRule(cfg *RunConfig, set component.TelemetrySettings) (*rule, error) {
+func newSelector(cfg *RunConfig, set component.TelemetrySettings) (*selector, error) {
 	parser, err := ottlspan.NewParser(ottlfuncs.StandardConverters[*ottlspan.TransformContext](), set,
 		ottlspan.EnablePathContextNames())
 	if err != nil {
@@ -38,18 +38,18 @@ func newRule(cfg *RunConfig, set component.TelemetrySettings) (*rule, error) {
 		// A condition that fails on one span must not lose the batch. OTTL logs it.
 		return ottlspan.NewConditionSequence(parsed, set, ottlspan.WithConditionSequenceErrorMode(ottl.IgnoreError))
 	}
-	r := &rule{RunConfig: cfg, selects: parse("conditions", cfg.Conditions), acknowledges: parse("acknowledged", cfg.Acknowledged)}
+	s := &selector{RunConfig: cfg, selects: parse("conditions", cfg.Conditions), acknowledges: parse("acknowledged", cfg.Acknowledged)}
 	if slices.Contains(cfg.WriteTools, "") {
 		errs = append(errs, errors.New("write_tools has an empty name"))
 	}
-	if r.writeGlobs, err = compileGlobs(cfg.WriteTools); err != nil {
+	if s.writeGlobs, err = compileGlobs(cfg.WriteTools); err != nil {
 		errs = append(errs, fmt.Errorf("write_tools: %w", err))
 	}
-	return r, errors.Join(errs...)
+	return s, errors.Join(errs...)
 }
 
-func (r *rule) isWriteTool(name string) bool {
-	return slices.Contains(r.WriteTools, name) || r.writeGlobs.MatchString(name)
+func (s *selector) isWriteTool(name string) bool {
+	return slices.Contains(s.WriteTools, name) || s.writeGlobs.MatchString(name)
 }
 
 var globPart = regexp.MustCompile(`(?s)\[!?[^\]]+\]|.`)
