@@ -12,7 +12,6 @@ from effectspan.model.effects import Effect
 from effectspan.model.facts import artifact_attributes
 from effectspan.model.values import EffectKind, ReceiptSource
 from effectspan.observers.commands.output import Output
-from effectspan.observers.commands.programs import shell_line
 from effectspan.observers.commands.receipt import Receipt
 from effectspan.observers.files import noise
 from effectspan.observers.files.paths import file_uri, resolve
@@ -20,6 +19,7 @@ from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.state import read_states
 from effectspan.observers.observer_set import ObserverSet, Scope
 from effectspan.otlp.spans import SpanRecord
+from effectspan.parsing.shell import script_of
 from effectspan.processes.child import Exit, run_child
 from effectspan.processes.relay import SignalRelay
 from effectspan.runs import receipts
@@ -48,7 +48,7 @@ def record_command(
     # Two readers would shuffle what the command writes to one place, so then there is one, as with 2>&1.
     output = Output((1,) if _same_destination() else (1, 2))
     with SignalRelay() as relay:
-        with probe(shell_line(command) or command) as probed:
+        with probe(script_of(command) or command) as probed:
             listeners = {descriptor: partial(output.feed, descriptor) for descriptor in output.descriptors}
             receipt.start_time = time.time_ns()
             ended = run_child(

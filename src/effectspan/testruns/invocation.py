@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from effectspan.parsing import shell
-from effectspan.testruns.programs import launched, name_of, runner_of
+from effectspan.testruns.programs import launched, runner_of
 
 Command = str | Sequence[str]
 
 _MAX_SHELLS = 4
-_SHELLS = {"sh", "bash", "zsh", "dash", "ksh"}
 _OTHER_FORMAT = re.compile(
     r"--(?:json|format|reporters?|test-reporter|testrunner)\b(?!=(?:spec|tap|verbose)$)|no:terminal"
 )
@@ -59,7 +58,7 @@ def _in_line(line: str, shells: int) -> Invocation:
     views = [_view_through(launched(command.words)) for command in later if command.piped_at is not None]
     views += [found[index].view for index in places]
     hiding = [commands[index] for index in places] + [each for each in later if _carries_output(each)]
-    if any(command.redirected or command.substituted for command in hiding):
+    if any(command.targets or command.substituted for command in hiding):
         views.append(View.PART)
     last, after = found[places[-1]], commands[places[-1] + 1 :]
     return replace(
@@ -71,22 +70,20 @@ def _in_line(line: str, shells: int) -> Invocation:
     )
 
 
-def _carries_output(command: shell.Simple) -> bool:
+def _carries_output(command: shell.SimpleCommand) -> bool:
     return command.piped_at is not None or command.words in ([], ["}"], ["done"], ["fi"])
 
 
 def _in_words(words: list[str], shells: int) -> Invocation:
-    if words and shells and name_of(words[0]) in _SHELLS:
-        for index, word in enumerate(words[1:-1], 1):
-            if re.fullmatch(r"-[a-z]{0,8}c[a-z]{0,8}", word):
-                return _in_line(words[index + 1], shells - 1)
-        words = [word for word in words[1:] if not word.startswith("-")]
+    if shells and (script := shell.script_of(words)) is not None:
+        return _in_line(script, shells - 1)
+    words = shell.without_shell(words)
     reformatted = any(map(_OTHER_FORMAT.search, words))
     return Invocation(runner_of(words), tuple(words), View.PART if reformatted else View.WHOLE)
 
 
 def _view_through(words: list[str]) -> View:
-    name = name_of(words[0]) if words else ""
+    name = shell.name_of(words[0]) if words else ""
     if name in ("tee", "cat"):
         return View.WHOLE
     if name == "tail":

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from effectspan.parsing.shell import ASSIGNMENT, name_of
+
 RUNNERS = frozenset({"pytest", "unittest", "django", "go", "cargo", "jest", "vitest", "node"})
 """Those whose finish record we know. Any other name is a wrapper, which may start anything."""
 
-_ASSIGNMENT = re.compile(r"\w+=")
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*t?|py|coverage")
 _TEST_TASK = re.compile(r"(?:.*[-_:.])?(?:tests?|pytest|unittests?)(?:[-_:.].*)?")
 _NOT_A_RUN = re.compile(r"(?:^|[-_:.])(?:build|clean|compile|deps|gen|generate|install|lint|setup|watch)(?:$|[-_:.])")
@@ -44,10 +45,6 @@ _ONLY_ASKS = {
 }
 
 
-def name_of(path: str) -> str:
-    return re.sub(r"\.(?:exe|cmd)$", "", path.replace("\\", "/").rpartition("/")[2])
-
-
 def launched(words: Sequence[str]) -> list[str]:
     """The command without what only starts it: `CI=1 timeout 60 uv run pytest -q` gives `pytest -q`."""
     rest = list(words[:1000])
@@ -57,7 +54,7 @@ def launched(words: Sequence[str]) -> list[str]:
         if launcher:
             rest = _after_options(rest[len(launcher.split()) :], _LAUNCHERS[launcher])
             rest = rest[1:] if launcher == "timeout" else rest
-        elif rest[0] in _KEYWORDS or _ASSIGNMENT.match(rest[0]):
+        elif rest[0] in _KEYWORDS or ASSIGNMENT.match(rest[0]):
             rest = rest[1:]
         elif _PYTHON.fullmatch(name):
             rest = _after_options(rest[2:] if rest[1:2] == ["run"] else rest[1:], "-W -X --source --rcfile", stop="-c")

@@ -8,10 +8,11 @@ from typing import Any
 from effectspan.model import attributes as attr
 from effectspan.model.values import ReceiptSource
 from effectspan.observers.commands.output import Output
-from effectspan.observers.commands.programs import is_plain, simple_commands, without_here_documents
+from effectspan.observers.commands.programs import is_plain, simple_commands
 from effectspan.observers.commands.receipt import Receipt
 from effectspan.observers.files.paths import is_within, resolve
 from effectspan.observers.files.writes import GitIgnored
+from effectspan.parsing import shell
 
 Event = Mapping[str, Any]
 
@@ -27,7 +28,6 @@ _READING = frozenset(
 _EDITING = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit", "apply_patch"})
 _WRITING_PROGRAMS = frozenset({"cp", "mv", "rm", "ln", "tee", "touch", "chmod", "sed", "patch"})
 _EXIT_CODE = re.compile(r"Exit code:? (\d{1,3})\b")
-_REDIRECTED = re.compile(r""">+ ?["']?([^\s&;|"']+)""")
 _CUT = re.compile(r"\b(?:characters|chars|lines|tokens) truncated\b|<persisted-output>")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
@@ -70,7 +70,7 @@ def blind_spot(event: Event, receipt: Receipt | None, project: str) -> str | Non
         others = [words for words in commands or () if not is_plain(words)]
         if commands is None or len(others) > (attr.TEST_STATUS in receipt.attributes):
             return "ran a command whose effects may lie outside the project"
-        paths = _REDIRECTED.findall(without_here_documents(receipt.argv[2]))
+        paths = _redirected_to(shell.script_of(receipt.argv) or "")
         if any(words[0] in _WRITING_PROGRAMS for words in commands) or paths:
             paths += [word for words in commands if words[0] in {"cd", *_WRITING_PROGRAMS} for word in words[1:]]
     elif event.get("tool_name") in _EDITING:
@@ -85,6 +85,13 @@ def blind_spot(event: Event, receipt: Receipt | None, project: str) -> str | Non
     if outside:
         return "may have written outside the project"
     return "edited a file that git ignores" if not receipt and any(map(GitIgnored(), places)) else None
+
+
+def _redirected_to(script: str) -> list[str]:
+    commands = shell.split(script)
+    # An awk program redirects as the shell does.
+    programs = [word for each in commands if "awk" in map(shell.name_of, each.words) for word in each.words]
+    return [target for each in commands + shell.split("\n".join(programs)) for target in each.targets]
 
 
 def _input(event: Event) -> Mapping[str, Any]:

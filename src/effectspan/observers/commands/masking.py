@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
-from effectspan.observers.commands.programs import shell_line, without_here_documents
+from effectspan.parsing import shell
 
 MASK = "***"
 MAX_ARGUMENTS = 256
@@ -39,9 +39,8 @@ _IN_TEXT = [
         rf"(\b(?:mysql\w*|mariadb)\b[^\n;|&]{{0,500}}? -p){_VALUE}",
     )
 ]
-_QUOTED_TEXT = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'""", re.DOTALL)
 _PRINTED = re.compile(r"(\b(?:echo|printf) )[^\n;|&<>)]+")
-_SHELL_WORD = re.compile(r"[^\s;|&<>()]+")
+_FLAGS = re.compile(r"[-+][a-zA-Z]{1,12}")
 _HARMLESS = re.compile(
     r"""-[a-zA-Z]{0,4} | --[a-z-]{0,40} | \d{1,4} | [a-z][a-z_-]{0,19}(?:\d(?:\.\d\d?)?)?  # options and subcommands
       | (?:\.{1,2}|~)?(?:/[\w.*-]{0,80}){0,20} | [\w.*/-]{1,200}(?:/|\.[a-z]{1,4}(?:::\w{1,80})*)  # paths""",
@@ -72,11 +71,17 @@ def without_secrets(argv: Sequence[str], environment: Mapping[str, str]) -> list
 
 def without_free_text(argv: Sequence[str]) -> list[str]:
     """For commands that nobody asked us to record: keeps programs, options, plain words and paths, and no more."""
-    if (line := shell_line(argv)) is not None:
-        line = _PRINTED.sub(rf"\1{MASK} ", _QUOTED_TEXT.sub(MASK, without_here_documents(line).partition("<<")[0]))
-        return [*argv[:2], _SHELL_WORD.sub(lambda word: _if_harmless(word[0]), line).strip(), *(MASK for _ in argv[3:])]
+    if (index := shell.script_index(argv)) is not None:
+        options = (word if _FLAGS.fullmatch(word) else _if_harmless(word) for word in argv[1:index])
+        return [argv[0], *options, _masked_script(argv[index]), *(MASK for _ in argv[index + 1 :])]
     prints = os.path.basename(argv[0]) in ("echo", "printf")
     return [argv[0], *(MASK if prints else _if_harmless(word) for word in argv[1:])]
+
+
+def _masked_script(line: str) -> str:
+    line = line[: shell.MAX_SEARCHED_LENGTH].partition("<<")[0]
+    line = shell.rewrite_words(line, lambda word: MASK if word[0] == "#" else shell.replace_quoted(word, MASK))
+    return shell.rewrite_words(_PRINTED.sub(rf"\1{MASK} ", line), _if_harmless).strip()
 
 
 def _if_harmless(word: str) -> str:

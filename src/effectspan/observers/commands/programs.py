@@ -5,12 +5,7 @@ import re
 from collections.abc import Sequence
 from itertools import dropwhile
 
-from effectspan.parsing.shell import split
-
-_SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh", "ash"})
-_HERE_DOCUMENT = re.compile(r"""(<<-?[ \t]*['"\\]?(\w+)['"]?[^\n]*)\n(?:[^\n]*\n)*?[ \t]*\2[ \t]*(?=\n|$)""")
-_ASSIGNMENT = re.compile(r"\w+=")
-_MAX_LINE = 1 << 16
+from effectspan.parsing.shell import ASSIGNMENT, MAX_SEARCHED_LENGTH, script_of, split, without_here_documents
 
 # These run no other program and reach no other system, so all that they do shows in the files.
 _PLAIN_PROGRAMS = frozenset(
@@ -24,25 +19,16 @@ _PLAIN_PROGRAMS = frozenset(
 _PLAIN_GIT = frozenset({"blame", "diff", "grep", "log", "ls-files", "mv", "rev-parse", "rm", "show", "status"})
 
 
-def shell_line(argv: Sequence[str]) -> str | None:
-    """The script in `sh -c SCRIPT`."""
-    if len(argv) > 2 and os.path.basename(argv[0]) in _SHELLS and re.fullmatch(r"-[a-z]*c", argv[1]):
-        return argv[2]
-    return None
-
-
-def without_here_documents(line: str) -> str:
-    return _HERE_DOCUMENT.sub(r"\1", line[:_MAX_LINE])
-
-
 def simple_commands(argv: Sequence[str]) -> list[list[str]] | None:
     """The words of each command, with the program's folder left out. None if that can't be told from the text."""
-    line = shell_line(argv)
+    line = script_of(argv)
     if line is None:
         return [[os.path.basename(argv[0]), *argv[1:]]] if argv else None
-    if len(line) > _MAX_LINE or re.search(r'"[^"]*(?:\$\(|`)', without_here_documents(line).replace("$(cat <<", "")):
+    if len(line) > MAX_SEARCHED_LENGTH:
+        return None
+    if re.search(r'"[^"]*(?:\$\(|`)', without_here_documents(line).replace("$(cat <<", "")):
         return None  # A substitution inside quotes is one word to the splitter.
-    commands = (list(dropwhile(_ASSIGNMENT.match, command.words)) for command in split(line))
+    commands = (list(dropwhile(ASSIGNMENT.match, command.words)) for command in split(line))
     return [[os.path.basename(words[0]), *words[1:]] for words in commands if words]
 
 

@@ -15,10 +15,10 @@ from effectspan.model import attributes as attr
 from effectspan.model.text import printable
 from effectspan.model.values import CheckStatus, ReceiptSource
 from effectspan.observers.commands import masking
-from effectspan.observers.commands.programs import shell_line
 from effectspan.observers.files import state
 from effectspan.observers.git.command import git
 from effectspan.observers.git.repository import Repository
+from effectspan.parsing.shell import script_of
 
 if TYPE_CHECKING:
     from effectspan.testruns.counts import Counts
@@ -86,7 +86,7 @@ class Receipt:
         from effectspan.testruns.commands import assess, known_runner
         from effectspan.testruns.invocation import invocation_of
 
-        command = shell_line(self.argv) or self.argv
+        command = script_of(self.argv) or self.argv
         runner = known_runner(command)
         if counts is None and runner is None:
             return
