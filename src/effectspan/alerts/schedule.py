@@ -8,18 +8,10 @@ from typing import Any
 from croniter import CroniterError, croniter
 
 from effectspan.model.errors import InputError
+from effectspan.parsing import durations
 
 MAX_LENGTH = 512
 
-_UNITS = {
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
-    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
-    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
-    **dict.fromkeys(("d", "day", "days"), 86400),
-    **dict.fromkeys(("w", "week", "weeks"), 604800),
-}
-_AMOUNT = re.compile(r"([0-9]+(?:\.[0-9]+)?) ?([a-z]+) ?")
-_INTERVAL = re.compile(rf"(?:@?every )?((?:{_AMOUNT.pattern})+)")
 _LONGEST_INTERVAL = 10 * 366 * 86400
 _FORMS = 'use a cron expression of five fields, such as "0 2 * * *", or an interval, such as "24h"'
 
@@ -49,20 +41,16 @@ def parse_schedule(text: str) -> Interval | Cron:
         raise InputError(f"the schedule is longer than {MAX_LENGTH} characters")
     words = " ".join(text.split())
     try:
-        if interval := _INTERVAL.fullmatch(words.lower()):
-            if re.search(r"\d ?M(?![A-Za-z])", words):
+        if (seconds := durations.seconds_in(re.sub(r"(?i)^@?every ", "", words))) is not None:
+            if durations.may_mean_months(words):
                 raise ValueError('M could be minutes or months: write "min", or use days')
-            return _interval(interval[1])
+            return _interval(seconds)
         return _cron(words.lower())
     except ValueError as error:
         raise InputError(f"the schedule {text!r} can't be used: {error}") from None
 
 
-def _interval(text: str) -> Interval:
-    amounts = _AMOUNT.findall(text)
-    if any(unit not in _UNITS for _, unit in amounts):
-        raise ValueError("the units are s, m, h, d and w")
-    seconds = sum(float(number) * _UNITS[unit] for number, unit in amounts)
+def _interval(seconds: float) -> Interval:
     if not 1 <= seconds <= _LONGEST_INTERVAL:
         raise ValueError("an interval is from a second to ten years")
     return Interval(seconds)

@@ -1,6 +1,5 @@
 """The options that choose among runs, for every command that lists them."""
 
-import re
 import time
 from collections.abc import Callable
 from datetime import datetime
@@ -9,22 +8,20 @@ from typing import Any, TypeVar
 import click
 
 from effectspan.model.values import Verdict
+from effectspan.parsing import durations
 from effectspan.store.history import ANY_FLAGGED
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
-
-_AGE = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?([smhdw])")
-_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
 def moment(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
     """An age, or an ISO 8601 time that is local unless it has an offset, as nanoseconds since the epoch."""
     if text is None:
         return None
-    # Not lower-cased: 6M is more likely to mean months than minutes, and a wrong guess would prune them.
-    if age := _AGE.fullmatch(re.sub("[SHDW]", lambda unit: unit[0].lower(), text.strip())):
-        return time.time_ns() - round(float(age[1]) * _UNIT_SECONDS[age[2]] * 1e9)
     try:
+        # 6M is more likely to mean months than minutes, and a wrong guess would prune them.
+        if not durations.may_mean_months(text) and (age := durations.seconds_in(text)) is not None:
+            return time.time_ns() - round(age * 1e9)
         return round(datetime.fromisoformat(text.strip().upper()).timestamp() * 1e6) * 1000
     except (ValueError, OverflowError, OSError):
         forms = "an age such as 90m, 12h, 7d or 2w, nor a time such as 2026-01-31 or 2026-01-31T14:00Z"

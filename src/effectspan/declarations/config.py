@@ -6,7 +6,7 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from importlib import import_module
@@ -18,12 +18,10 @@ from effectspan.checks.base import Check
 from effectspan.checks.commands import parse_command
 from effectspan.declarations.declaration import Declaration
 from effectspan.model.errors import InputError
-from effectspan.parsing import arguments
+from effectspan.parsing import arguments, durations
 
 MAX_BYTES = 4 << 20
 _VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}")
-_DURATION = re.compile(r"(\d+(?:\.\d+)?) ?([smhd])")
-_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 @dataclass(frozen=True, slots=True)
@@ -187,11 +185,12 @@ def _variable(match: re.Match[str]) -> str:
 
 
 def _duration(key: str, value: object) -> float:
-    if isinstance(value, str) and (match := _DURATION.fullmatch(value.strip().lower())):
-        return float(match[1]) * _UNIT_SECONDS[match[2]]
-    if isinstance(value, str):
-        raise InputError(f'{key} must be seconds, or a duration such as "90m" or "2h", not {value!r}')
-    return arguments.seconds(key, value)
+    if not isinstance(value, str):
+        return arguments.seconds(key, value)
+    with suppress(ValueError):
+        if (seconds := durations.seconds_in(value)) is not None:
+            return arguments.seconds(key, seconds)
+    raise InputError(f'{key} must be seconds, or a duration such as "90m" or "2h", not {value!r}')
 
 
 def _one_of(*valid: str) -> Callable[[str, object], str]:
