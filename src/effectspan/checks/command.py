@@ -6,8 +6,9 @@ import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from effectspan import processes
 from effectspan.checks.base import Check, CheckContext
-from effectspan.checks.commands import parse_command, run_quietly
+from effectspan.checks.commands import parse_command
 from effectspan.checks.content import Content, decoded
 from effectspan.checks.readback import MAX_BYTES
 from effectspan.model.effects import CheckResult
@@ -60,15 +61,16 @@ class Command(Check):
         self._time_limit = arguments.time_limit(timeout)
 
     def after(self, before: Any, aftermath: CheckContext) -> CheckResult:
-        variables = {**aftermath.variables, **self._environment}
+        environment = {**os.environ, **aftermath.variables, **self._environment}
         try:
-            status, output, errors = run_quietly(
-                self._command, aftermath.cwd, self._time_limit, limit=MAX_BYTES + 1, variables=variables
+            done = processes.run(
+                self._command, cwd=aftermath.cwd, timeout=self._time_limit, limit=MAX_BYTES + 1, environment=environment
             )
         except OSError as error:
             return self.unknown(f"it could not be started ({error.strerror})")
         except subprocess.TimeoutExpired:
             return self.unknown(f"no answer in {self._time_limit:g} s")
+        status, output, errors = done.returncode, done.stdout, done.stderr
         if status == self._status:
             return self._inspect(output)
         if status < 0 or status == 128 + _SIGKILL:  # The second is how a shell reports it.

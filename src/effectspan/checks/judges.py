@@ -7,7 +7,8 @@ import urllib.request
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from effectspan.checks.commands import parse_command, run_quietly
+from effectspan import processes
+from effectspan.checks.commands import parse_command
 from effectspan.model.errors import InputError
 from effectspan.parsing import arguments
 
@@ -39,10 +40,10 @@ def _command(given: object) -> Ask:
     command = parse_command("command", given)
 
     def ask(prompt: str, cwd: str, seconds: float) -> str:
-        status, output, _ = run_quietly(command, cwd, seconds, stdin=prompt.encode(), limit=_MAX_REPLY)
-        if status:
-            raise NoAnswerError(f"exited with status {status}")
-        return output.decode(errors="replace")
+        done = processes.run(command, cwd=cwd, timeout=seconds, stdin=prompt.encode(), limit=_MAX_REPLY)
+        if done.returncode:
+            raise NoAnswerError(f"exited with status {done.returncode}")
+        return done.stdout.decode(errors="replace")
 
     return ask
 

@@ -2,10 +2,12 @@
 
 import glob
 import os
+import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from stat import S_ISREG
 
+from effectspan import processes
 from effectspan.checks.base import Check, CheckContext
 from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError
@@ -13,7 +15,6 @@ from effectspan.model.values import CheckStatus
 from effectspan.parsing import arguments
 from effectspan.testruns.commands import assess, known_runner
 from effectspan.testruns.counts import Counts, total
-from effectspan.testruns.execution import execute
 from effectspan.testruns.invocation import Command, without_head_or_tail
 from effectspan.testruns.output import OutputReader
 from effectspan.testruns.probe import probe
@@ -70,7 +71,7 @@ class Tests(Check):
         with probe(self._command, inherited, ours=True) as probes:
             environment = {**inherited, **probes.environment, "PWD": directory}
             try:
-                status = execute(self._command, directory, environment, self._seconds, output.feed)
+                status = self._run(directory, environment, output)
             except OSError as error:
                 return self.unknown(f"the command could not be started ({error.strerror})")
         counts = probes.counts(output)
@@ -85,6 +86,16 @@ class Tests(Check):
             result = self._judge(counts, status)
             is_failed = result.status == CheckStatus.FAILED
             return self.failed(f"{result.detail}, and {error}") if is_failed else self.unknown(str(error))
+
+    def _run(self, cwd: str, environment: dict[str, str], output: OutputReader) -> int | None:
+        """Runs the tests, and gives their exit status, or None when time ran out."""
+        try:
+            done = processes.run(
+                self._command, cwd=cwd, environment=environment, timeout=self._seconds, output=output.feed, grace=2
+            )
+        except subprocess.TimeoutExpired:
+            return None
+        return processes.shell_status(done.returncode)
 
     def _judge(self, counts: Counts | None, status: int | None) -> CheckResult:
         outcome, why = assess(self._command, counts, status)

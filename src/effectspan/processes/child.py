@@ -10,17 +10,20 @@ from dataclasses import dataclass
 
 from effectspan.faults import Guard
 from effectspan.model.values import FinishReason
-from effectspan.processes.family import end_family
+from effectspan.processes.family import GRACE_SECONDS, end_family
 from effectspan.processes.relay import SignalRelay, asks_to_stop
+from effectspan.processes.running import shell_status
 from effectspan.processes.tap import Tap
 
-TIMED_OUT, CANNOT_EXECUTE, NOT_FOUND, SIGNALLED = 124, 126, 127, 128
+TIMED_OUT, CANNOT_EXECUTE, NOT_FOUND = 124, 126, 127
 
 
 @dataclass(frozen=True, slots=True)
 class Exit:
+    """How a command ended."""
+
     status: int
-    """As a shell would report it."""
+    """The exit status, as a shell would report it."""
     finish_reason: FinishReason
     start_error: str = ""
     """Why it was never started."""
@@ -36,7 +39,9 @@ def run_child(
     listeners: Mapping[int, Callable[[bytes], None]] | None = None,
     merge: bool = False,
 ) -> Exit:
-    """`listeners` get the output on descriptor 1 or 2 as it passes, and `merge` sends 2 to the tap on 1.
+    """Runs the user's command in our process group and on our terminal, and says how it ended.
+
+    `listeners` get the output on descriptor 1 or 2 as it passes, and `merge` sends 2 to the tap on 1.
 
     With a `timeout`, `environment` needs a TRACEPARENT of its own, by which stray descendants are found.
     """
@@ -60,7 +65,7 @@ def run_child(
     if timed_out:
         return Exit(TIMED_OUT, FinishReason.CANCELLED)
     signal = max(0, -child.returncode)
-    status = SIGNALLED + signal if signal else child.returncode
+    status = shell_status(child.returncode)
     if was_asked_to_stop or asks_to_stop(signal):
         return Exit(status, FinishReason.CANCELLED, signal=signal)
     return Exit(status, FinishReason.ERROR if status else FinishReason.SUCCESS, signal=signal)
@@ -81,7 +86,7 @@ def _start(command: Sequence[str], environment: Mapping[str, str], taps: dict[in
 
 
 def _wait(child: subprocess.Popen[bytes], timeout: float | None, environment: Mapping[str, str]) -> bool:
-    """Whether it ran out of time."""
+    """Waits for the child, and says whether it ran out of time."""
     if not timeout:
         child.wait()
         return False
@@ -90,7 +95,7 @@ def _wait(child: subprocess.Popen[bytes], timeout: float | None, environment: Ma
     def expire() -> None:
         expired.set()
         with Guard("ending the agent's processes"):
-            end_family(child.pid, ("TRACEPARENT", environment["TRACEPARENT"]))
+            end_family(child, GRACE_SECONDS, ("TRACEPARENT", environment["TRACEPARENT"]))
         child.kill()
 
     timer = threading.Timer(min(timeout, threading.TIMEOUT_MAX), expire)

@@ -1,7 +1,9 @@
 """The processes around a child: its descendants, and those that only record its output."""
 
 import os
+import signal
 import stat
+import subprocess
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -13,32 +15,54 @@ GRACE_SECONDS = 5.0
 _RECORDERS = ("tee", "cat", "ts", "gzip", "grep", "sed", "awk", "tail")
 
 
-def end_family(child_pid: int, marker: tuple[str, str]) -> None:
-    """SIGTERM, then SIGKILL. `marker` is an environment variable that finds descendants whose parent has gone."""
+def end_family(child: subprocess.Popen[bytes], grace: float = 0, marker: tuple[str, str] | None = None) -> None:
+    """Kills a child, its descendants and any process group that it leads, and waits for the child.
+
+    With a `grace`, they first get SIGTERM and that many seconds. `marker` is an environment variable and its value,
+    which finds descendants whose parent has gone.
+    """
+    family = _members(child, marker)
+    try:
+        if grace:
+            _send(signal.SIGTERM, child, family)
+            deadline = time.monotonic() + grace
+            while (child.poll() is None or any(map(_is_alive, family))) and time.monotonic() < deadline:
+                time.sleep(0.02)
+            family |= _members(child, marker)
+    finally:
+        _send(getattr(signal, "SIGKILL", signal.SIGTERM), child, family)
+        child.kill()
+    child.wait()
+
+
+def _send(number: int, child: subprocess.Popen[bytes], family: set["Process"]) -> None:
+    """Signals each process once, since a second SIGTERM makes many programs quit without cleaning up."""
     import psutil
 
-    family = _members(child_pid, marker)
+    has_groups = os.name == "posix"
+    if has_groups:
+        with suppress(OSError):
+            os.killpg(child.pid, number)
     for process in family:
-        with suppress(psutil.Error):
-            process.terminate()
-    deadline = time.monotonic() + GRACE_SECONDS
-    while any(map(_is_alive, family)) and time.monotonic() < deadline:
-        time.sleep(0.02)
-    for process in family | _members(child_pid, marker):
-        with suppress(psutil.Error):
-            process.kill()
+        with suppress(psutil.Error, OSError):
+            if not has_groups or os.getpgid(process.pid) != child.pid:
+                process.send_signal(number)
 
 
-def _members(child_pid: int, marker: tuple[str, str]) -> set["Process"]:
+def _members(child: subprocess.Popen[bytes], marker: tuple[str, str] | None) -> set["Process"]:
     import psutil
 
-    ours = psutil.Process()
-    heads = {process for process in ours.children() if process.pid == child_pid}
-    for process in psutil.process_iter():
+    heads = set()
+    if child.returncode is None:  # Otherwise its id may be another process's by now.
         with suppress(psutil.Error):
-            is_new = process.create_time() >= ours.create_time() and process != ours
-            if is_new and process.environ().get(marker[0]) == marker[1]:
-                heads.add(process)
+            heads.add(psutil.Process(child.pid))
+    if marker:
+        ours = psutil.Process()
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                is_new = process.create_time() >= ours.create_time() and process != ours
+                if is_new and process.environ().get(marker[0]) == marker[1]:
+                    heads.add(process)
     family = set(heads)
     for head in heads:
         with suppress(psutil.Error):

@@ -4,8 +4,8 @@ import os
 import subprocess
 from collections.abc import Iterable, Mapping
 
+from effectspan import processes
 from effectspan.context.operations import muted
-from effectspan.processes.killing import kill_all
 
 _INERT = ("core.fsmonitor=false", f"core.hooksPath={os.devnull}", "protocol.allow=never")
 # Set when we run inside a git hook, where they would point every question at the hook's repository.
@@ -16,7 +16,7 @@ _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FE
 
 
 class GitError(OSError):
-    """Its `strerror` is safe to export. What git printed is not, since it may quote an address."""
+    """Git gave no answer. `strerror` is safe to export: it leaves out what git printed, which may hold an address."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(0, reason)
@@ -25,23 +25,16 @@ class GitError(OSError):
 def git(
     folder: str, *arguments: str, timeout: float = 30, stdin: bytes = b"", variables: Mapping[str, str] | None = None
 ) -> subprocess.CompletedProcess[bytes]:
-    """Never pass a command that reads the work tree, such as `status` or `diff`: those run filters."""
+    """Runs git in `folder`, and gives its return code and output.
+
+    Never pass a command that reads the work tree, such as `status` or `diff`: those run filters.
+    """
     environment = {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
     environment |= _QUIET | dict(variables or {})
     settings = [word for setting in _INERT for word in ("-c", setting)]
     command = ["git", "--no-pager", "--no-replace-objects", "-C", folder, *settings, *arguments]
-    pipe = subprocess.PIPE
-    # In a session of its own, it has no terminal to prompt on, and can be ended together with its helpers.
-    with (
-        muted(),
-        subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True) as run,
-    ):
-        try:
-            output, errors = run.communicate(stdin, timeout)
-        except BaseException:
-            kill_all(run)
-            raise
-    return subprocess.CompletedProcess(command, run.returncode, output, errors)
+    with muted():
+        return processes.run(command, environment=environment, stdin=stdin, timeout=timeout)
 
 
 def ask(
