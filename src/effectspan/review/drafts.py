@@ -47,18 +47,11 @@ def likeliest(paths: Sequence[str], roots: Sequence[str], is_expected: Callable[
     if len(paths) <= MAX_ARTIFACTS:
         return list(paths)
 
-    @cache
-    def rules_in(folder: str) -> IgnoreRules | None:
-        if folder in roots:
-            return IgnoreRules.for_root(folder)
-        if not any(is_within(folder, root) for root in roots):
-            return IgnoreRules()
-        outer = rules_in(os.path.dirname(folder))
-        return outer and outer.inside(folder)
+    rules_in = cache(IgnoreRules.for_root)
 
     def is_ignored(path: str) -> bool:
-        rules = rules_in(os.path.dirname(path))
-        return path not in roots and (rules is None or rules.ignores(path))
+        root = max((root for root in roots if is_within(path, root)), key=len, default=path)
+        return path != root and rules_in(root).ignores_path(path, below=root)
 
     wanted = [path for path in paths if is_expected(path) or not is_ignored(path)] or paths
     return sorted(wanted, key=lambda path: (not is_expected(path), path.count("/")))[:MAX_ARTIFACTS]

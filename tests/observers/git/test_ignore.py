@@ -1,6 +1,7 @@
 import itertools
 import os
 import random
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -38,3 +39,15 @@ def test_agrees_with_git(work, seed):
         top = os.path.realpath(work)
         by_git = set(sh("git ls-files --others --exclude-standard").splitlines())
         assert set(unignored(IgnoreRules.for_root(top), top)) == by_git, texts
+
+
+def test_a_path_is_ignored_by_the_folders_on_the_way_to_it(tmp_path):
+    for repository in (tmp_path, tmp_path / "build/clone"):
+        subprocess.run(["git", "init", "-q", repository], check=True)
+    (tmp_path / ".gitignore").write_text("build/\n*.log\n")
+    root = str(tmp_path.resolve())
+    rules = IgnoreRules.for_root(root)
+    paths = [f"{root}/{name}" for name in ("a/b/c.txt", "a/b/c.log", "build/a/c.txt", "build/clone/c.txt")]
+    assert [rules.ignores_path(path, below=root) for path in paths] == [False, True, True, True]
+    assert [IgnoreRules().ignores_path(path) for path in paths] == [False, True, True, False]
+    assert rules.ignores_path(f"{root}/build", below=root, is_folder=True)

@@ -11,7 +11,7 @@ from effectspan.observers.commands.output import Output
 from effectspan.observers.commands.programs import is_plain, simple_commands
 from effectspan.observers.commands.receipt import Receipt
 from effectspan.observers.files.paths import is_within, resolve
-from effectspan.observers.files.writes import GitIgnored
+from effectspan.observers.git.ignore import IgnoreRules
 from effectspan.parsing import shell
 
 Event = Mapping[str, Any]
@@ -84,7 +84,8 @@ def blind_spot(event: Event, receipt: Receipt | None, project: str) -> str | Non
     outside = [place for place in places if not is_within(place, project) and not place.startswith(("/dev/", "/proc/"))]
     if outside:
         return "may have written outside the project"
-    return "edited a file that git ignores" if not receipt and any(map(GitIgnored(), places)) else None
+    is_ignored = not receipt and any(map(IgnoreRules().ignores_path, places))
+    return "edited a file that git ignores" if is_ignored else None
 
 
 def _redirected_to(script: str) -> list[str]:

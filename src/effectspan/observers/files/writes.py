@@ -16,7 +16,6 @@ from effectspan.observers.files.paths import file_uri, is_within, names_below
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.state import UNDECIDED_REASON, Change, FileChange, FileState, compare, read_states
 from effectspan.observers.git.ignore import IgnoreRules
-from effectspan.observers.git.repository import Repository
 
 _NOT_FILES = ("/dev/null", "/dev/pts/", "/dev/tty", "/proc/", "/sys/")
 _MAX_RECENT = 4096
@@ -137,7 +136,7 @@ def observe(owner: Operation, scope: FileScope) -> Observation:
     seen, writes = Observation(), owner.writes
     if writes is None or not (writes.before or writes.stray):
         return seen
-    ignored = GitIgnored()
+    ignored = IgnoreRules().ignores_path
     for found in _changes(writes.stray, scope):
         if found.path not in writes.before and not ignored(found.path):
             seen.gaps.append(f"{found.path} was written by a thread that belongs to no tool call")
@@ -171,25 +170,3 @@ def _changes(images: dict[str, FileState | None], scope: FileScope) -> list[File
     after = read_states(before)
     changes = ((path, compare(image, after[path])) for path, image in sorted(before.items()))
     return [FileChange(path, change, after[path]) for path, change in changes if change]
-
-
-class GitIgnored:
-    """Whether git ignores a path, reading each folder's rules once."""
-
-    def __init__(self) -> None:
-        self._rules: dict[str, IgnoreRules | None] = {}
-
-    def __call__(self, path: str) -> bool:
-        rules = self._rules_in(os.path.dirname(path))
-        return rules is None or (rules.patterns.decide(path) and not rules.tracks(path))
-
-    def _rules_in(self, folder: str) -> IgnoreRules | None:
-        if folder not in self._rules:
-            if repository := Repository.at(folder):
-                self._rules[folder] = IgnoreRules.for_top(repository)
-            elif folder == os.path.dirname(folder):
-                self._rules[folder] = IgnoreRules()
-            else:
-                outer = self._rules_in(os.path.dirname(folder))
-                self._rules[folder] = outer and outer.inside(folder)
-        return self._rules[folder]

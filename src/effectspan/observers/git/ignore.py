@@ -1,5 +1,6 @@
-"""What git ignores in one folder."""
+"""What git ignores."""
 
+import os
 from dataclasses import dataclass, field
 
 from effectspan.observers.git.patterns import Patterns
@@ -11,10 +12,11 @@ ANY_NAME = "\u2603"
 
 @dataclass(frozen=True, slots=True)
 class IgnoreRules:
-    """Outside a repository, git ignores nothing."""
+    """The ignore rules that hold in one folder. Outside a repository, git ignores nothing."""
 
     repository: Repository | None = None
     patterns: Patterns = field(default_factory=Patterns)
+    _walked: dict[tuple[str, str], "IgnoreRules | None"] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def for_root(cls, root: str) -> "IgnoreRules":
@@ -51,8 +53,31 @@ class IgnoreRules:
     def ignores(self, path: str) -> bool:
         return bool(self.patterns) and not self.tracks(path) and self.patterns.decide(path)
 
+    def ignores_path(self, path: str, *, below: str = "", is_folder: bool = False) -> bool:
+        """Whether git ignores a path at any depth, or a folder on the way to it. Each folder's rules are read once.
+
+        `below` is the folder that these rules are for. Without it, the nearest repository around the path decides.
+        """
+        rules = self._walk_to(path if is_folder else os.path.dirname(path), below)
+        return rules is None or (not is_folder and rules.ignores(path))
+
+    def _walk_to(self, folder: str, top: str) -> "IgnoreRules | None":
+        if folder == top:
+            return self
+        if (folder, top) not in self._walked:
+            rules: IgnoreRules | None
+            if not top and (repository := Repository.at(folder)):
+                rules = self.for_top(repository)
+            elif folder == os.path.dirname(folder):
+                rules = IgnoreRules()
+            else:
+                outer = self._walk_to(os.path.dirname(folder), top)
+                rules = outer and outer.inside(folder)
+            self._walked[folder, top] = rules
+        return self._walked[folder, top]
+
     def inside(self, folder: str) -> "IgnoreRules | None":
-        """None for an ignored subfolder. One that holds tracked files is entered, and only those count."""
+        """The rules in a subfolder, or None if it is ignored. In an ignored one, tracked files still count."""
         if not self.patterns.decide(folder + "/"):
             return self.descend(folder)
         if self.tracks(folder, is_folder=True):

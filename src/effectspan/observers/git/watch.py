@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from effectspan.context.operations import Operation, after_fork_in_child
 from effectspan.model.effects import Observation
-from effectspan.observers.files.paths import as_prefix, is_within, names_below
+from effectspan.observers.files.paths import is_within
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.survey import survey
 from effectspan.observers.files.writes import made_by
@@ -136,11 +136,7 @@ def unignored(folders: Iterable[str], scope: FileScope) -> list[str]:
 
 def _counts(folder: str, scope: FileScope) -> bool:
     root = max((root for root in scope.watch if is_within(folder, root)), key=len, default=folder)
-    rules: IgnoreRules | None = IgnoreRules.for_root(root)
-    for name in names_below(root, folder) or ():
-        root = as_prefix(root) + name
-        rules = rules and rules.inside(root)
-    return rules is not None
+    return not IgnoreRules.for_root(root).ignores_path(folder, below=root, is_folder=True)
 
 
 def _upwards(folder: str, scope: FileScope) -> Iterable[str]:
