@@ -185,9 +185,20 @@ def test_a_file_that_is_already_open_casts_doubt_on_the_zero():
     assert (opened_inside.verdict, opened_before["verdict"]) == ("unknown", "unknown")
 
 
-def test_a_descriptor_that_no_file_object_holds_casts_no_doubt():
-    saved_output = os.open("../output.txt", os.O_WRONLY | os.O_CREAT)
-    try:
-        assert judged(lambda: "ok")["verdict"] == "zero_effect"
-    finally:
-        os.close(saved_output)
+@pytest.mark.parametrize("start", ["test_agent.py", "-m pytest -q -p no:cacheprovider test_agent.py"])
+def test_redirected_or_captured_output_casts_no_doubt(start):
+    Path("test_agent.py").write_text(
+        "import os, effectspan\n"
+        "def verdict():\n"
+        "    with effectspan.run('job') as run:\n"
+        "        effectspan.tool(lambda: 'ok')()\n"
+        "    return run.verdict\n"
+        "def test_agent():\n"
+        "    os.dup(1)\n"
+        "    assert verdict() == 'zero_effect'\n"
+        "if __name__ == '__main__':\n"
+        "    test_agent()\n"
+    )
+    line = f'PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 "$0" {start} > out.txt 2> errors.txt 7> other.txt'
+    status = subprocess.run(["sh", "-c", line, sys.executable]).returncode
+    assert status == 0, Path("out.txt").read_text() + Path("errors.txt").read_text()

@@ -1,7 +1,5 @@
 """A last look before a zero is trusted with no scope: did a C extension, or a file opened earlier, write unseen?"""
 
-import gc
-import io
 import logging
 import os
 import sys
@@ -9,7 +7,6 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -62,24 +59,32 @@ def unaccounted_file(periods: list[DiskActivity], since_ns: int, scope: FileScop
 
 
 def file_held_open(since_ns: int, scope: FileScope) -> str | None:
-    """One that was opened to be written before the run. What a tool call wrote to it may still be in a buffer."""
+    """A file that was opened to be written before the run. What a tool call wrote to it may still be in a buffer."""
     with suppress(OSError):
-        for descriptor in os.listdir("/proc/self/fd"):
+        descriptors = [int(name) for name in os.listdir("/proc/self/fd")]
+        for descriptor in descriptors:
             with suppress(OSError):
                 link = f"/proc/self/fd/{descriptor}"
                 # The link's mode is the descriptor's. Databases are opened to be read as well, and have observers.
                 path = os.readlink(link) if os.lstat(link).st_mode & 0o600 == 0o200 else ""
                 is_suspect = os.path.isfile(path) and _nobody_accounts_for(path, since_ns, scope)
-                if is_suspect and _was_opened_by_name(int(descriptor), path):
+                if is_suspect and not _is_redirection(descriptor, descriptors):
                     return path
     return None
 
 
-@lru_cache(maxsize=64)
-def _was_opened_by_name(descriptor: int, _path: str) -> bool:
-    """By Python code. Otherwise it was inherited, or is a saved copy of the standard output, as test runners keep."""
-    files = (each for each in gc.get_objects() if type(each) is io.FileIO)
-    return any(not file.closed and file.fileno() == descriptor and not isinstance(file.name, int) for file in files)
+def _is_redirection(descriptor: int, descriptors: list[int]) -> bool:
+    """Whether its file came from whoever started the process, as with `> out.txt`. Python's own aren't inheritable."""
+    files = {}
+    for each in descriptors:
+        with suppress(OSError):
+            files[each] = os.fstat(each)
+    # A test runner saves a copy of each standard stream, and then opens a nameless file to take the stream's place.
+    captures = [files[each] for each in (1, 2) if each in files and files[each].st_nlink == 0]
+    stand_ins = [each for each, file in files.items() if any(os.path.samestat(file, other) for other in captures)]
+    last_stream = max([2, *stand_ins])
+    copies = (each for each, file in files.items() if os.path.samestat(file, os.fstat(descriptor)))
+    return any(each <= last_stream or os.get_inheritable(each) for each in copies)
 
 
 def _nobody_accounts_for(path: str, since_ns: int, scope: FileScope) -> bool:
