@@ -1,6 +1,5 @@
 """The frameworks that `instrument()` knows."""
 
-import re
 from dataclasses import dataclass
 from importlib import metadata
 
@@ -32,12 +31,13 @@ class Framework:
             return None
 
     def supports(self, version: str) -> bool:
-        return _release(self.oldest) <= _release(version) < _release(self.too_new)
+        """Whether the version is in our range. A pre-release counts as the release that it leads to."""
+        from packaging.version import InvalidVersion, Version
 
-
-def _release(version: str) -> tuple[int, ...]:
-    numbers = re.match(r"\d+(\.\d+)*", version)
-    return (*map(int, numbers.group().split(".")), 0, 0)[:3] if numbers else ()
+        try:
+            return Version(self.oldest) <= Version(Version(version).base_version) < Version(self.too_new)
+        except InvalidVersion:
+            return False
 
 
 FRAMEWORKS = {

@@ -1,5 +1,6 @@
 import math
 import signal
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -86,17 +87,15 @@ def _scenarios(
 
 
 def _with_progress(series: "Series", parallel: int) -> Trials:
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    console, done = Console(stderr=True), len(series.journal.done)
+    done = len(series.journal.done)
     if done:
         click.echo(f"effectspan: resuming after {done} of {len(series)} trials; --restart starts over", err=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     try:
-        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-            bar = progress.add_task("trials", total=len(series), completed=done)
-            return series.run(parallel, lambda _: progress.advance(bar))
+        if not sys.stderr.isatty():
+            return series.run(parallel)
+        with click.progressbar(length=len(series), label="trials", show_pos=True, file=sys.stderr) as bar:
+            bar.update(done)
+            return series.run(parallel, lambda _: bar.update(1))
     except KeyboardInterrupt:
         click.echo(f"effectspan: stopped after {len(series.journal.done)} trials; run it again to resume", err=True)
         raise
