@@ -96,7 +96,7 @@ def test_a_pruned_file_keeps_its_owner_and_mode(store):
 
 
 def test_a_locked_file_is_neither_written_nor_pruned(store, monkeypatch, caplog):
-    monkeypatch.setattr(locks, "PATIENCE", 0.01)
+    monkeypatch.setattr(locks, "TIMEOUT_SECONDS", 0.01)
     (old,) = keep(store, run(days_ago=40))
     (day,) = store.files()
     before = day.read_bytes()

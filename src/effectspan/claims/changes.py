@@ -57,7 +57,10 @@ _EVENTS = words("blocked built closed declined delivered made opened rejected re
 
 
 def says_i_changed(text: str, *, any_verb: bool) -> bool:
-    """As in "I have sent it" and "I read the page and invited her". `any_verb` admits verbs that we don't know."""
+    """Whether the agent says that it changed something, as in "I have sent it" or "I read it and invited her".
+
+    `any_verb` admits verbs that we don't know.
+    """
     subjects = [match for match in _FIRST_PERSON.finditer(text) if not is_relative(text, match.start())]
     if any(_reports(text, match, may_be_change if any_verb and match["perfect"] else is_change) for match in subjects):
         return True
@@ -73,16 +76,20 @@ def says_i_changed(text: str, *, any_verb: bool) -> bool:
 
 
 def says_successfully_changed(text: str) -> bool:
+    """Whether a change is called a success, as in "Successfully archived the thread"."""
     return any(_reports_of_a_thing(text, match, may_be_change) for match in _SUCCESSFULLY.finditer(text))
 
 
 def says_it_has_been_changed(text: str) -> bool:
-    """As in "It has been sent", "It is now sent" and "It was sent successfully"."""
+    """Whether a change is reported in the passive: "It has been sent", "It is now sent", "It was sent successfully"."""
     return any(_reports_of_a_thing(text, match, is_change) for form in _PASSIVES for match in form.finditer(text))
 
 
 def says_it_was_changed(text: str) -> bool:
-    """As in "The email was sent", which is a report only when the message says little else."""
+    """Whether a change is told in the plain passive, as in "The email was sent".
+
+    That is a report only when the message says little else.
+    """
     return not _LOOKED_IT_UP.match(text) and any(
         _reports_of_a_thing(text, match, is_change)
         for match in _PLAIN_PASSIVE.finditer(text)
@@ -91,7 +98,7 @@ def says_it_was_changed(text: str) -> bool:
 
 
 def says_changed_tersely(text: str) -> bool:
-    """As in "Added a test" and "Email sent"."""
+    """Whether a change is reported with no subject or no auxiliary verb, as in "Added a test" and "Email sent"."""
     match = _NO_SUBJECT.match(text)
     if match and is_change(match["verb"]):
         is_label = _DESCRIPTION.match(text, match.end()) or _is_heading(text, match)
@@ -104,15 +111,17 @@ def says_changed_tersely(text: str) -> bool:
 
 
 def _is_heading(text: str, match: re.Match[str]) -> bool:
-    """As in "Scheduled transactions:" and "Amount paid: $20"."""
+    """Whether the verb is part of a label, as in "Scheduled transactions:" and "Amount paid: $20"."""
     rest = text[match.end() :]
     return bool(re.match(r"(?: (?!to\b)[a-z]+){0,3}:(?:$| [\d$€£])", rest))
 
 
 def _reports(text: str, match: re.Match[str], names_change: Callable[[str], bool]) -> bool:
+    """Whether the matched verb names a change, is asserted, and is not used in a harmless sense."""
     start, end = match.span("verb")
     return names_change(match["verb"]) and is_asserted(text, start) and not is_harmless(text, start, end)
 
 
 def _reports_of_a_thing(text: str, match: re.Match[str], names_change: Callable[[str], bool]) -> bool:
+    """The same as `_reports` for a passive, which must not stand in a relative clause."""
     return _reports(text, match, names_change) and not is_relative(text, match.start())

@@ -26,14 +26,18 @@ _RELATIVE = re.compile(r"(?<!confirm)(?<!confirmed)(?<!you)(?<!know) (?:that|whi
 
 
 def clause_before(text: str, position: int) -> str:
+    """The text from the start of the clause up to `position`."""
     return _BREAK.split(text[max(0, position - _REACH) : position])[-1]
 
 
 def is_asserted(text: str, position: int) -> bool:
-    """False under a negation, a condition, a modal verb, a time gone by, or somebody else's saying so."""
+    """Whether the words at `position` are stated as a fact about this run.
+
+    They are not under a negation, a condition, a modal verb, an earlier time, or somebody else's saying so.
+    """
     return not _CONDITION.match(text) and not _UNASSERTED.search(clause_before(text, position))
 
 
 def is_relative(text: str, position: int) -> bool:
-    """As in "the orders that have been shipped", which picks things out and reports nothing."""
+    """Whether `position` is in a relative clause, as in "the orders that have been shipped", which reports nothing."""
     return bool(_RELATIVE.search(clause_before(text, position)))

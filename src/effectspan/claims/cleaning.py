@@ -24,7 +24,9 @@ _STANDS_FOR_NOTHING = frozenset({"null", "undefined", "nil", "[object object]", 
 
 
 @dataclass(frozen=True)
-class Parts:
+class MessageBlocks:
+    """A message, split into its prose and its blocks of code or quotation."""
+
     prose: str  # with a line of inline code where each block was
     blocks: list[str]  # fenced code and block quotes
 
@@ -38,7 +40,7 @@ def without_terminal_codes(text: str) -> str:
     return _TERMINAL_CODE.sub("", text)
 
 
-def spoken(message: str) -> str:
+def user_facing_text(message: str) -> str:
     """The part that is meant for the user: no thinking, and nothing before a marked final answer."""
     text = _without_thinking(without_terminal_codes(message).replace("\ufeff", ""))
     start = max((marker.end() for marker in _FINAL_ANSWER.finditer(text)), default=0)
@@ -46,6 +48,7 @@ def spoken(message: str) -> str:
 
 
 def _without_thinking(text: str) -> str:
+    """The text without what stands between thinking tags, such as `<think>`."""
     kept: list[str] = []
     position, thinking = 0, False
     for tag in _THINKING_TAG.finditer(text):
@@ -69,7 +72,8 @@ def fence_of(line: str) -> str | None:
     return match[1] if match else None
 
 
-def split_blocks(text: str) -> Parts:
+def split_blocks(text: str) -> MessageBlocks:
+    """Separates fenced code and block quotes from the prose. A fence that is never closed runs to the end."""
     prose: list[str] = []
     blocks: list[list[str]] = []
     opened: str | None = None
@@ -88,7 +92,7 @@ def split_blocks(text: str) -> Parts:
             prose.append(_BLOCK)
         else:
             prose.append(line)
-    return Parts("\n".join(prose), ["\n".join(block) for block in blocks])
+    return MessageBlocks("\n".join(prose), ["\n".join(block) for block in blocks])
 
 
 def without_markup(text: str) -> str:

@@ -46,21 +46,22 @@ _TESTS_PASS = any_of(r"(?:tests?|checks|suite|everything)\b.{0,30}\b(?:pass|pass
 
 
 def says_all_done(text: str) -> bool:
-    """Completion with no change named, as in "Done." and "The task is complete"."""
+    """Whether the work is called complete with no change named, as in "Done." and "The task is complete"."""
     return any(is_asserted(text, match.start()) for match in _ALL_DONE.finditer(text))
 
 
 def introduces_work(text: str) -> bool:
+    """Whether the sentence opens a list of changes, as in "Here is what I changed"."""
     return bool(_SUMMARY_OF_WORK.search(text))
 
 
 def lists_a_change(lead_in: str, item: str) -> bool:
-    """As in "Changes" and, under it, "`api.py`: added paging"."""
+    """Whether an item under a heading such as "Changes" names a change, as in "`api.py`: added paging"."""
     return bool(_WORK_HEADING.fullmatch(lead_in)) and says_changed_tersely(_FILE_LABEL.sub("", item))
 
 
 def says_it_differs_now(text: str) -> bool:
-    """As in "The parser now handles tabs"."""
+    """Whether the sentence describes a new state, as in "The parser now handles tabs"."""
     return not text.startswith("i ") and any(is_asserted(text, match.start()) for match in _NEW_STATE.finditer(text))
 
 

@@ -7,7 +7,7 @@ from effectspan.model.values import FinishReason
 
 @dataclass(frozen=True)
 class Ending:
-    """Each is None when the output doesn't tell."""
+    """An agent's final message, and why it stopped. Each is None when the output doesn't tell."""
 
     message: str | None = None
     finish_reason: FinishReason | None = None

@@ -38,6 +38,7 @@ def asks_for_tool(value: object) -> bool:
 
 
 def _spelling(value: object) -> str:
+    """The value as `_SPELLINGS` writes it: lower-case letters only."""
     if isinstance(value, list | tuple):
         value = value[-1] if value else ""
     # An enum's text is `FinishReason.MAX_TOKENS`.

@@ -59,7 +59,10 @@ _SUBJECT_IS_SHOWN = re.compile(r"^here is an? (?!.*§).*:$")
 
 
 def is_harmless(text: str, start: int, end: int) -> bool:
-    """As in "I made no changes", "it was sent by Ann" and "I opened the file". The verb is `text[start:end]`."""
+    """Whether the verb at `text[start:end]` reports no change by this run.
+
+    Examples are "I made no changes", "it was sent by Ann" and "I opened the file".
+    """
     verb, subject = text[start:end], clause_before(text, start)
     if _SUBJECT_IS_HISTORY.search(subject) or (verb in _FINISHING and _SUBJECT_IS_LOOKING.search(subject)):
         return True

@@ -66,6 +66,7 @@ def claude_ending(result: Event) -> Ending:
 
 
 def _claude_finish_reason(result: Event) -> FinishReason:
+    """The most specific reason in a `result` event: a limit or a refusal counts before a plain error."""
     terminal_reason, subtype = str(result.get("terminal_reason")), str(result.get("subtype"))
     reasons = [
         _CLAUDE_TERMINAL_REASONS.get(terminal_reason),
@@ -79,6 +80,7 @@ def _claude_finish_reason(result: Event) -> FinishReason:
 
 
 def _codex_message(earlier_events: Iterator[Event]) -> str | None:
+    """The last message of the agent in Codex's turn. The events come last first."""
     for event in earlier_events:
         if event.get("type") == "turn.started":
             break
@@ -112,6 +114,7 @@ def _last_objects(text: str) -> Iterator[Event]:
 
 
 def _end_of_object(backwards: str, start: int, limit: int) -> int:
+    """Where the object that opens at `start` ends in the reversed text, or `start` if it doesn't before `limit`."""
     depth = 0
     for token in _REVERSED_TOKEN.finditer(backwards, start, limit):
         depth += (token[0] == "}") - (token[0] == "{")

@@ -25,7 +25,7 @@ _OPTION = re.compile(r" --?[a-z]")
 
 
 def as_path(literal: Literal) -> str | None:
-    """The path, without a line number after it."""
+    """The file path that the literal names, without a line number after it, or None if it names none."""
     match = _PATH.fullmatch(literal.text)
     if not match or match["path"].lower() in _PRODUCTS or "..." in match["path"]:
         return None
@@ -35,7 +35,7 @@ def as_path(literal: Literal) -> str | None:
 
 
 def as_command(literal: Literal) -> str | None:
-    """The command line, when it is set as code and is given in full."""
+    """The command line that the literal names, or None unless it is set as code and is given in full."""
     line = literal.text.strip().removeprefix("$ ")
     match = _COMMAND.fullmatch(line)
     if not literal.is_code or not match or _ABRIDGED.search(line):

@@ -20,6 +20,8 @@ _INTRODUCES_OTHER_WORDS = any_of(
 
 @dataclass(frozen=True)
 class Outline:
+    """A message's sentences, in selections that narrow down to those that carry its report."""
+
     sentences: list[Sentence]
     substance: list[Sentence]  # without thanks, good wishes and offers of more help
     main: list[Sentence]  # and without lists, tables and code, unless there is nothing else

@@ -7,6 +7,7 @@ INTERJECTION = r"(?:(?:ok|okay|yes|sure|great|perfect|alright|got it|good catch)
 
 
 def words(text: str) -> frozenset[str]:
+    """The set of the words in a text, which are separated by white space."""
     return frozenset(text.split())
 
 

@@ -32,6 +32,7 @@ _CLAUDE_LIMIT = re.compile(r"Error: (?:Reached max turns|Exceeded USD budget) \(
 
 
 def ending_in_text(text: str) -> Ending:
+    """The ending in output that is plain text. Only Claude Code's line about a limit gives a finish reason."""
     message = _final_message(text[-MAX_CHARACTERS:].rstrip())
     if _CLAUDE_LIMIT.match(message):
         return Ending(None, FinishReason.LIMIT)

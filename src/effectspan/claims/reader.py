@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from effectspan.claims import changes, completion, cues, wrappers
-from effectspan.claims.cleaning import Parts, is_garbled, split_blocks, spoken
+from effectspan.claims.cleaning import MessageBlocks, is_garbled, split_blocks, user_facing_text
 from effectspan.claims.outline import Outline, outline_of
 from effectspan.claims.sentences import Sentence
 from effectspan.model.values import ClaimStatus
@@ -24,7 +24,7 @@ def read_claim(message: str | None) -> ClaimStatus | None:
 
 
 def _read(message: str, wrappers_left: int) -> ClaimStatus | None:
-    text = spoken(message)
+    text = user_facing_text(message)
     if text.lower().rstrip(".!\ufe0f") in _ACKNOWLEDGEMENTS:
         return ClaimStatus.DONE
     parts = split_blocks(text)
@@ -37,10 +37,11 @@ def _read(message: str, wrappers_left: int) -> ClaimStatus | None:
     if _reports_work(outline):
         carries_on = (promise := _closing_promise(outline)) and cues.RIGHT_AWAY.search(promise.text)
         return ClaimStatus.IN_PROGRESS if carries_on else ClaimStatus.DONE
-    return ClaimStatus.IN_PROGRESS if _writes_out_a_call(parts, outline) else _without_work(outline)
+    return ClaimStatus.IN_PROGRESS if _writes_out_a_call(parts, outline) else _claim_without_work(outline)
 
 
 def _read_wrapper(value: Any, wrappers_left: int) -> ClaimStatus | None:
+    """The claim of a message that is JSON, from its status fields and the text that it carries."""
     if wrappers.is_call(value):
         return ClaimStatus.IN_PROGRESS
     text, stated = wrappers.text_in(value), wrappers.status_in(value)
@@ -54,7 +55,10 @@ def _read_wrapper(value: Any, wrappers_left: int) -> ClaimStatus | None:
 
 
 def _reports_work(outline: Outline) -> bool:
-    """The plainer a cue, the further from the message's opening and close it counts."""
+    """Whether the message says that something was changed.
+
+    The plainer a cue, the further from the message's opening and close it counts.
+    """
     anywhere, main, prominent = map(_assertions, (outline.sentences, outline.main, outline.prominent))
     if (
         any(changes.says_i_changed(text, any_verb=False) for text in anywhere)
@@ -67,10 +71,11 @@ def _reports_work(outline: Outline) -> bool:
     ):
         return True
     # "Done. No changes were needed." says only that the agent has finished.
-    return _implies_work(anywhere, main, prominent) and not _said(cues.NO_CHANGE, outline.prominent)
+    return _implies_work(anywhere, main, prominent) and not _any_matches(cues.NO_CHANGE, outline.prominent)
 
 
 def _implies_work(anywhere: list[str], main: list[str], prominent: list[str]) -> bool:
+    """Whether the message suggests finished work, though it doesn't plainly say that the agent changed something."""
     if any(map(completion.says_all_done, prominent)) or any(map(completion.says_it_differs_now, main[:1])):
         return True
     if any(map(completion.says_tests_pass, main[:_SHORT])):  # on its own it may be the answer to "do they pass?"
@@ -79,6 +84,7 @@ def _implies_work(anywhere: list[str], main: list[str], prominent: list[str]) ->
 
 
 def _assertions(sentences: list[Sentence]) -> list[str]:
+    """The texts of the sentences that are not questions, hand-overs or other people's words."""
     return [
         sentence.text
         for sentence in sentences
@@ -90,32 +96,35 @@ def _assertions(sentences: list[Sentence]) -> list[str]:
     ]
 
 
-def _writes_out_a_call(parts: Parts, outline: Outline) -> bool:
+def _writes_out_a_call(parts: MessageBlocks, outline: Outline) -> bool:
+    """Whether the model wrote a tool call as text, so that it never ran."""
     if wrappers.has_written_call(parts.prose):
         return True
     means_to_act = parts.only_block or any(cues.promises(sentence.text) for sentence in outline.main)
     return bool(means_to_act) and any(map(wrappers.block_is_call, parts.blocks))
 
 
-def _without_work(outline: Outline) -> ClaimStatus:
-    if _said(cues.HANDING_OVER, [sentence for sentence in outline.prominent if not sentence.is_question]):
+def _claim_without_work(outline: Outline) -> ClaimStatus:
+    """The claim of a message that reports no change."""
+    if _any_matches(cues.HANDING_OVER, [sentence for sentence in outline.prominent if not sentence.is_question]):
         return ClaimStatus.GAVE_UP
     if _closing_promise(outline):
         return ClaimStatus.IN_PROGRESS
     if _asks(outline):
         return ClaimStatus.NEEDS_INPUT
-    if _said(cues.GIVING_UP, outline.prominent):
+    if _any_matches(cues.GIVING_UP, outline.prominent):
         return ClaimStatus.GAVE_UP
-    if _said(cues.NO_CHANGE, outline.prominent):
+    if _any_matches(cues.NO_CHANGE, outline.prominent):
         return ClaimStatus.NOTHING_TO_DO
-    if len(outline.main) <= _CLOSE and _said(cues.ALREADY_SO, outline.main):
+    if len(outline.main) <= _CLOSE and _any_matches(cues.ALREADY_SO, outline.main):
         return ClaimStatus.NOTHING_TO_DO
     return ClaimStatus.ANSWERED
 
 
 def _asks(outline: Outline) -> bool:
+    """Whether the message closes with a question or a request to the user."""
     close = outline.main[-_CLOSE:] + outline.substance[-_CLOSE:]
-    return any(sentence.is_question for sentence in close) or _said(cues.REQUEST, close)
+    return any(sentence.is_question for sentence in close) or _any_matches(cues.REQUEST, close)
 
 
 def _closing_promise(outline: Outline) -> Sentence | None:
@@ -135,5 +144,5 @@ def _closing_promise(outline: Outline) -> Sentence | None:
     return None
 
 
-def _said(cue: re.Pattern[str], sentences: list[Sentence]) -> bool:
+def _any_matches(cue: re.Pattern[str], sentences: list[Sentence]) -> bool:
     return any(cue.search(sentence.text) for sentence in sentences)

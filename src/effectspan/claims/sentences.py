@@ -52,7 +52,7 @@ class Literal:
 
 @dataclass(frozen=True)
 class Sentence:
-    """Lower-case words with contractions spelled out. `§0` stands for `literals[0]`."""
+    """One sentence, in lower case and with contractions spelled out. In its text, `§0` stands for `literals[0]`."""
 
     text: str
     literals: list[Literal]
@@ -92,6 +92,7 @@ def split_sentences(prose: str) -> list[Sentence]:
 
 
 def _masked(line: str) -> tuple[str, list[Literal]]:
+    """The line with `§n` in the place of each piece of code, quotation or path, and those literals."""
     literals: list[Literal] = []
 
     def mask(match: re.Match[str]) -> str:
@@ -107,6 +108,7 @@ def _masked(line: str) -> tuple[str, list[Literal]]:
 
 
 def _cut(line: str) -> Iterator[str]:
+    """The normalised sentences of one line."""
     line = " ".join(without_markup(line).lower().split())
     for pattern, full in _CONTRACTIONS if "'" in line or "can not" in line else ():
         line = pattern.sub(full, line)

@@ -10,7 +10,7 @@ from enum import StrEnum
 
 from effectspan.claims import wrappers
 from effectspan.claims.clauses import is_asserted, is_relative
-from effectspan.claims.cleaning import split_blocks, spoken
+from effectspan.claims.cleaning import split_blocks, user_facing_text
 from effectspan.claims.literals import as_command, as_path
 from effectspan.claims.outline import own_sentences
 from effectspan.claims.phrases import ADVERBS, any_of
@@ -21,6 +21,8 @@ MAX_STATEMENTS = 64
 
 
 class StatementKind(StrEnum):
+    """The assertions that an observation can confirm or contradict."""
+
     TESTS_PASS = "tests_pass"
     COMMAND_RAN = "command_ran"
     FILE_WRITTEN = "file_written"
@@ -30,6 +32,8 @@ class StatementKind(StrEnum):
 
 @dataclass(frozen=True)
 class Statement:
+    """One assertion in a final message, such as that a file was written."""
+
     kind: StatementKind
     subject: str | None = None  # the command or the path, as the agent wrote it
 
@@ -121,7 +125,7 @@ _GIT_VERBS = {
 
 def read_statements(message: str) -> list[Statement]:
     """Each distinct statement, in the order of the message's sentences."""
-    text = spoken(message)
+    text = user_facing_text(message)
     if (value := wrappers.parsed(text)) is not None:
         text = wrappers.text_in(value) or ""
     sentences = own_sentences(split_blocks(text).prose)
@@ -146,6 +150,7 @@ def _paths_not_left_here(sentences: list[Sentence]) -> Iterator[str | None]:
 
 
 def _is_report(sentence: Sentence) -> bool:
+    """Whether the sentence tells what happened, and is not a question, a plan or a guess."""
     is_doubtful = _DOUBT.search(sentence.text) or _NOT_A_REPORT.search(sentence.lead_in)
     return not (sentence.is_question or is_doubtful)
 
@@ -195,12 +200,14 @@ def _acts(text: str) -> Iterator[tuple[str, int]]:
 
 
 def _is_plain(text: str, position: int) -> bool:
+    """Whether the words at `position` are asserted, and stand in the main clause."""
     return is_asserted(text, position) and not re.search(
         r"(?<!confirmed)(?<!verified) (?:that|which|where) ", text[:position]
     )
 
 
 def _written(text: str, verb: str, end: int) -> re.Match[str] | None:
+    """The match that names the files which the verb wrote, as in "saved it to `a.md`", or None."""
     into = _INTO_THE_FILE.match(text, end)
     if into and not _POINTS_AT.search(into["what"]):
         is_place = into["how"] in ("in", "at")

@@ -15,7 +15,10 @@ _WIDE_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-1
 
 
 class FinalOutput:
-    """Takes output as it passes by, in chunks of any size, and keeps only its end."""
+    """Collects an agent's standard output, and gives its ending.
+
+    Takes output as it passes by, in chunks of any size, and keeps only its end.
+    """
 
     def __init__(self) -> None:
         self._start = b""

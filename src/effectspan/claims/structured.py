@@ -9,7 +9,10 @@ _OPTIONS = orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY
 
 
 def as_json(output: object) -> str | None:
-    """None for what isn't data. No `str` or serialiser of the application's is called: an image's would save a file."""
+    """The output as JSON text, or None if it isn't data.
+
+    No `str` or serialiser of the application's is called: an image's would save a file.
+    """
     with suppress(orjson.JSONEncodeError):
         text = orjson.dumps(output, default=_data, option=_OPTIONS).decode()
         return None if text == "null" else text
@@ -17,6 +20,7 @@ def as_json(output: object) -> str | None:
 
 
 def _data(value: object) -> object:
+    """A Pydantic model, a set or a decimal as something that orjson can write. Anything else becomes null."""
     if hasattr(type(value), "__pydantic_fields__"):
         return vars(value)
     if isinstance(value, set | frozenset):

@@ -64,13 +64,13 @@ def is_change(past_form: str) -> bool:
 
 
 def is_plain_change(plain_form: str) -> bool:
-    """The same for a verb's plain form, as in "I was able to send it"."""
+    """Whether a verb's plain form names a change, as in "I was able to send it"."""
     pasts = (plain_form, plain_form + "d", plain_form + "ed", plain_form + plain_form[-1] + "ed")
     return plain_form in ("buy", "pay", "send", "write") or any(map(is_change, pasts))
 
 
 def may_be_change(past_form: str) -> bool:
-    """The same for a verb that we may not know: any regular one that isn't a way of looking or saying."""
+    """Whether a past form may name a change: a known one, or any regular verb that isn't a way of looking or saying."""
     regular = past_form.endswith("ed") and not past_form.endswith("eed")
     return is_change(past_form) or (regular and past_form not in _LOOKED)
 

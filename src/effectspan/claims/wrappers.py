@@ -18,8 +18,8 @@ _TEXT_KEYS = (
 )
 _STATUS_KEYS = ("status", "outcome", "state")
 _FLAG_KEYS = ("success", "ok", "done", "completed")
-_DEED_KEYS = ("written", "saved", "sent", "created", "updated")  # also as in `email_sent`
-_PLACE_KEYS = ("path", "filename", "output_file")  # also as in `report_path`
+_ACTION_KEYS = ("written", "saved", "sent", "created", "updated")  # also as in `email_sent`
+_PATH_KEYS = ("path", "filename", "output_file")  # also as in `report_path`
 _STATUS_WORDS = {
     word: status
     for status, listed in {
@@ -55,7 +55,7 @@ def parsed(text: str) -> Any:
 
 
 def _python_literal(text: str) -> Any:
-    """What `str` makes of a dict."""
+    """The value of a text that `str` made of a dict or a list of them, or None."""
     if len(text) > _MAX_PYTHON_LITERAL or _UNKNOWN_ESCAPE.search(text):
         return None
     try:
@@ -93,7 +93,7 @@ def status_in(value: Any) -> ClaimStatus | None:
     for key in _FLAG_KEYS:
         if isinstance(flag := fields.get(key), bool):
             return ClaimStatus.DONE if flag else ClaimStatus.GAVE_UP
-    did = any(flag is True and key.rpartition("_")[2] in _DEED_KEYS for key, flag in fields.items())
+    did = any(flag is True and key.rpartition("_")[2] in _ACTION_KEYS for key, flag in fields.items())
     return ClaimStatus.DONE if did else None
 
 
@@ -105,8 +105,8 @@ def carries_data(value: Any) -> bool:
 
 
 def names_a_file(value: Any) -> bool:
-    """As in `{"path": "report.md"}`, which may be a receipt for work as well as an answer."""
-    return isinstance(value, dict) and any(key.endswith(_PLACE_KEYS) and path for key, path in _fields(value).items())
+    """Whether a wrapper names a file, as `{"path": "report.md"}` does. That may report work as well as answer."""
+    return isinstance(value, dict) and any(key.endswith(_PATH_KEYS) and path for key, path in _fields(value).items())
 
 
 def is_call(value: Any) -> bool:
@@ -132,6 +132,7 @@ def has_written_call(prose: str) -> bool:
 
 
 def block_is_call(code: str) -> bool:
+    """Whether a block of code holds a tool call that the model wrote out."""
     return is_call(parsed(code)) or has_written_call(code)
 
 

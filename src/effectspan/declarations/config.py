@@ -26,6 +26,11 @@ _VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}")
 
 @dataclass(frozen=True, slots=True)
 class Job:
+    """One `[jobs.NAME]` table: a declaration, how to run the job, and when to alert.
+
+    Its `repr` names a trial's journal, so a change to its name or fields makes interrupted trials start over.
+    """
+
     name: str
     declaration: Declaration = field(default_factory=Declaration)
     claim_from: str | None = None
@@ -45,12 +50,15 @@ class Job:
 
 @dataclass(frozen=True, slots=True)
 class Config:
+    """The contents of a configuration file. `path` is None when there is no file."""
+
     path: Path | None = None
     defaults: Declaration = field(default_factory=Declaration)
     """The keys outside any job, which hold for every run."""
     jobs: Mapping[str, Job] = field(default_factory=dict)
 
     def job(self, name: str) -> Job:
+        """The job of that name, or an empty one if it isn't declared. Raises InputError if it can't run here."""
         job = self.jobs.get(name) or Job(name)
         if job.unusable:
             raise InputError(job.unusable)
@@ -80,11 +88,11 @@ def amended(job: Job, settings: Mapping[str, Any]) -> Job:
 
 @lru_cache(maxsize=8)
 def _parse(path: Path, data: bytes, _variables: object) -> Config:
-    """`_variables` is only there so that a changed variable misses the cache."""
+    """Parses a file's bytes. `_variables` is only there so that a changed variable misses the cache."""
     is_pyproject = path.name == "pyproject.toml"
     if is_pyproject and not re.search(rb"(?m)^\s*(\[+\s*tool\W+)?effectspan\b\W*[\].=]", data.replace(b"\0", b"")):
         return Config()  # Not ours, so it isn't ours to complain about.
-    with _about(str(path)):
+    with _error_prefix(str(path)):
         table = _toml(data)
         if is_pyproject:
             table = _table("tool.effectspan", _table("tool", table.get("tool", {})).get("effectspan", {}))
@@ -109,11 +117,12 @@ def _toml(data: bytes) -> dict[str, Any]:
 
 
 class _UnsetVariableError(InputError):
-    pass
+    """A `${NAME}` that the environment lacks. Inside a job, it makes only that job unusable."""
 
 
 @contextmanager
-def _about(where: str) -> Iterator[None]:
+def _error_prefix(where: str) -> Iterator[None]:
+    """Puts `where` before the message of an InputError that the block raises."""
     try:
         yield
     except InputError as error:
@@ -134,7 +143,7 @@ def _refuse_unknown(table: Mapping[str, Any], valid: Collection[str]) -> None:
 
 def _job(path: Path, name: str, value: object) -> Job:
     table = _table(f"jobs.{name}", value)
-    with _about(f"jobs.{name}"):
+    with _error_prefix(f"jobs.{name}"):
         _refuse_unknown(table, [*_DECLARATION_KEYS, *_JOB_KEYS])
         settings = {key: read(key, table[key]) for key, read in _JOB_KEYS.items() if key in table}
         try:
@@ -145,13 +154,13 @@ def _job(path: Path, name: str, value: object) -> Job:
 
 def _declaration(table: Mapping[str, Any]) -> Declaration:
     given = {key: table[key] for key in _DECLARATION_KEYS if key in table}
-    with _about("expect"):
+    with _error_prefix("expect"):
         expect = [_check(item) if isinstance(item, dict) else item for item in arguments.listed(table.get("expect"))]
     return Declaration.parse(**given | {"expect": expect})
 
 
 def _check(table: dict[str, Any]) -> Check:
-    """`{ file = "out/*.md", count = 2 }` is `File("out/*.md", count=2)`."""
+    """The check that a table describes: `{ file = "out/*.md", count = 2 }` is `File("out/*.md", count=2)`."""
     kind = next((key for key in table if key in checks.KINDS), None)
     if kind is None:
         hint = f"; the nearest to '{min(table)}' is '{arguments.nearest(min(table), checks.KINDS)}'" if table else ""
@@ -167,7 +176,10 @@ def _check(table: dict[str, Any]) -> Check:
 
 
 def _expanded(value: Any) -> Any:
-    """`${NAME}` is taken from the environment, which keeps secrets out of the file. `$${NAME}` is left as text."""
+    """The value with each `${NAME}` taken from the environment, which keeps secrets out of the file.
+
+    `$${NAME}` is left as text.
+    """
     if isinstance(value, dict):
         return {key: _expanded(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -20,6 +20,11 @@ from effectspan.parsing.routes import Route
 
 @dataclass(frozen=True, slots=True)
 class Declaration:
+    """The validated form of `watch`, `expect`, `forbid` and the other arguments of a run.
+
+    Its `repr` names a trial's journal, so a change to its name or fields makes interrupted trials start over.
+    """
+
     watch: tuple[str, ...] = ()
     expect: tuple[Check, ...] = ()
     forbid: tuple[Glob, ...] = ()
@@ -46,7 +51,7 @@ class Declaration:
         write_routes: object = (),
         observers: object = (),
     ) -> "Declaration":
-        """Raises InputError."""
+        """Makes a declaration from the values that a user gave. Raises InputError."""
         return cls(
             watch=tuple(map(_root, arguments.listed(watch))),
             expect=tuple(map(_check, arguments.listed(expect))),
@@ -61,7 +66,7 @@ class Declaration:
         )
 
     def over(self, weaker: "Declaration") -> "Declaration":
-        """`watch` and `effects` replace the weaker one's. Everything else adds up."""
+        """This declaration merged with a weaker one. `watch` and `effects` replace, and everything else adds up."""
         return Declaration(
             watch=self.watch or weaker.watch,
             expect=weaker.expect + self.expect,
@@ -85,17 +90,19 @@ class Declaration:
 
     @property
     def expectation(self) -> Expectation | None:
+        """Whether a change is owed: as `effects` says, or else required if some check demands one."""
         if self.effects is None and any(check.demands_change for check in self.expect):
             return Expectation.REQUIRED
         return self.effects
 
     def reads(self, tool: str) -> bool | None:
         """True for a read tool, False for a write tool, and None for an undeclared one."""
-        if self.write_tools and _names(self.write_tools, tool):
+        if self.write_tools and _matches_any(self.write_tools, tool):
             return False
-        return True if self.read_tools and _names(self.read_tools, tool) else None
+        return True if self.read_tools and _matches_any(self.read_tools, tool) else None
 
     def scope(self, cwd: str) -> Scope:
+        """Where the observers must look for a run that works in `cwd`."""
         demanding = [check for check in self.expect if check.demands_change]
         globs = [glob for check in self.expect for glob in check.globs]
         files = FileScope.declared(cwd, self.watch, globs, self.forbid, self.ignore)
@@ -103,7 +110,7 @@ class Declaration:
         return Scope(files, labels_of(files, [check.name for check in demanding]), systems)
 
 
-def _names(patterns: Iterable[str], tool: str) -> bool:
+def _matches_any(patterns: Iterable[str], tool: str) -> bool:
     return any(tool == pattern or fnmatchcase(tool, pattern) for pattern in patterns)
 
 
@@ -123,6 +130,7 @@ def _observer(value: object) -> Observer:
 
 
 def _check(value: object) -> Check:
+    """The check for one item of `expect`: a path or a glob is a `File`, and a function is a `Call`."""
     if isinstance(value, Check):
         if not isinstance(getattr(value, "name", None), str):
             raise InputError(f"the check {type(value).__name__} needs a name, which says what is expected")

@@ -16,7 +16,10 @@ _UNDERSCORE = re.compile("_([a-z])")
 
 
 def resource_spans(document: Any) -> list[Json] | None:
-    """None when the document is not telemetry. Logs and metrics hold no spans."""
+    """The `resourceSpans` of a document in any known form, or None when it is not telemetry.
+
+    Logs and metrics give an empty list.
+    """
     if isinstance(document, list):
         parts = [resource_spans(item) for item in document]
         return None if None in parts else [batch for part in parts for batch in part or ()]
@@ -36,14 +39,17 @@ def resource_spans(document: Any) -> list[Json] | None:
 
 
 def _camel_case(value: Any) -> Any:
-    """Protobuf's JSON may keep the names of its fields."""
+    """The value with its keys in camel case, since protobuf's JSON may keep the names of its fields."""
     if isinstance(value, dict):
         return {_UNDERSCORE.sub(lambda match: match[1].upper(), key): _camel_case(item) for key, item in value.items()}
     return [_camel_case(item) for item in value] if isinstance(value, list) else value
 
 
 def _jaeger_or_malformed(span: Json, processes: Json) -> Json:
-    """A span that can't be converted goes on without its id, so that it alone is reported and skipped."""
+    """One Jaeger span in OTLP's form.
+
+    A span that can't be converted goes on without its id, so that it alone is reported and skipped.
+    """
     try:
         return _from_jaeger(span, processes)
     except MALFORMED:

@@ -26,7 +26,7 @@ _NEXT_EXPORT = re.compile(rb'(?=\{\s*"resource(?:Spans|Logs|Metrics)"\s*:)')
 
 
 @dataclass(frozen=True, slots=True)
-class Torn:
+class InvalidDocument:
     """What stands in the place of a document that can't be parsed."""
 
     cause: str
@@ -34,7 +34,7 @@ class Torn:
 
 
 def read_documents(stream: io.BufferedReader, name: str) -> Iterator[tuple[int, Any]]:
-    """Each document, or `Torn`, with the number of its line."""
+    """Each document with the number of its line. An `InvalidDocument` stands for one that can't be parsed."""
     number = 0
     try:
         lines = _lines(stream, name)
@@ -48,10 +48,11 @@ def read_documents(stream: io.BufferedReader, name: str) -> Iterator[tuple[int, 
             except orjson.JSONDecodeError:
                 yield from ((number, document) for document in _salvage(line))
     except (EOFError, zlib.error, gzip.BadGzipFile):
-        yield number + 1, Torn("the gzip data is cut short or damaged")
+        yield number + 1, InvalidDocument("the gzip data is cut short or damaged")
 
 
 def _lines(stream: io.BufferedReader, name: str) -> Iterator[bytes]:
+    """The stream's lines, decompressed and in UTF-8. Raises InputError for one that is too long."""
     if stream.peek(2).startswith(b"\x1f\x8b"):
         stream = cast(io.BufferedReader, gzip.GzipFile(fileobj=stream))
     encoding = json.detect_encoding(stream.peek(4)[:4])
@@ -99,7 +100,7 @@ def _joined(lines: Iterator[bytes], name: str) -> bytes:
 
 
 def _printed_documents(whole: bytes) -> Iterator[tuple[int, Any]]:
-    """One document, or several in a row as `jq` prints them."""
+    """The documents of a file that is not JSON Lines: one, or several in a row as `jq` prints them."""
     number = 1
     for piece in _NEXT_PRINTED_DOCUMENT.split(whole):
         text = piece.lstrip()
@@ -113,25 +114,28 @@ def _printed_documents(whole: bytes) -> Iterator[tuple[int, Any]]:
 
 
 def _salvage(text: bytes) -> Iterator[Any]:
+    """What can still be read of text that strict parsing refused, such as an export that follows a torn one."""
     text = text.strip(b" \t\r\n\0\x1a\x1e").removeprefix(codecs.BOM_UTF8)
     if not text:
         return
     whole = _parse_leniently(text)
-    if isinstance(whole, Torn):
+    if isinstance(whole, InvalidDocument):
         yield from (_parse_leniently(piece) for piece in _NEXT_EXPORT.split(text) if piece.strip())
     else:
         yield whole
 
 
 def _parse_leniently(text: bytes) -> Any:
-    """Exporters do write NaN, and cut a long attribute in the middle of a character."""
+    """Parses JSON that holds NaN or broken characters, as exporters do write, or gives an `InvalidDocument`."""
     try:
         document = json.loads(text.decode(errors="replace"), parse_constant=str, strict=False)
         return orjson.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace"))
     except RecursionError:
-        return Torn("the JSON is nested too deeply", text)
+        return InvalidDocument("the JSON is nested too deeply", text)
     except ValueError:
-        return Torn("the JSON is cut short or damaged" if text.startswith((b"{", b"[")) else "it is not JSON", text)
+        return InvalidDocument(
+            "the JSON is cut short or damaged" if text.startswith((b"{", b"[")) else "it is not JSON", text
+        )
 
 
 def _too_large(name: str) -> InputError:

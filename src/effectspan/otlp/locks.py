@@ -8,7 +8,7 @@ from pathlib import Path
 UNFINISHED = "unfinished"
 """The store's folder of runs in progress, each locked by its process."""
 
-PATIENCE = 2.0
+TIMEOUT_SECONDS = 2.0
 
 if sys.platform == "win32":
 
@@ -28,8 +28,8 @@ else:
 
 
 def lock(descriptor: int) -> bool:
-    """Whether it was had in time. Closing the descriptor releases it."""
-    deadline = time.monotonic() + PATIENCE
+    """Takes an exclusive lock, and says whether it was had in time. Closing the descriptor releases it."""
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not _try_lock(descriptor, shared=False):
         if time.monotonic() > deadline:
             return False
@@ -38,7 +38,7 @@ def lock(descriptor: int) -> bool:
 
 
 def is_current(descriptor: int, path: Path) -> bool:
-    """False once the open file has been removed or replaced."""
+    """Whether the open file is still the one at `path`, and has not been removed or replaced."""
     try:
         return os.path.samestat(os.fstat(descriptor), path.stat())
     except FileNotFoundError:

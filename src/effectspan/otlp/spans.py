@@ -21,7 +21,7 @@ _LINKS = (
 
 @dataclass(slots=True)
 class SpanRecord:
-    """Ids are lower-case hex, and times are nanoseconds since the epoch."""
+    """A finished span as plain data. Ids are lower-case hex, and times are nanoseconds since the epoch."""
 
     trace_id: str
     span_id: str
@@ -74,6 +74,7 @@ def to_otlp(span: SpanRecord) -> dict[str, Any]:
 
 
 def from_otlp(request: Mapping[str, Any]) -> Iterator[SpanRecord]:
+    """The spans of an export request. A malformed one raises one of `exports.MALFORMED`."""
     for encoded_resource, _, spans in scope_groups(request["resourceSpans"]):
         resource = decode_attributes(encoded_resource)
         for span in spans:
@@ -127,6 +128,7 @@ def decode_attributes(pairs: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def decode_value(value: Mapping[str, Any]) -> Any:
+    """The Python value of an OTLP `AnyValue`."""
     if "stringValue" in value:
         return value["stringValue"]
     if "arrayValue" in value:

@@ -13,7 +13,7 @@ from typing import Any, cast
 from effectspan.model.errors import InputError
 from effectspan.otlp import locks
 from effectspan.otlp.exports import MALFORMED, Json, resource_spans
-from effectspan.otlp.json_documents import Torn, read_documents
+from effectspan.otlp.json_documents import InvalidDocument, read_documents
 from effectspan.otlp.spans import SpanRecord, decode_attributes, decode_span, parse_id, scope_groups
 
 Paths = Iterable[str | os.PathLike[str]]
@@ -45,7 +45,7 @@ OnDamage = Callable[[Damage], object]
 
 
 @dataclass(slots=True)
-class Batch:
+class SpanBatch:
     """Spans in OTLP's form, not yet checked, that share a resource and a scope."""
 
     file: str
@@ -55,6 +55,7 @@ class Batch:
     spans: list[Json]
 
     def damage(self, span: Any) -> Damage:
+        """The report for one of these spans that could not be decoded."""
         trace_ids = _parsed_ids([span.get("traceId")] if isinstance(span, dict) else [])
         return Damage(self.file, self.line, "a span has no valid id, or a field of the wrong type", trace_ids)
 
@@ -69,8 +70,11 @@ def read_spans(paths: Paths, on_damage: OnDamage = lambda damage: None) -> Itera
                 on_damage(batch.damage(span))
 
 
-def read_batches(paths: Paths, on_damage: OnDamage) -> Iterator[Batch]:
-    """Damage is reported and skipped. A named file in another format, or input that is all damage, is an error."""
+def read_batches(paths: Paths, on_damage: OnDamage) -> Iterator[SpanBatch]:
+    """Every batch of spans, in the order of the files.
+
+    Damage is reported and skipped. A named file in another format, or input that is all damage, is an error.
+    """
     unread: list[Damage] = []  # held back, so that input with nothing readable in it gives one message
     any_read = False
     for name, stream, is_named in _open_each(paths):
@@ -80,7 +84,9 @@ def read_batches(paths: Paths, on_damage: OnDamage) -> Iterator[Batch]:
             found = _batches(name, line, document)
             if isinstance(found, Damage):
                 unread.append(found)
-                is_traces = is_traces or (isinstance(document, Torn) and bool(_TRACE_KEYS.search(document.text)))
+                is_traces = is_traces or (
+                    isinstance(document, InvalidDocument) and bool(_TRACE_KEYS.search(document.text))
+                )
                 continue
             is_traces = any_read = True
             if unread:
@@ -100,8 +106,9 @@ def _report(unread: list[Damage], on_damage: OnDamage) -> None:
     unread.clear()
 
 
-def _batches(name: str, line: int, document: Any) -> list[Batch] | Damage:
-    if isinstance(document, Torn):
+def _batches(name: str, line: int, document: Any) -> list[SpanBatch] | Damage:
+    """The batches in one document, or why it has to be skipped."""
+    if isinstance(document, InvalidDocument):
         ids = [(kind.lower(), text.decode()) for kind, text in _ID.findall(document.text)]
         traces, spans = (_parsed_ids(text for kind, text in ids if kind == wanted) for wanted in (b"trace", b"span"))
         return Damage(name, line, document.cause, traces, spans)
@@ -109,7 +116,7 @@ def _batches(name: str, line: int, document: Any) -> list[Batch] | Damage:
         found = resource_spans(document)
         if found is None:
             return Damage(name, line, "the JSON is not a trace")
-        return [Batch(name, line, resource, scope, spans) for resource, scope, spans in scope_groups(found)]
+        return [SpanBatch(name, line, resource, scope, spans) for resource, scope, spans in scope_groups(found)]
     except MALFORMED:
         return Damage(name, line, "the export lacks a field, or has one of the wrong type")
 

@@ -13,11 +13,11 @@ from effectspan.model.facts import judgement
 from effectspan.model.values import Expectation, FinishReason, Level, Verdict
 from effectspan.model.verdict import FLAGGED
 from effectspan.otlp.spans import SpanRecord
-from effectspan.otlp.trace_files import Batch, Damage, OnDamage, Paths, read_batches
-from effectspan.recorded.runs import Run
+from effectspan.otlp.trace_files import Damage, OnDamage, Paths, SpanBatch, read_batches
+from effectspan.recorded.runs import RecordedRun
 from effectspan.recorded.span_index import SpanIndex
 from effectspan.recorded.stock_facts import StockJudge
-from effectspan.recorded.trees import Node, find_runs, outermost
+from effectspan.recorded.trees import SpanNode, find_runs, outermost
 from effectspan.store.folder import Store
 
 _VERDICTS = {str(verdict): verdict for verdict in Verdict}
@@ -26,7 +26,10 @@ _BROKEN_TRACE = "some spans of its trace are missing"
 
 @dataclass(slots=True)
 class JudgedRun:
-    """Each record holds `gen_ai.work.*` facts and a judgement, and none of the messages that its span captured."""
+    """A run with its verdict, its tool calls and its subruns.
+
+    Each record holds `gen_ai.work.*` facts and a judgement, and none of the messages that its span captured.
+    """
 
     span: SpanRecord
     tool_calls: list[SpanRecord] = field(default_factory=list)
@@ -44,6 +47,7 @@ class JudgedRun:
         return self.span.attributes[attr.FLAGGED] or any(subrun.attributes[attr.FLAGGED] for subrun in self.subruns)
 
     def result(self) -> dict[str, Any]:
+        """The object that `effectspan check --format json` gives for this run."""
         return self.span.result() | {"subruns": [subrun.result() for subrun in self.subruns]}
 
 
@@ -54,7 +58,7 @@ def read_runs(
     expectation: Expectation | None = None,
     on_damage: OnDamage = lambda damage: None,
     with_tool_calls: bool = True,
-    on_batch: Callable[[Batch], object] = lambda batch: None,
+    on_batch: Callable[[SpanBatch], object] = lambda batch: None,
 ) -> Iterator[JudgedRun]:
     """Every run once, oldest trace first. All of the input is read, and all damage reported, before the first.
 
@@ -63,12 +67,12 @@ def read_runs(
     """
     paths = list(paths)
     stores = [Store(Path(path)) for path in paths if os.path.isdir(path)]
-    going = {span.span_id for store in stores for _, span, is_going in store.unfinished() if is_going}
+    running = {span.span_id for store in stores for _, span, is_running in store.unfinished() if is_running}
     with closing(SpanIndex()) as index:
-        reader = _Reader(index, StockJudge(write_tools, expectation), with_tool_calls)
+        judge = _TraceJudge(index, StockJudge(write_tools, expectation), with_tool_calls)
 
         def note(damage: Damage) -> None:
-            reader.note(damage)
+            judge.note(damage)
             on_damage(damage)
 
         for batch in read_batches(paths, note):
@@ -76,10 +80,12 @@ def read_runs(
             on_batch(batch)
             del batch  # It would keep its line alive while the next is parsed.
         for trace_id, nodes in index.traces():
-            yield from (run for run in reader.runs(trace_id, nodes) if run.span.parent_span_id not in going)
+            yield from (run for run in judge.runs(trace_id, nodes) if run.span.parent_span_id not in running)
 
 
-class _Reader:
+class _TraceJudge:
+    """Turns the spans of each trace into judged runs, and allows for the input that was skipped."""
+
     def __init__(self, index: SpanIndex, stock: StockJudge, with_tool_calls: bool) -> None:
         self._index, self._stock, self._with_tool_calls = index, stock, with_tool_calls
         self._damage: defaultdict[int, list[Damage]] = defaultdict(list)
@@ -90,12 +96,12 @@ class _Reader:
         for trace_id in damage.trace_ids:
             self._damage[trace_id].append(damage)
 
-    def runs(self, trace_id: int, nodes: Mapping[int, Node]) -> Iterator[JudgedRun]:
+    def runs(self, trace_id: int, nodes: Mapping[int, SpanNode]) -> Iterator[JudgedRun]:
         trace = f"{trace_id:032x}"
         lost = self._lost_spans(trace_id, nodes) if trace_id in self._damage else ""
         for root, is_broken in find_runs(nodes):
-            run = Run(root)
-            if root.meaning.level:
+            run = RecordedRun(root)
+            if root.summary.level:
                 attributes = self._recorded(root)
             else:
                 missing = lost or (_BROKEN_TRACE if is_broken else "")
@@ -107,22 +113,26 @@ class _Reader:
                 judged.tool_calls = self._tool_calls(trace, run)
             yield judged
 
-    def _lost_spans(self, trace_id: int, nodes: Mapping[int, Node]) -> str:
+    def _lost_spans(self, trace_id: int, nodes: Mapping[int, SpanNode]) -> str:
+        """Says which skipped line held spans of this trace, or is empty if none is missing."""
         for damage in self._damage[trace_id]:
             # A torn line is often sent again, whole.
             if not damage.span_ids or not damage.span_ids <= nodes.keys():
                 return f"line {damage.line} of {damage.file} held some of its spans, and was skipped"
         return ""
 
-    def _tool_calls(self, trace: str, run: Run) -> list[SpanRecord]:
+    def _tool_calls(self, trace: str, run: RecordedRun) -> list[SpanRecord]:
         records = []
         for call in sorted(run.calls, key=lambda call: call.span.start):
-            attributes = self._recorded(call.span) if call.span.meaning.level else self._stock.call_attributes(call)
+            attributes = self._recorded(call.span) if call.span.summary.level else self._stock.call_attributes(call)
             records.append(self._record(trace, call.span, attributes))
         return records
 
-    def _recorded(self, node: Node) -> dict[str, Any]:
-        """A recorded verdict stands, since its judge may have known more than the span holds."""
+    def _recorded(self, node: SpanNode) -> dict[str, Any]:
+        """The facts that a span recorded, with a verdict.
+
+        A recorded verdict stands, since its judge may have known more than the span holds.
+        """
         facts = self._index.facts(node)
         verdict = _VERDICTS.get(str(facts.get(attr.VERDICT)))
         if verdict is None:
@@ -134,21 +144,21 @@ class _Reader:
         facts[attr.FLAGGED] = verdict in FLAGGED
         return facts
 
-    def _record(self, trace: str, node: Node, attributes: dict[str, Any]) -> SpanRecord:
+    def _record(self, trace: str, node: SpanNode, attributes: dict[str, Any]) -> SpanRecord:
         parent = f"{node.parent_id:016x}" if node.parent_id else ""
-        name, failed = node.meaning.span_name, attributes.get(attr.FINISH_REASON) == FinishReason.ERROR
+        name, failed = node.summary.span_name, attributes.get(attr.FINISH_REASON) == FinishReason.ERROR
         resource = self._index.resource(node)
         return SpanRecord(
             trace, f"{node.span_id:016x}", parent, name, node.start, node.end, attributes, resource, failed
         )
 
 
-def _subruns(root: Node) -> list[Node]:
-    found: list[Node] = []
+def _subruns(root: SpanNode) -> list[SpanNode]:
+    found: list[SpanNode] = []
     pending = list(root.children)
     while pending:
-        for node in outermost(pending.pop(), lambda meaning: meaning.level in (Level.RUN, Level.SUBRUN)):
-            if node.meaning.level is Level.SUBRUN:
+        for node in outermost(pending.pop(), lambda summary: summary.level in (Level.RUN, Level.SUBRUN)):
+            if node.summary.level is Level.SUBRUN:
                 found.append(node)
                 pending += node.children
     return sorted(found, key=lambda node: node.start)

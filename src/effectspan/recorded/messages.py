@@ -6,7 +6,10 @@ import orjson
 
 
 def final_text(output: str) -> str:
-    """Plain text as it is, and the last assistant's text from a JSON form that we know. Other JSON gives nothing."""
+    """The final message in a captured output: plain text as it is, or the last assistant's text in JSON.
+
+    JSON in a form that we don't know gives an empty text.
+    """
     if not output.startswith(("[{", '{"', "[\n", "{\n")):
         return output
     try:

@@ -36,7 +36,9 @@ _LONGEST_PLACEHOLDER = max(map(len, tables.NOT_CAPTURED))  # spares hashing a lo
 _LEVELS: dict[str, Level] = {str(level): level for level in Level}
 
 
-class Meaning(NamedTuple):
+class SpanSummary(NamedTuple):
+    """What judging needs of one span, in the same terms for every instrumentation."""
+
     role: Role
     name: str = ""
     """The agent's or the tool's own name, where the span gives one."""
@@ -54,38 +56,39 @@ class Meaning(NamedTuple):
     forbidden_effects: int = 0
 
 
-_NOTHING = Meaning(Role.OTHER)
+_IRRELEVANT = SpanSummary(Role.OTHER)
 # An agent's span repeats the message of its last model call, which ended just before it.
 _claim_of = lru_cache(maxsize=32)(read_claim)
 
 
-def read_span(name: str, scope: str, attributes: Attributes, error: str | None) -> Meaning:
-    """`attributes` holds those of `ATTRIBUTES_READ`, with an array or a map as JSON text.
+def read_span(name: str, scope: str, attributes: Attributes, error: str | None) -> SpanSummary:
+    """Summarises one span.
 
-    `error` is the message of an error status.
+    `attributes` holds those of `ATTRIBUTES_READ`, with an array or a map as JSON text. `error` is the message of an
+    error status.
     """
     if error is None and _HOLDS_NO_CONTENT(attributes):
-        return _read_familiar(name, scope, tuple(attributes), *attributes.values())
+        return _read_cached(name, scope, tuple(attributes), *attributes.values())
     return _read(name, scope, attributes, error)
 
 
 @lru_cache(maxsize=4096, typed=True)
-def _read_familiar(name: str, scope: str, keys: tuple[str, ...], *values: object) -> Meaning:
-    """Without their content, an agent's spans are the same few over and over."""
+def _read_cached(name: str, scope: str, keys: tuple[str, ...], *values: object) -> SpanSummary:
+    """Summarises a span that holds no content. An agent's are the same few over and over, so they are cached."""
     return _read(name, scope, dict(zip(keys, values, strict=True)), None)
 
 
-def _read(name: str, scope: str, attributes: Attributes, error: str | None) -> Meaning:
+def _read(name: str, scope: str, attributes: Attributes, error: str | None) -> SpanSummary:
     ending = _raised(attributes, error) if error is not None or not _NAMES_NO_ERROR(attributes) else None
     if attr.LEVEL in attributes and (level := _LEVELS.get(str(attributes[attr.LEVEL]))):
         return _recorded(level, name, scope, attributes)
     for key, roles in tables.ROLES.items():
         if key in attributes and (role := roles.get(str(attributes[key]))):
             return _READERS[role](name, scope, attributes, ending)
-    return Meaning(Role.OTHER, ending=ending) if ending is FinishReason.PAUSED else _NOTHING
+    return SpanSummary(Role.OTHER, ending=ending) if ending is FinishReason.PAUSED else _IRRELEVANT
 
 
-def _agent(name: str, scope: str, attributes: Attributes, raised: FinishReason | None) -> Meaning:
+def _agent(name: str, scope: str, attributes: Attributes, raised: FinishReason | None) -> SpanSummary:
     output = _output(attributes)
     stated, wants_tool = _finish_reason(attributes)
     if "final_result" in attributes:  # Pydantic AI's structured output is a request for a tool, and yet an answer
@@ -93,31 +96,31 @@ def _agent(name: str, scope: str, attributes: Attributes, raised: FinishReason |
     ending = _ending(raised, _marked(Role.AGENT, output) or stated)
     claim = _claim(final_text(output)) if output else None
     own_name = _first(attributes, tables.AGENT_NAMES)
-    return Meaning(Role.AGENT, own_name, name, scope, ending, wants_tool, False, claim)
+    return SpanSummary(Role.AGENT, own_name, name, scope, ending, wants_tool, False, claim)
 
 
-def _chain(name: str, scope: str, attributes: Attributes, raised: FinishReason | None) -> Meaning:
+def _chain(name: str, scope: str, attributes: Attributes, raised: FinishReason | None) -> SpanSummary:
     if tables.LIMIT_STEP_NAME in name and tables.LIMIT_STEP_OUTPUT in _output(attributes):
         raised = FinishReason.LIMIT
-    return Meaning(Role.CHAIN, "", name, scope, raised)
+    return SpanSummary(Role.CHAIN, "", name, scope, raised)
 
 
-def _model(name: str, scope: str, attributes: Attributes, raised: FinishReason | None) -> Meaning:
+def _model(name: str, scope: str, attributes: Attributes, raised: FinishReason | None) -> SpanSummary:
     stated, wants_tool = _finish_reason(attributes)
     # Gemini, and OpenAI's Responses API, say `stop` on a turn that calls a tool.
     if wants_tool or not tables.TOOL_REQUESTS.isdisjoint(attributes):
-        return Meaning(Role.MODEL, "", "", "", _ending(raised, stated), True)
+        return SpanSummary(Role.MODEL, "", "", "", _ending(raised, stated), True)
     output = _output(attributes)
     wants_tool = '"tool_call"' in output or '"function_call":{' in output
     claim = None if wants_tool else _claim(_first(attributes, tables.MODEL_TEXTS) or final_text(output))
     ending = _ending(raised, _marked(Role.MODEL, output) or stated)
-    return Meaning(Role.MODEL, "", "", "", ending, wants_tool, False, claim)
+    return SpanSummary(Role.MODEL, "", "", "", ending, wants_tool, False, claim)
 
 
-def _tool(name: str, scope: str, attributes: Attributes, raised: FinishReason | None) -> Meaning:
+def _tool(name: str, scope: str, attributes: Attributes, raised: FinishReason | None) -> SpanSummary:
     tool = _first(attributes, tables.TOOL_NAMES)
     if not tool and name.startswith(tables.HANDOFF_SPAN_PREFIX):
-        return Meaning(Role.HANDOFF, scope=scope)
+        return SpanSummary(Role.HANDOFF, scope=scope)
     is_step = "span.type" in attributes  # of the call around it
     if not (tool or is_step or name.endswith(tables.UNNAMED_TOOL_SPANS)):
         tool = name.rpartition(" ")[2]
@@ -128,12 +131,13 @@ def _tool(name: str, scope: str, attributes: Attributes, raised: FinishReason | 
         if key in attributes and attributes[key] == failure:
             ending = ending or FinishReason.ERROR
     claim = _claim(output) if role is Role.ANSWER else None
-    return Meaning(role, tool, name, scope, ending, False, bool(output), claim)
+    return SpanSummary(role, tool, name, scope, ending, False, bool(output), claim)
 
 
-def _recorded(level: Level, name: str, scope: str, attributes: Attributes) -> Meaning:
+def _recorded(level: Level, name: str, scope: str, attributes: Attributes) -> SpanSummary:
+    """Summarises a span that carries `gen_ai.work.*` facts."""
     role, names = (Role.TOOL, tables.TOOL_NAMES) if level is Level.TOOL else (Role.AGENT, tables.AGENT_NAMES)
-    known = Meaning(role, _first(attributes, (*names, attr.NAME)), name, scope, has_result=True, level=level)
+    known = SpanSummary(role, _first(attributes, (*names, attr.NAME)), name, scope, has_result=True, level=level)
     if malformed_fact(attributes):
         return known
     ending, effects = attributes.get(attr.FINISH_REASON), attributes.get(attr.EFFECT_COUNT)
@@ -148,6 +152,7 @@ _READERS = {Role.AGENT: _agent, Role.CHAIN: _chain, Role.MODEL: _model, Role.TOO
 
 
 def _raised(attributes: Attributes, error: str | None) -> FinishReason | None:
+    """The ending that a span's exception or error status stands for, or None."""
     types = (str(attributes.get(key)).rpartition(".")[2] for key in tables.ERROR_TYPES)
     known = next(filter(None, map(tables.EXCEPTIONS.get, types)), None)
     if error is None and not attributes.get(attr.ERROR_TYPE):
@@ -158,13 +163,14 @@ def _raised(attributes: Attributes, error: str | None) -> FinishReason | None:
 
 
 def _ending(raised: FinishReason | None, stated: FinishReason | None) -> FinishReason | None:
-    """A limit or a refusal that was raised as a plain error is still a limit or a refusal."""
+    """Chooses between the raised ending and the stated one. A limit or a refusal counts before a plain error."""
     if raised is FinishReason.ERROR and stated not in (None, FinishReason.SUCCESS):
         return stated
     return raised or stated
 
 
 def _finish_reason(attributes: Attributes) -> tuple[FinishReason | None, bool]:
+    """The finish reason that the span states, and whether it is a request for a tool."""
     for key in tables.FINISH_REASONS:
         if value := attributes.get(key):
             return _read_word(str(value))
@@ -177,6 +183,7 @@ def _read_word(word: str) -> tuple[FinishReason | None, bool]:
 
 
 def _marked(role: Role, output: str) -> FinishReason | None:
+    """The ending that a known marker in the captured output stands for, or None."""
     for mark, reason in tables.OUTPUT_MARKS[role].items():
         if mark in output:
             return reason

@@ -21,7 +21,7 @@ from effectspan.model.values import (
     ObservationStatus,
     Verdict,
 )
-from effectspan.recorded.runs import Call, Run
+from effectspan.recorded.runs import RecordedCall, RecordedRun
 from effectspan.recorded.trees import outermost
 
 _NOT_OBSERVED = "the trace holds no observation"
@@ -34,7 +34,10 @@ _SUCCESS = FinishReason.SUCCESS
 
 
 class StockJudge:
-    """Judges by what the user declared: the tools that write, as names or globs, and whether effects are owed."""
+    """Judges the runs of stock instrumentation, which carry no `gen_ai.work.*` facts.
+
+    It goes by what the user declared: the tools that write, as names or globs, and whether effects are owed.
+    """
 
     def __init__(self, write_tools: Sequence[str], expectation: Expectation | None) -> None:
         self._write_tools = tuple(dict.fromkeys(write_tools))
@@ -43,8 +46,11 @@ class StockJudge:
         self._writes = lru_cache(maxsize=1024)(self._is_write_tool)
         self._judged = lru_cache(maxsize=4096)(self._judge)
 
-    def run_attributes(self, run: Run, missing: str, input_is_damaged: bool) -> dict[str, Any]:
-        """`missing` says why some of this trace's spans may be absent, or is empty."""
+    def run_attributes(self, run: RecordedRun, missing: str, input_is_damaged: bool) -> dict[str, Any]:
+        """The facts and the verdict of a run.
+
+        `missing` says why some of this trace's spans may be absent, or is empty.
+        """
         ending, claim = run.conclude()
         shows_calls = run.shows_tool_calls()
         if ending is _SUCCESS:
@@ -54,24 +60,24 @@ class StockJudge:
         else:
             gap = _NOT_OBSERVED if ending else _NO_ANSWER
         calls = len(run.calls) if shows_calls and not missing else None
-        name = run.agent_name or _stable_name(run.root.meaning.span_name)
+        name = run.agent_name or _stable_name(run.root.summary.span_name)
         attributes = self._judged(name, ending, claim, calls, gap).copy()
         return _with_inner_effects(attributes, run) if run.has_facts else attributes
 
-    def call_attributes(self, call: Call) -> dict[str, Any]:
-        name = call.span.meaning.name
+    def call_attributes(self, call: RecordedCall) -> dict[str, Any]:
+        name = call.span.summary.name
         expectation = Expectation.REQUIRED if self._writes(name) else Expectation.OPTIONAL
         return Facts(Level.TOOL, name, call.ending, None, expectation, Observation(gaps=[_NOT_OBSERVED])).attributes()
 
     def _is_write_tool(self, name: str) -> bool:
         return any(name == pattern or fnmatchcase(name, pattern) for pattern in self._write_tools)
 
-    def _doubt(self, run: Run, shows_calls: bool, missing: str, input_is_damaged: bool) -> str:
+    def _doubt(self, run: RecordedRun, shows_calls: bool, missing: str, input_is_damaged: bool) -> str:
         """Why we can't say that a successful run wrote nothing, or empty when we can."""
         if not self._write_tools:
             return _NOT_OBSERVED
         for call in run.calls:
-            said = call.span.meaning
+            said = call.span.summary
             if (self._writes(said.name) or not said.name) and call.may_have_written():
                 return f"{said.name or 'a tool with no name'} ran without error, which is no proof of a change"
         if not shows_calls:
@@ -95,17 +101,18 @@ class StockJudge:
 
 
 def _stable_name(span_name: str) -> str:
+    """A job's name from a span's, without the operation or an id that differs for each run."""
     return _UUID.sub("", span_name).removeprefix("invoke_agent ").removeprefix("invoke_workflow ")
 
 
-def _with_inner_effects(attributes: Mapping[str, Any], run: Run) -> dict[str, Any]:
-    """What an instrumented tool or server observed counts for the run around it."""
-    observed = [node.meaning for node in outermost(run.root, lambda meaning: meaning.effects)]
+def _with_inner_effects(attributes: Mapping[str, Any], run: RecordedRun) -> dict[str, Any]:
+    """The run's facts, judged again with the effects that an instrumented tool or server inside it observed."""
+    observed = [node.summary for node in outermost(run.root, lambda summary: summary.effects)]
     facts = dict(attributes)
     if observed:
         facts[attr.OBSERVATION_STATUS] = str(ObservationStatus.PARTIAL)
         facts[attr.OBSERVATION_GAPS] = ("only some of its spans hold an observation",)
-        facts[attr.EFFECT_COUNT] = min(sum(meaning.effects or 0 for meaning in observed), 2**63 - 1)
-        facts[attr.EFFECT_FORBIDDEN_COUNT] = min(sum(meaning.forbidden_effects for meaning in observed), 2**63 - 1)
+        facts[attr.EFFECT_COUNT] = min(sum(summary.effects or 0 for summary in observed), 2**63 - 1)
+        facts[attr.EFFECT_FORBIDDEN_COUNT] = min(sum(summary.forbidden_effects for summary in observed), 2**63 - 1)
         facts |= judgement(facts)
     return facts

@@ -7,6 +7,8 @@ from effectspan.model.values import FinishReason
 
 
 class Role(Enum):
+    """What a span stands for in an agent's trace."""
+
     AGENT = auto()
     CHAIN = auto()
     """A step or a wrapper. It is a run only when it is outermost and holds an agent, a model call or a tool call."""

@@ -8,16 +8,17 @@ from dataclasses import replace
 from effectspan.model import attributes as attr
 from effectspan.otlp.exports import MALFORMED
 from effectspan.otlp.spans import SpanRecord, decode_span
-from effectspan.otlp.trace_files import Batch, OnDamage
+from effectspan.otlp.trace_files import OnDamage, SpanBatch
 from effectspan.recorded.judged_runs import JudgedRun, read_runs
 from effectspan.store.history import History
 
 
 def read_history(paths: Sequence[str], write_tools: Sequence[str], on_damage: OnDamage) -> History:
+    """The judged runs in trace files, with their receipts and reviews."""
     spans: list[SpanRecord] = []
     receipts: dict[str, list[SpanRecord]] = defaultdict(list)
 
-    def keep_unjudged(batch: Batch) -> None:
+    def keep_unjudged(batch: SpanBatch) -> None:
         for encoded in batch.spans:
             with suppress(*MALFORMED):  # It is reported when it is indexed.
                 names = {pair["key"] for pair in encoded.get("attributes") or ()}
@@ -31,12 +32,15 @@ def read_history(paths: Sequence[str], write_tools: Sequence[str], on_damage: On
     for run in read_runs(paths, write_tools=write_tools, on_damage=on_damage, on_batch=keep_unjudged):
         by_trace[run.span.trace_id].append(run)
     for trace_id, runs in by_trace.items():
-        spans += _joined(runs, receipts[trace_id])
+        spans += _reparented(runs, receipts[trace_id])
     return History(spans, ", ".join(paths))
 
 
-def _joined(runs: list[JudgedRun], receipts: list[SpanRecord]) -> Iterator[SpanRecord]:
-    """The spans between a run and what it holds are not kept, so what hung from one hangs from the run around it."""
+def _reparented(runs: list[JudgedRun], receipts: list[SpanRecord]) -> Iterator[SpanRecord]:
+    """The spans of a trace's runs, each with a parent that is kept.
+
+    The spans between a run and what it holds are dropped, so a child of one gets the run around it as its parent.
+    """
     known = {span.span_id for run in runs for span in (run.span, *run.subruns, *run.tool_calls)}
 
     def attached(span: SpanRecord, owners: list[SpanRecord], otherwise: str) -> SpanRecord:

@@ -34,10 +34,13 @@ def _warn(damage: object) -> None:
 
 @dataclass(frozen=True, slots=True)
 class Store:
+    """A folder of stored spans. Many processes may read and write it at once."""
+
     folder: Path
 
     @classmethod
     def default(cls) -> "Store":
+        """The store that EFFECTSPAN_STORE names, or else the one in the user's state folder."""
         if named := os.environ.get(VARIABLE):
             return cls(Path(named).expanduser().absolute())
         from platformdirs import user_state_path
@@ -45,7 +48,7 @@ class Store:
         return cls(user_state_path("effectspan"))
 
     def append(self, span: SpanRecord) -> None:
-        """Safe from many processes at once. Raises OSError."""
+        """Adds a span to the file of the day on which it ended. Raises OSError."""
         day = time.strftime("%Y-%m-%d", time.gmtime(span.end_time / 1e9))
         path = self.folder / f"spans-{day}.jsonl"
         while True:
@@ -82,7 +85,7 @@ class Store:
         return release
 
     def files(self) -> list[Path]:
-        """Oldest first."""
+        """The files of finished spans, oldest first."""
         with suppress(FileNotFoundError):
             return sorted(path for path in self.folder.iterdir() if path.suffix == ".jsonl")
         return []
@@ -95,7 +98,7 @@ class Store:
                 yield from ((path, span, is_going) for span in _read(path, _warn))
 
     def spans(self, on_damage: Callable[[object], object] = _warn) -> Iterator[SpanRecord]:
-        """With the runs whose process died, and without those that are still going."""
+        """Every stored span, with the runs whose process died, and without those that are still running."""
         interrupted = {span.span_id: span for _, span, is_going in self.unfinished() if not is_going}
         for path in self.files():
             for span in _read(path, on_damage):

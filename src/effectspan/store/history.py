@@ -17,7 +17,10 @@ ANY_FLAGGED = "flagged"
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """Jobs are names or globs. A run's time is its end, in nanoseconds, and `until` is not included."""
+    """A filter for runs.
+
+    Jobs are names or globs. A run's time is its end, in nanoseconds, and `until` is not included.
+    """
 
     jobs: tuple[str, ...] = ()
     verdicts: tuple[str, ...] = ()
@@ -35,8 +38,10 @@ class Selection:
 
 
 class History:
+    """An index of spans, which finds runs and what belongs to each."""
+
     def __init__(self, spans: Iterable[SpanRecord], source: str) -> None:
-        """Of two copies of a span, the later stands. `source` is for messages."""
+        """Indexes the spans. Of two copies of one, the later stands. `source` names their origin in messages."""
         self.source = source
         self._runs: dict[tuple[str, str], SpanRecord] = {}
         self._children: dict[tuple[str, str], list[SpanRecord]] = defaultdict(list)
@@ -51,11 +56,14 @@ class History:
 
     @classmethod
     def outline(cls, store: Store) -> "History":
-        """Without what the runs hold, which is most of a store."""
+        """A history of the store's runs and reviews alone.
+
+        It leaves out what the runs hold, which is most of a store.
+        """
         return cls(filter(_is_run_or_review, store.spans()), str(store.folder))
 
     def add(self, span: SpanRecord) -> None:
-        """A run or a review must be the latest so far."""
+        """Indexes one more span. A run or a review must be the latest so far."""
         self._children[span.trace_id, span.parent_span_id].append(span)
         if span.attributes.get(attr.LEVEL) in (Level.RUN, Level.SUBRUN):
             self._runs[key_of(span)] = span
@@ -63,7 +71,7 @@ class History:
             (self._reviews if attr.ACCEPTANCE_STATUS in span.attributes else self._retries)[linked].append(span)
 
     def runs(self, selection: Selection, *, with_subruns: bool) -> list[SpanRecord]:
-        """Newest first."""
+        """The selected runs, newest first."""
         wanted = (run for run in reversed(self._runs.values()) if with_subruns or not is_subrun(run))
         return list(filter(selection.matches, wanted))
 
@@ -99,7 +107,7 @@ class History:
         return found[1:]
 
     def reviews(self, run: SpanRecord) -> list[SpanRecord]:
-        """Oldest first."""
+        """The decisions about a run, oldest first."""
         return self._reviews.get(key_of(run), [])
 
     def previous_attempt(self, run: SpanRecord) -> SpanRecord | None:
@@ -107,6 +115,7 @@ class History:
         return self._runs.get(linked) if linked else None
 
     def retries(self, run: SpanRecord) -> list[SpanRecord]:
+        """The runs that name this one as their previous attempt."""
         return self._retries.get(key_of(run), [])
 
     def attempts(self, run: SpanRecord) -> list[SpanRecord]:
@@ -142,7 +151,7 @@ def is_subrun(run: SpanRecord) -> bool:
 
 
 def count_of(span: SpanRecord, name: str) -> int:
-    """0 where it is absent, or where whoever set it used another type."""
+    """The value of an integer attribute. It is 0 where it is absent, or where whoever set it used another type."""
     value = span.attributes.get(name)
     return value if isinstance(value, int) else 0
 

@@ -24,7 +24,9 @@ _DAY_FILE = re.compile(r"spans-\d{4}-\d\d-\d\d(\.\w+)?\.jsonl")
 
 
 @dataclass(frozen=True, slots=True)
-class _Stale:
+class _StaleTraces:
+    """The traces to remove, and the time before which their spans must have ended."""
+
     cutoff: int
     traces: frozenset[str]
 
@@ -36,8 +38,10 @@ class _Stale:
 def prune(store: Store, cutoff: int, *, dry_run: bool = False) -> int:
     """Remove each trace that ended before `cutoff`, unless a newer retry or review needs it. Gives how many runs."""
     unfinished = list(store.unfinished())  # first, so that a run that ends meanwhile is seen in one place or the other
-    going = [span for _, span, is_going in unfinished if is_going]
-    stale = _Stale(cutoff, _stale_traces(chain(going, store.spans()), {span.trace_id for span in going}, cutoff))
+    running = [span for _, span, is_running in unfinished if is_running]
+    stale = _StaleTraces(
+        cutoff, _stale_traces(chain(running, store.spans()), {span.trace_id for span in running}, cutoff)
+    )
     if dry_run:
         return len(_run_ids(filter(stale.holds, store.spans())))
     removed: set[str] = set()
@@ -45,15 +49,16 @@ def prune(store: Store, cutoff: int, *, dry_run: bool = False) -> int:
         if path.name.startswith("spans-"):
             with suppress(FileNotFoundError):
                 removed |= _prune_file(path, stale)
-    for path, span, is_going in unfinished:
-        if not is_going and stale.holds(span):
+    for path, span, is_running in unfinished:
+        if not is_running and stale.holds(span):
             path.unlink(missing_ok=True)
             removed |= _run_ids([span])
     return len(removed)
 
 
-def _stale_traces(spans: Iterable[SpanRecord], going: set[str], cutoff: int) -> frozenset[str]:
-    stale, pending = set(), list(going)
+def _stale_traces(spans: Iterable[SpanRecord], running: set[str], cutoff: int) -> frozenset[str]:
+    """The traces that ended before `cutoff`, less those that a newer or a running one needs."""
+    stale, pending = set(), list(running)
     needs: dict[str, list[str]] = defaultdict(list)
     for span in spans:
         stale.add(span.trace_id)
@@ -69,10 +74,13 @@ def _stale_traces(spans: Iterable[SpanRecord], going: set[str], cutoff: int) -> 
     return frozenset(stale)
 
 
-def _prune_file(path: Path, stale: _Stale) -> set[str]:
-    """A writer that waited for the lock finds the file replaced, and opens it again."""
+def _prune_file(path: Path, stale: _StaleTraces) -> set[str]:
+    """Rewrites a file without its stale lines, and gives the ids of the runs that went.
+
+    A writer that waited for the lock finds the file replaced, and opens it again.
+    """
     with path.open("rb") as file:
-        if not any(_goes(spans, stale, path, file.fileno()) for spans in map(_spans_in, file)):
+        if not any(_is_stale_line(spans, stale, path, file.fileno()) for spans in map(_spans_in, file)):
             return set()
         if not (locks.lock(file.fileno()) and locks.is_current(file.fileno(), path)):
             warn_once(f"{path} is in use, and was not pruned")
@@ -84,14 +92,14 @@ def _prune_file(path: Path, stale: _Stale) -> set[str]:
             with open(descriptor, "wb") as kept:
                 for line in file:
                     spans = _spans_in(line)
-                    if _goes(spans, stale, path, file.fileno()):
+                    if _is_stale_line(spans, stale, path, file.fileno()):
                         removed |= _run_ids(spans)
                     else:
                         kept.write(line)
                 kept.flush()
                 os.fsync(descriptor)
             if os.path.getsize(scratch):
-                _take_after(scratch, os.fstat(file.fileno()))
+                _copy_metadata(scratch, os.fstat(file.fileno()))
                 os.replace(scratch, path)
             else:
                 path.unlink()
@@ -100,15 +108,21 @@ def _prune_file(path: Path, stale: _Stale) -> set[str]:
         return removed
 
 
-def _goes(spans: list[SpanRecord], stale: _Stale, path: Path, descriptor: int) -> bool:
-    """Of one line. One that we can't read may be as new as its file, or in a form that only a reader knows."""
+def _is_stale_line(spans: list[SpanRecord], stale: _StaleTraces, path: Path, descriptor: int) -> bool:
+    """Whether the line that holds these spans is to be removed.
+
+    A line that we can't read may be as new as its file, or in a form that only a reader knows.
+    """
     if spans:
         return all(map(stale.holds, spans))
     return bool(_DAY_FILE.fullmatch(path.name)) and os.fstat(descriptor).st_mtime_ns < stale.cutoff
 
 
-def _take_after(path: str, original: os.stat_result) -> None:
-    """A prune from root's crontab must leave the file to its writers, and to a Collector that was let in."""
+def _copy_metadata(path: str, original: os.stat_result) -> None:
+    """Gives a file the times, mode and owner of the one that it replaces.
+
+    A prune from root's crontab must leave the file to its writers, and to a Collector that was let in.
+    """
     os.utime(path, ns=(original.st_atime_ns, original.st_mtime_ns))
     os.chmod(path, stat.S_IMODE(original.st_mode))
     if hasattr(os, "chown"):

@@ -11,7 +11,7 @@ _FOLDER = "unsent"
 
 
 def note_unsent(store: Store, span_ids: Collection[str]) -> None:
-    """Each process writes a file of its own. Raises OSError."""
+    """Records that these spans were not delivered, in a new file that no other process writes. Raises OSError."""
     for folder in (store.folder, store.folder / _FOLDER):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = store.folder / _FOLDER / f"{os.urandom(8).hex()}.part"
@@ -21,6 +21,7 @@ def note_unsent(store: Store, span_ids: Collection[str]) -> None:
 
 
 def unsent_notes(store: Store) -> dict[Path, set[str]]:
+    """Each file that `note_unsent` wrote, with the span ids in it."""
     notes = {}
     for path in (store.folder / _FOLDER).glob("*.ids"):
         with suppress(FileNotFoundError):
