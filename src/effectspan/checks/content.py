@@ -7,7 +7,7 @@ import orjson
 
 from effectspan.checks import fields
 from effectspan.model.errors import InputError
-from effectspan.parsing import arguments
+from effectspan.parsing import arguments, charsets
 
 
 class Fault(NamedTuple):
@@ -61,5 +61,5 @@ def parsed(text: str) -> Any:
 
 
 def decoded(data: bytes) -> str:
-    """Different bytes stay different text."""
-    return data.decode("utf-8-sig", errors="backslashreplace")
+    """A stored value as text. It may be binary, so it is taken for UTF-8, and different bytes stay different text."""
+    return charsets.decode(data, "utf-8-sig", errors="backslashreplace")

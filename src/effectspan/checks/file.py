@@ -1,6 +1,5 @@
 """The `File` check."""
 
-import codecs
 import json as json_module
 import os
 import re
@@ -16,7 +15,7 @@ from effectspan.model.values import CheckStatus
 from effectspan.observers.files import reader
 from effectspan.observers.files.scope import PathGlob
 from effectspan.observers.files.state import FileChange
-from effectspan.parsing import arguments
+from effectspan.parsing import arguments, charsets
 from effectspan.parsing.arguments import Count, CountLike
 from effectspan.parsing.globs import Glob
 
@@ -97,7 +96,7 @@ class File(Check):
         if not (self._contains or self._pattern or self._json is not None):
             return self.passed()
         try:
-            result = self._inspect_text(name, _decoded(reader.content(change.path, MAX_CONTENT)))
+            result = self._inspect_text(name, charsets.decode(reader.content(change.path, MAX_CONTENT)))
         except OSError as error:
             return self.unknown(f"{name} can't be read ({error.strerror})")
         if state.size > MAX_CONTENT and result.status != CheckStatus.PASSED:
@@ -129,8 +128,3 @@ def _compiled(pattern: str | re.Pattern[str] | None) -> re.Pattern[str] | None:
         return re.compile(arguments.text("matches", pattern), re.MULTILINE)
     except re.error as error:
         raise InputError(f"matches is not a regular expression: {error}") from None
-
-
-def _decoded(data: bytes) -> str:
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if utf16 else "utf-8-sig", errors="replace")

@@ -1,10 +1,13 @@
 """The `Http` check."""
 
+import codecs
 import re
 import urllib.error
 import urllib.request
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from email.message import Message
 from http.client import HTTPException
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
@@ -19,7 +22,7 @@ from effectspan.model.effects import CheckResult, Effect
 from effectspan.model.errors import InputError
 from effectspan.model.values import EffectKind
 from effectspan.observers import uris
-from effectspan.parsing import arguments
+from effectspan.parsing import arguments, charsets
 from effectspan.parsing.arguments import CountLike
 
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+: [\t -~]*", re.ASCII)
@@ -77,7 +80,7 @@ class Http(ValueReadBack):
         try:
             with urllib.request.build_opener(_SameOriginRedirects).open(request, timeout=self.timeout) as response:
                 body = response.read(MAX_BYTES + 1)
-                is_cut_off = bool(response.length)
+                is_cut_off, charset = bool(response.length), _declared_charset(response.headers)
         except urllib.error.HTTPError as error:
             error.close()
             if error.code in (404, 410):
@@ -88,7 +91,7 @@ class Http(ValueReadBack):
             raise Unreadable(f"the server can't be reached ({type(cause).__name__})") from None
         if len(body) > MAX_BYTES or is_cut_off:
             raise Unreadable(f"the reply was cut off, or is larger than {MAX_BYTES >> 20} MiB")
-        return decoded(body)
+        return charsets.decode(body, charset, errors="backslashreplace") if charset else decoded(body)
 
     def compare(self, before: str | None, after: str | None, aftermath: CheckContext) -> CheckResult:
         if self.absent or after is None or not self._describes_items(after):
@@ -133,3 +136,13 @@ def _without_login(url: str) -> tuple[str, dict[str, str]]:
         return origin + target, {}
     login = b64encode(unquote(f"{parts.username}:{parts.password or ''}").encode()).decode()
     return origin + target, {"Authorization": f"Basic {login}"}
+
+
+def _declared_charset(headers: Message) -> str | None:
+    """The reply's charset, if we know it and it isn't UTF-8. JSON is UTF-8 whatever the header says."""
+    with suppress(LookupError, ValueError):
+        charset = codecs.lookup(headers.get_content_charset("utf-8")).name
+        b"text".decode(charset, "backslashreplace")  # Some codecs, such as hex, are not charsets.
+        if charset not in ("utf-8", "ascii") and not headers.get_content_subtype().endswith("json"):
+            return charset
+    return None

@@ -10,7 +10,7 @@ from typing import Any
 from effectspan import processes
 from effectspan.checks.commands import parse_command
 from effectspan.model.errors import InputError
-from effectspan.parsing import arguments
+from effectspan.parsing import arguments, charsets
 
 Ask = Callable[[str, str, float], object]
 """Takes the prompt, the working directory and the seconds allowed."""
@@ -43,7 +43,7 @@ def _command(given: object) -> Ask:
         done = processes.run(command, cwd=cwd, timeout=seconds, stdin=prompt.encode(), limit=_MAX_REPLY)
         if done.returncode:
             raise NoAnswerError(f"exited with status {done.returncode}")
-        return done.stdout.decode(errors="replace")
+        return charsets.decode(done.stdout)
 
     return ask
 

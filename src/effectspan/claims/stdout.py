@@ -1,17 +1,15 @@
 """Finds the final message, and how the run ended, in an agent's standard output."""
 
-import codecs
-
 from effectspan.claims.cleaning import without_terminal_codes
 from effectspan.claims.ending import Ending
 from effectspan.claims.json_events import ending_in_events
 from effectspan.claims.plain_output import ending_in_text
+from effectspan.parsing import charsets
 
 __all__ = ["Ending", "FinalOutput"]
 
 # Every format that we read has its ending at the end, so nothing before this is needed.
 KEPT_BYTES = 4 * 1024 * 1024
-_WIDE_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class FinalOutput:
@@ -26,7 +24,7 @@ class FinalOutput:
         self._size = 0
 
     def feed(self, chunk: bytes) -> None:
-        self._start += chunk[: 2 - len(self._start)]
+        self._start += chunk[: charsets.START_LENGTH - len(self._start)]
         self._size += len(chunk)
         self._tail += memoryview(chunk)[-KEPT_BYTES:]
         del self._tail[:-KEPT_BYTES]
@@ -36,7 +34,7 @@ class FinalOutput:
         return ending_in_events(text) or ending_in_text(text)
 
     def _decoded(self) -> str:
-        if encoding := _WIDE_ENCODINGS.get(self._start):
-            half_character = (self._size - len(self._tail)) % 2
-            return self._tail[half_character:].decode(encoding, "replace")
-        return self._tail.decode("utf-8", "replace")
+        if not (dropped := self._size - len(self._tail)):
+            return charsets.decode(bytes(self._tail))
+        # The start tells the charset, and the tail has to begin at a whole character of it.
+        return charsets.decode(self._start + self._tail[-dropped % charsets.START_LENGTH :])

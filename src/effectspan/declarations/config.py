@@ -1,6 +1,5 @@
 """Declarations without code: effectspan.toml, or `[tool.effectspan]` in pyproject.toml."""
 
-import codecs
 import inspect
 import os
 import re
@@ -18,7 +17,7 @@ from effectspan.checks.base import Check
 from effectspan.checks.commands import parse_command
 from effectspan.declarations.declaration import Declaration
 from effectspan.model.errors import InputError
-from effectspan.parsing import arguments, durations
+from effectspan.parsing import arguments, charsets, durations
 
 MAX_BYTES = 4 << 20
 _VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}")
@@ -76,7 +75,7 @@ def load(path: Path | None = None) -> Config:
             if named or not isinstance(error, FileNotFoundError):
                 raise InputError(f"{candidate}: {error.strerror}") from None
         else:
-            variables = tuple(os.environ.get(name) for _, name in _VARIABLE.findall(data.decode("latin-1")))
+            variables = tuple(os.environ.get(name) for _, name in _VARIABLE.findall(charsets.decode(data)))
             return _parse(Path(candidate), data, variables)
     return Config()
 
@@ -105,8 +104,7 @@ def _toml(data: bytes) -> dict[str, Any]:
     if len(data) > MAX_BYTES:
         raise InputError(f"it is larger than {MAX_BYTES >> 20} MiB")
     try:
-        utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return tomllib.loads(re.sub(r"\r\n?", "\n", data.decode("utf-16" if utf16 else "utf-8-sig")))
+        return tomllib.loads(re.sub(r"\r\n?", "\n", charsets.decode(data, errors="strict")))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line} is not UTF-8; save the file as UTF-8") from None

@@ -15,6 +15,7 @@ from typing import Any, cast
 import orjson
 
 from effectspan.model.errors import InputError
+from effectspan.parsing import charsets
 
 MAX_DOCUMENT_BYTES = 256 * 2**20
 """Of one line, or of a file that is not JSON Lines, after decompression. Nesting is limited to 1,024 by orjson."""
@@ -55,7 +56,7 @@ def _lines(stream: io.BufferedReader, name: str) -> Iterator[bytes]:
     """The stream's lines, decompressed and in UTF-8. Raises InputError for one that is too long."""
     if stream.peek(2).startswith(b"\x1f\x8b"):
         stream = cast(io.BufferedReader, gzip.GzipFile(fileobj=stream))
-    encoding = json.detect_encoding(stream.peek(4)[:4])
+    encoding = charsets.charset_of(stream.peek(charsets.START_LENGTH))
     lines: Iterator[bytes]
     if encoding.startswith("utf-8"):
         if encoding == "utf-8-sig":

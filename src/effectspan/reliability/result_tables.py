@@ -1,6 +1,5 @@
 """Reads the rows of a table of results: JSON, JSON Lines, or CSV as people and spreadsheets save it."""
 
-import codecs
 import csv
 import io
 import json
@@ -10,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from effectspan.model.errors import InputError
+from effectspan.parsing import charsets
 
 MAX_BYTES = 1 << 30
 _MOST_TITLE_ROWS = 50
@@ -33,12 +33,7 @@ def read_rows(data: bytes, is_header: Callable[[Sequence[str]], bool]) -> Iterat
 def _decoded(data: bytes) -> str:
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise InputError("it is a workbook or an archive; save it as CSV")
-    try:
-        utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode(json.detect_encoding(data) if utf16 or b"\0" in data[:4] else "utf-8")
-    except UnicodeDecodeError:
-        text = data.decode("latin-1")  # Only the names of tasks could differ, and they are only compared.
-    return text.replace("\ufeff", "").rstrip("\x1a")
+    return charsets.decode_spreadsheet(data).replace("\ufeff", "").rstrip("\x1a")
 
 
 def _json_rows(text: str) -> Iterator[Row]:

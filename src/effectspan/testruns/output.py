@@ -6,8 +6,8 @@ from copy import deepcopy
 from functools import cache
 from typing import Any
 
+from effectspan.parsing.charsets import StreamDecoder
 from effectspan.testruns.counts import Counts, total
-from effectspan.testruns.decoding import Decoder
 from effectspan.testruns.runners.base import PATTERNS, Line, Parser
 from effectspan.testruns.runners.cargo import Cargo
 from effectspan.testruns.runners.go import Go
@@ -32,7 +32,7 @@ class OutputReader:
     """Give it stdout and stderr together. Its memory is constant, and the runs in one output are summed."""
 
     def __init__(self) -> None:
-        self._decoder = Decoder()
+        self._decoder = StreamDecoder()
         self._partial_line = ""
         self._parsers = [parser() for parser in _PARSERS]
 

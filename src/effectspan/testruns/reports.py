@@ -9,8 +9,8 @@ from itertools import chain
 from typing import BinaryIO
 
 from effectspan.model.errors import InputError
+from effectspan.parsing.charsets import StreamDecoder
 from effectspan.testruns.counts import Counts
-from effectspan.testruns.decoding import Decoder
 from effectspan.testruns.junit import count_cases
 from effectspan.testruns.output import OutputReader
 
@@ -32,7 +32,7 @@ def read_report(path: str) -> Counts:
 def read_stream(stream: BinaryIO) -> Counts:
     first = stream.read(_CHUNK)
     chunks = chain([first], iter(partial(stream.read, _CHUNK), b""))
-    start = Decoder().decode(first).lstrip()
+    start = StreamDecoder().decode(first).lstrip()
     if _XML.match(start):
         return replace(count_cases(_texts(chunks)), first_hand=True)
     if first.startswith((b"\x1f\x8b", b"PK\x03\x04")):
@@ -48,6 +48,6 @@ def read_stream(stream: BinaryIO) -> Counts:
 
 
 def _texts(chunks: Iterable[bytes]) -> Iterator[str]:
-    texts = map(Decoder().decode, chunks)
+    texts = map(StreamDecoder().decode, chunks)
     yield next(texts).lstrip()  # XML allows nothing before its declaration.
     yield from texts

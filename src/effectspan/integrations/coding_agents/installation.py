@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from effectspan.model.errors import InputError
+from effectspan.parsing import charsets
 
 _MARK = " -m effectspan hook event "
 _TIMEOUT = 600
@@ -98,7 +99,7 @@ def _read(path: Path) -> tuple[str, dict[str, Any]]:
     if len(data) > _MAX_BYTES:
         raise InputError(f"{path} is larger than {_MAX_BYTES >> 20} MiB, and was left as it is")
     try:
-        text = data.decode(json.detect_encoding(data))
+        text = charsets.decode(data, errors="strict")
         settings = json.loads(text) if text.strip() else {}
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON, and was left as it is: {error}") from None
