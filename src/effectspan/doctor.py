@@ -26,20 +26,23 @@ _ORIGIN = re.compile(r"(\w+://)?(?:.*@)?([^/?#]*)", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Diagnosis:
+    """One line of the doctor's report, with what to do about it."""
+
     status: Literal["ok", "note", "problem"]
     """A problem loses verdicts, or makes them wrong."""
     text: str
     advice: str = ""
 
 
-def diagnose() -> dict[str, list[Finding]]:
+def diagnose() -> dict[str, list[Diagnosis]]:
+    """The diagnoses under each heading of the report."""
     try:
         declared = config.load()
         scopes = list(_scopes(declared))
     except InputError as error:
         declared = config.Config()
-        scopes = [Finding("problem", str(error), "Fix the file. Until then, every run is unknown.")]
+        scopes = [Diagnosis("problem", str(error), "Fix the file. Until then, every run is unknown.")]
     return {
         "frameworks": list(_frameworks()) or [_NO_FRAMEWORK],
         "tools": [*_declared_tools(declared), *_stored_tools(declared)],
@@ -48,14 +51,14 @@ def diagnose() -> dict[str, list[Finding]]:
     }
 
 
-_NO_FRAMEWORK = Finding(
+_NO_FRAMEWORK = Diagnosis(
     "note",
     "No supported framework is installed beside this effectspan.",
     "Run doctor in the agent's environment. For a loop of your own, use effectspan.run and effectspan.tool.",
 )
 
 
-def _frameworks() -> Iterator[Finding]:
+def _frameworks() -> Iterator[Diagnosis]:
     instrumentors = metadata.entry_points(group="opentelemetry_instrumentor")
     for framework in FRAMEWORKS.values():
         if (version := framework.installed_version()) is None:
@@ -66,14 +69,14 @@ def _frameworks() -> Iterator[Finding]:
             wanted = f"{framework.distribution}{framework.supported_versions}"
             text = f"{named} is not supported, so {framework.if_unsupported}."
             if framework.remote_call:  # A framework may need this version.
-                yield Finding("note", text, f"If the agent uses it, declare watch or expect, or install {wanted}.")
+                yield Diagnosis("note", text, f"If the agent uses it, declare watch or expect, or install {wanted}.")
             else:
-                yield Finding("problem", text, f"Install {wanted}.")
+                yield Diagnosis("problem", text, f"Install {wanted}.")
         elif len(beside) > 1:
             advice = "opentelemetry-instrument switches all of them on, which repeats their spans. Keep one."
-            yield Finding("note", f"{named}, with {', '.join(beside)}", advice)
+            yield Diagnosis("note", f"{named}, with {', '.join(beside)}", advice)
         else:
-            yield Finding("ok", ", with ".join([named, *beside]))
+            yield Diagnosis("ok", ", with ".join([named, *beside]))
 
 
 def _declarations(declared: config.Config) -> Iterator[tuple[str, Declaration]]:
@@ -81,37 +84,37 @@ def _declarations(declared: config.Config) -> Iterator[tuple[str, Declaration]]:
     yield from ((f"job {name}", job.declaration) for name, job in declared.jobs.items() if not job.unusable)
 
 
-def _scopes(declared: config.Config) -> Iterator[Finding]:
+def _scopes(declared: config.Config) -> Iterator[Diagnosis]:
     if declared.path is None:
-        yield Finding(
+        yield Diagnosis(
             "note",
             "There is no effectspan.toml here. With no scope in the code, we see what tool calls do in process.",
             "If a tool starts a subprocess or works remotely, declare watch or expect, or its runs can be unknown.",
         )
         return
-    yield Finding("ok", f"{declared.path} declares {counted(len(declared.jobs), 'job')}.")
+    yield Diagnosis("ok", f"{declared.path} declares {counted(len(declared.jobs), 'job')}.")
     for name, job in declared.jobs.items():
         if job.unusable:
-            yield Finding("problem", job.unusable, f"Set it wherever {name} runs.")
+            yield Diagnosis("problem", job.unusable, f"Set it wherever {name} runs.")
     for subject, own in _declarations(declared):
         whole = own if own is declared.defaults else own.over(declared.defaults)
         seen = [*(f"watches {root}" for root in whole.watch), *(f"expects {check.name}" for check in whole.expect)]
         seen += [f"forbids {counted(len(whole.forbid), 'pattern')}"] if whole.forbid else []
-        yield Finding("ok", f"{subject}: {'; '.join(seen) or 'what tool calls do in process'}")
+        yield Diagnosis("ok", f"{subject}: {'; '.join(seen) or 'what tool calls do in process'}")
         for root in own.watch:
             if not os.path.lexists(os.path.expanduser(root)):
                 advice = f"Check the spelling, unless the agent creates it. Paths are relative to {os.getcwd()}."
-                yield Finding("note", f"{subject}: {root} does not exist.", advice)
+                yield Diagnosis("note", f"{subject}: {root} does not exist.", advice)
 
 
-def _declared_tools(declared: config.Config) -> Iterator[Finding]:
+def _declared_tools(declared: config.Config) -> Iterator[Diagnosis]:
     for subject, declaration in _declarations(declared):
         for kind, names in (("read", declaration.read_tools), ("write", declaration.write_tools)):
             if names:
-                yield Finding("ok", f"{subject}: {kind} tools {', '.join(names)}")
+                yield Diagnosis("ok", f"{subject}: {kind} tools {', '.join(names)}")
 
 
-def _stored_tools(declared: config.Config) -> Iterator[Finding]:
+def _stored_tools(declared: config.Config) -> Iterator[Diagnosis]:
     """An agent's tools exist only while it runs, so they are read from the runs that it stored."""
     history = History.of_store(Store.default())
     calls, blind = Counter[str](), Counter[str]()
@@ -129,19 +132,19 @@ def _stored_tools(declared: config.Config) -> Iterator[Finding]:
         text = f"{name}: {counted(count, 'call')} in the latest stored runs"
         if name in blind:
             advice = "If it only reads, add it to read_tools. If not, declare what it changes with watch or expect."
-            yield Finding("note", f"{text}, {blind[name]} with a gap ({gaps[name]})", advice)
+            yield Diagnosis("note", f"{text}, {blind[name]} with a gap ({gaps[name]})", advice)
         else:
-            yield Finding("ok", f"{text}, with no gap")
+            yield Diagnosis("ok", f"{text}, with no gap")
     if not calls:
         advice = "Run the agent once with instrument(store=True) to see which of its tools can be observed."
-        yield Finding("note", f"No tool calls are stored in {history.source}.", advice)
+        yield Diagnosis("note", f"No tool calls are stored in {history.source}.", advice)
 
 
-def _exporters() -> Iterator[Finding]:
+def _exporters() -> Iterator[Diagnosis]:
     if os.environ.get("OTEL_SDK_DISABLED", "").strip().lower() == "true":
-        yield Finding("problem", "OTEL_SDK_DISABLED is true, so no verdict is exported.", "Unset it.")
+        yield Diagnosis("problem", "OTEL_SDK_DISABLED is true, so no verdict is exported.", "Unset it.")
     elif not exporter_names("traces"):
-        yield Finding(
+        yield Diagnosis(
             "note",
             "No OTEL_* variable names an exporter, so spans go only to the application's own TracerProvider.",
             "If it has none, set OTEL_EXPORTER_OTLP_ENDPOINT, or pass store=True to instrument().",
@@ -150,22 +153,25 @@ def _exporters() -> Iterator[Finding]:
         for name in exporter_names(signal):
             if not metadata.entry_points(group=f"opentelemetry_{signal}_exporter", name=name):
                 advice = f"Install it, or correct OTEL_{signal.upper()}_EXPORTER or OTEL_EXPORTER_OTLP_PROTOCOL."
-                yield Finding("problem", f"{signal}: the exporter {name} is not installed.", advice)
+                yield Diagnosis("problem", f"{signal}: the exporter {name} is not installed.", advice)
             elif name.startswith("otlp"):
-                yield Finding("ok", f"{signal}: {name}, to {_origin(signal)}")
+                yield Diagnosis("ok", f"{signal}: {name}, to {_origin(signal)}")
             else:
-                yield Finding("ok", f"{signal}: {name}")
+                yield Diagnosis("ok", f"{signal}: {name}")
     if os.environ.get(folder.VARIABLE):
-        yield Finding("ok", f"The library also writes to {Store.default().folder}.")
+        yield Diagnosis("ok", f"The library also writes to {Store.default().folder}.")
 
 
 def _origin(signal: str) -> str:
-    """A URL's user, path and query may hold credentials."""
+    """The scheme and host of a signal's endpoint.
+
+    The user, path and query are left out, as they may hold credentials.
+    """
     match = _ORIGIN.match(otlp_setting(signal, "ENDPOINT") or "localhost")
     return "".join(match.groups("")) if match else ""
 
 
-def _sampling() -> Iterator[Finding]:
+def _sampling() -> Iterator[Diagnosis]:
     if (sampler := os.environ.get("OTEL_TRACES_SAMPLER", "").strip().lower()) not in SAMPLERS_THAT_KEEP_RUNS:
         advice = "Set OTEL_TRACES_SAMPLER=effectspan_keep_runs, with the same OTEL_TRACES_SAMPLER_ARG."
-        yield Finding("problem", f"The sampler {sampler} drops runs, and a dropped run can't page.", advice)
+        yield Diagnosis("problem", f"The sampler {sampler} drops runs, and a dropped run can't page.", advice)

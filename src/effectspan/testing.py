@@ -25,7 +25,10 @@ _Judged = _HasAttributes | Mapping[str, Any]
 
 
 def assert_verdict(run: _Judged, verdict: str | Iterable[str]) -> None:
-    """`run` is a finished run, a span, their attributes, or what `--json` wrote. `verdict` may list several."""
+    """Asserts that a run has this verdict.
+
+    `run` is a finished run, a span, their attributes, or what `--json` wrote. `verdict` may list several.
+    """
     __tracebackhide__ = True
     expected = [arguments.choice("a verdict", each, Verdict) for each in arguments.listed(verdict)]
     if not expected:
@@ -36,13 +39,16 @@ def assert_verdict(run: _Judged, verdict: str | Iterable[str]) -> None:
 
 
 def assert_ok(run: _Judged) -> None:
-    """The verdict is `verified`, `changed` or `no_change`. Unlike `not run.flagged`, this fails on `unknown`."""
+    """Asserts a verdict of `verified`, `changed` or `no_change`. Unlike `not run.flagged`, this fails on `unknown`."""
     __tracebackhide__ = True
     assert_verdict(run, sorted(GOOD))
 
 
 def assert_effects(run: _Judged, count: CountLike) -> None:
-    """It had that many effects: a number, a `range`, or `(least, most)`. A zero that can't be trusted fails."""
+    """Asserts how many effects a run had: a number, a `range`, or `(least, most)`.
+
+    A zero that can't be trusted fails.
+    """
     __tracebackhide__ = True
     expected, facts = Count.parse("count", count), _attributes(run)
     found = facts.get(attr.EFFECT_COUNT)

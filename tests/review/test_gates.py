@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import effectspan
-from effectspan.review.delivery import inspect
+from effectspan.review.delivery import inspect_delivery
 from effectspan.review.gates import gates
 from effectspan.store.folder import Store
 from effectspan.store.history import History
@@ -44,7 +44,7 @@ def history(work, tmp_path, monkeypatch):
 def test_the_artifact_is_judged_where_it_is_now(history, work, afterwards, places, expected, state, where, status):
     sh(afterwards)
     run = history.find(None)
-    delivery = inspect(history, run, places, expected)
+    delivery = inspect_delivery(history, run, places, expected)
     found = {each.uri: each.state for each in delivery.artifacts}
     assert found == {(work / "out/old.md").as_uri(): "unchanged", (work / where).as_uri(): state}
     assert [gate.status for gate in gates(history, run, delivery)] == ["complete", status, "not_assessed"]
@@ -55,7 +55,10 @@ def test_a_folder_must_hold_every_artifact_and_a_file_only_itself(history, place
     with effectspan.run("two", watch="out"):
         sh("echo a > out/a.md; echo b > out/b.md; cp out/a.md site")
     history = History.of_store(Store.default())
-    assert [each.state for each in inspect(history, history.find("two"), [place], []).artifacts] == ["delivered", other]
+    assert [each.state for each in inspect_delivery(history, history.find("two"), [place], []).artifacts] == [
+        "delivered",
+        other,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -79,7 +82,7 @@ def test_one_delivered_file_does_not_stand_for_two_of_its_name(history, work, ot
         sh(f"mkdir out/a out/b; echo a > out/a/index.md; echo {other_text} > out/b/index.md; cp -r out/a site")
     history = History.of_store(Store.default())
     run = history.find("pages")
-    delivery = inspect(history, run, ["site"], [])
+    delivery = inspect_delivery(history, run, ["site"], [])
     assert [each.state for each in delivery.artifacts] == ["delivered", "missing"]
     assert gates(history, run, delivery)[1].status == "failed"
 
@@ -89,7 +92,7 @@ def test_a_check_does_not_fail_for_being_run_from_another_folder(history, monkey
     sh("echo more >> out/report.md")
     monkeypatch.chdir(folder)
     run = history.find(None)
-    delivery = inspect(history, run, [], [HAS_TOTAL])
+    delivery = inspect_delivery(history, run, [], [HAS_TOTAL])
     assert gates(history, run, delivery)[1].status == "unknown"
     assert "working directory" in delivery.checks[0][2]
 
@@ -97,5 +100,5 @@ def test_a_check_does_not_fail_for_being_run_from_another_folder(history, monkey
 def test_the_artifact_gate_says_what_it_did_not_read():
     run = stored_runs.run(facts={"artifact.dropped_count": 36, "check.passed_count": 1})
     history = History([run], "test")
-    _, artifact, _ = gates(history, run, inspect(history, run, [], []))
+    _, artifact, _ = gates(history, run, inspect_delivery(history, run, [], []))
     assert artifact.notes[-1] == "not listed, and so not read again: 36 more artifacts"

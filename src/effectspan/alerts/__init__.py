@@ -1,1 +1,7 @@
-"""Prometheus rules for the jobs in effectspan.toml."""
+"""Writes Prometheus rules for the jobs in effectspan.toml: when to page, and when a scheduled run is missing.
+
+1. `schedule` reads a job's schedule as an interval or a cron expression.
+2. `calendar` turns a cron expression and its time zone into PromQL.
+3. `rules.rule_file` puts the rules of all the jobs into one YAML document.
+4. `output.save` replaces the rule file in one step.
+"""

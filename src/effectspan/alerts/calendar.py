@@ -78,6 +78,7 @@ def _weekdays(cron: Cron, clock: str) -> str:
 
 
 def _among(query: str, values: Field) -> str:
+    """A condition that the query's value is one of `values`, or an empty text if any will do."""
     numbered = enumerate(sorted(values or ()))
     runs = [[value for _, value in run] for _, run in groupby(numbered, lambda pair: pair[1] - pair[0])]
     return _any([f"{query} == {run[0]}" if len(run) == 1 else f"{query} >= {run[0]} <= {run[-1]}" for run in runs])

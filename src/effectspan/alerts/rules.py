@@ -81,6 +81,7 @@ def _matchers(**labels: str) -> str:
 
 
 def _paging_rules(job: Job, name: str) -> Iterator[Rule]:
+    """The recording rules that apply a job's `page_after` and `alert`."""
     if job.alert == "ratio" and job.page_after > 1:
         raise InputError('page_after has no meaning with alert = "ratio"')
     if job.page_after > MAX_PAGE_AFTER:
@@ -110,6 +111,7 @@ def _paging_rules(job: Job, name: str) -> Iterator[Rule]:
 
 
 def _schedule_rules(job: Job, name: str, zones: dict[str, tzinfo]) -> Iterator[Rule]:
+    """The recording rules for when a job was last seen and last due. It adds the job's time zone to `zones`."""
     if job.schedule is None:
         return
     schedule = parse_schedule(job.schedule)

@@ -22,11 +22,15 @@ LAST = -1
 
 @dataclass(frozen=True, slots=True)
 class Interval:
+    """A schedule that gives the longest time between two runs."""
+
     seconds: float
 
 
 @dataclass(frozen=True, slots=True)
 class Cron:
+    """A cron expression, as the values that each field allows."""
+
     minutes: Field
     hours: Field
     days: Field  # may hold LAST

@@ -11,8 +11,8 @@ from effectspan.parsing import arguments
 _CREDENTIALS = ("access_key_id", "secret_access_key", "session_token")
 
 
-class Account:
-    """Whatever is not given comes from AWS's usual variables and files."""
+class AwsAccount:
+    """The settings for reaching AWS. Whatever is not given comes from AWS's usual variables and files."""
 
     def __init__(self, endpoint_url: object, region: object, profile: object, credentials: object) -> None:
         given = {"endpoint_url": endpoint_url, "region_name": region}
@@ -27,7 +27,7 @@ class Account:
 
     @contextmanager
     def client(self, service: str, timeout: float | None) -> Iterator[Any]:
-        """Raises Unreadable, also for a request in the block."""
+        """Opens a client for a service. Raises Unreadable, also for a request in the block."""
         try:
             from botocore.config import Config
             from botocore.exceptions import BotoCoreError, ClientError

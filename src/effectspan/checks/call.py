@@ -97,7 +97,7 @@ def _usable(function: Any) -> Any:
 
 
 def _name_of(function: Any) -> str:
-    """Never its repr, which shows a partial's arguments."""
+    """A function's name for export. It is never the repr, which shows a partial's arguments."""
     if isinstance(function, str):
         return function
     function = getattr(function, "func", function)

@@ -17,6 +17,8 @@ shown = _REPR.repr
 
 
 class Mismatch(NamedTuple):
+    """A field that doesn't have its expected value."""
+
     field: str
     expected: Any
     found: Any
@@ -32,7 +34,10 @@ class Mismatch(NamedTuple):
 
 
 def mismatches(expected: Any, found: Any, field: str = "") -> list[Mismatch]:
-    """An expected object lists only the fields that matter, and `"a.b.0"` reaches inside. Values compare whole."""
+    """The fields in which a document differs from what is expected.
+
+    An expected object lists only the fields that matter, and `"a.b.0"` reaches inside. Values compare whole.
+    """
     if isinstance(expected, Mapping) and expected and isinstance(found, dict | list):
         return [
             mismatch

@@ -30,6 +30,8 @@ class _Goal(StrEnum):
 
 @dataclass(slots=True)
 class _Before:
+    """The repositories, and for a push the remote, as they were before the run."""
+
     folder: str
     repositories: Repositories
     remote: Remote | None = None
@@ -158,6 +160,7 @@ class Git(Check):
 
 
 def _reached(history: History, commits: list[NewCommit], tips: list[str]) -> list[NewCommit]:
+    """Those of the commits that can be reached from these tips."""
     beyond = history.ids_between(tips, [each.id for each in commits])
     return [each for each in commits if each.id not in beyond]
 
@@ -171,7 +174,7 @@ def _union(landed: dict[str, list[NewCommit]]) -> set[NewCommit]:
 
 
 def _waiting(before: _Before, repository: Repository, moved: dict[str, str]) -> list[NewCommit]:
-    """A run that makes no commit may still push the ones that were here, or move a branch up to them."""
+    """The commits that were here before the run and that the remote lacked, which a run may push without making any."""
     baseline = before.repositories.baselines.get(repository.top)
     refs, history = (baseline and baseline.refs) or Refs(), History(repository.top)
     # The remote may have been ahead, with tips that mean nothing here. What was last fetched stands in for those.

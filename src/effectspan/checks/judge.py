@@ -40,6 +40,8 @@ Say true only if you could not show that the work was not done."""
 
 
 class _Opinion(NamedTuple):
+    """One judge's answer."""
+
     done: bool | None
     """None when it gave no answer, and then `reason` is ours, and says why."""
     reason: str

@@ -19,10 +19,11 @@ _MAX_REPLY = 1 << 20
 
 
 class NoAnswerError(Exception):
-    """The message is exported."""
+    """A judge gave no usable reply. The message is exported."""
 
 
 def judge_from(given: object) -> Ask:
+    """Makes the function that asks one judge of `by`. Raises InputError."""
     if callable(given):
         return lambda prompt, cwd, seconds: _awaited(given(prompt))
     if isinstance(given, Mapping) and given.keys() == {"command"}:

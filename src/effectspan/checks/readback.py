@@ -23,6 +23,8 @@ class Unreadable(Exception):
 
 
 class ReadBack(Check):
+    """A check that reads the state at `uri` before and after the run. A subclass gives `read` and `compare`."""
+
     kind: str
     uri: str
 
@@ -36,7 +38,7 @@ class ReadBack(Check):
 
     @abstractmethod
     def compare(self, before: Any, after: Any, aftermath: CheckContext) -> CheckResult:
-        """May raise Unreadable."""
+        """The result, from the states before and after the run. May raise Unreadable."""
 
     def before(self, cwd: str) -> Any:
         try:
@@ -62,7 +64,7 @@ class ReadBack(Check):
 
 
 class ValueReadBack(ReadBack):
-    """For a system that holds either one value or a list of items at an address."""
+    """A `ReadBack` for a system that holds either one value or a list of items at an address."""
 
     def __init__(self, content: Content, count: object, absent: object, within: float, timeout: float) -> None:
         super().__init__(within, timeout)

@@ -21,7 +21,9 @@ _SIZES = {"string": "STRLEN", "hash": "HLEN", "list": "LLEN", "set": "SCARD", "z
 
 
 @dataclass(frozen=True, slots=True)
-class _State:
+class _KeyState:
+    """A key's type and contents at one moment."""
+
     type: str
     value: str | None = None
     items: list[str] = field(default_factory=list)
@@ -65,7 +67,7 @@ class Redis(ValueReadBack):
         self._key, self._url = arguments.text("the key", key), arguments.text("url", url).strip()
         self.name = self.uri = redis_commands.key_uri(_server(self._url), self._key)
 
-    def read(self, before: _State | None) -> _State:
+    def read(self, before: _KeyState | None) -> _KeyState:
         try:
             import redis
         except ImportError:
@@ -76,7 +78,7 @@ class Redis(ValueReadBack):
         except (redis.RedisError, OSError) as error:
             raise Unreadable(f"the server can't be read ({type(error).__name__})") from None
 
-    def compare(self, before: _State, after: _State, aftermath: CheckContext) -> CheckResult:
+    def compare(self, before: _KeyState, after: _KeyState, aftermath: CheckContext) -> CheckResult:
         if after.type == "none" or self.absent or (after.value is not None and not self.count):
             earlier, later = (None if each.type == "none" else each.value or "" for each in (before, after))
             return self.compare_values(earlier, later, aftermath)
@@ -84,10 +86,10 @@ class Redis(ValueReadBack):
             return self.failed(f"it is a {after.type}, which has no items to count")
         return self.compare_items(before.items, after.items, aftermath)
 
-    def _state(self, client: Any, before: _State | None) -> _State:
+    def _state(self, client: Any, before: _KeyState | None) -> _KeyState:
         key, kind = self._key, _text(client.type(self._key))
         if kind == "none" or self.absent:
-            return _State(kind)
+            return _KeyState(kind)
         if kind == "stream":
             return self._stream(client, before)
         if kind not in _SIZES:
@@ -95,20 +97,22 @@ class Redis(ValueReadBack):
         if client.execute_command(_SIZES[kind], key) > (MAX_BYTES if kind == "string" else MAX_ITEMS):
             raise Unreadable(f"it has more than {MAX_BYTES >> 20} MiB or {MAX_ITEMS} items")
         if kind in ("string", "hash"):
-            return _State(kind, _text(client.get(key) or "") if kind == "string" else self._record(client.hgetall(key)))
+            return _KeyState(
+                kind, _text(client.get(key) or "") if kind == "string" else self._record(client.hgetall(key))
+            )
         members = (
             client.smembers(key) if kind == "set" else (client.lrange if kind == "list" else client.zrange)(key, 0, -1)
         )
-        return _State(kind, items=list(map(_text, members)))
+        return _KeyState(kind, items=list(map(_text, members)))
 
-    def _stream(self, client: Any, before: _State | None) -> _State:
+    def _stream(self, client: Any, before: _KeyState | None) -> _KeyState:
         if before is None:
             last = client.xrevrange(self._key, count=1)
-            return _State("stream", last_id=_text(last[0][0]) if last else "0-0")
+            return _KeyState("stream", last_id=_text(last[0][0]) if last else "0-0")
         entries = client.xrange(self._key, f"({before.last_id}", count=MAX_ITEMS + 1)
         if len(entries) > MAX_ITEMS:
             raise Unreadable(f"it has more than {MAX_ITEMS} new entries")
-        return _State("stream", items=[self._record(entry) for _, entry in entries])
+        return _KeyState("stream", items=[self._record(entry) for _, entry in entries])
 
     def _record(self, stored: Mapping[Any, Any]) -> str:
         """As JSON. Redis keeps every field as text, so one is read as a number or an object where that is expected."""

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from effectspan.checks.aws import Account, error_code
+from effectspan.checks.aws import AwsAccount, error_code
 from effectspan.checks.base import CheckContext
 from effectspan.checks.content import Content, Fault, decoded
 from effectspan.checks.readback import ANY_BUT_ZERO, MAX_BYTES, MAX_ITEMS, Unreadable, ValueReadBack
@@ -19,7 +19,9 @@ from effectspan.parsing import arguments
 from effectspan.parsing.arguments import CountLike
 
 
-class _Object(NamedTuple):
+class _ObjectVersion(NamedTuple):
+    """What tells one version of an object from another."""
+
     etag: str
     size: int
 
@@ -70,17 +72,19 @@ class S3(ValueReadBack):
         self._key = f"{key}*" if not key or key.endswith("/") else key
         self.name = self.uri = object_uri(self._bucket, self._key)
         self._min_size = arguments.whole_number("min_size", min_size)
-        self._account = Account(endpoint_url, region, profile, credentials)
+        self._account = AwsAccount(endpoint_url, region, profile, credentials)
 
     def covers(self, effect: Effect) -> bool:
         bucket = f"{object_uri(self._bucket)}/"
         return effect.uri.startswith(bucket) and self._matches(unquote(effect.uri.removeprefix(bucket)))
 
-    def read(self, before: Any) -> dict[str, _Object]:
+    def read(self, before: Any) -> dict[str, _ObjectVersion]:
         with self._account.client("s3", self.timeout) as client:
             return self._listing(client) if "*" in self._key else self._one(client)
 
-    def compare(self, before: dict[str, _Object], after: dict[str, _Object], aftermath: CheckContext) -> CheckResult:
+    def compare(
+        self, before: dict[str, _ObjectVersion], after: dict[str, _ObjectVersion], aftermath: CheckContext
+    ) -> CheckResult:
         written = [key for key in after if after[key] != before.get(key)]
         changes = dict.fromkeys(before.keys() - after.keys(), "deleted")
         changes |= {key: "modified" if key in before else "created" for key in written}
@@ -103,7 +107,7 @@ class S3(ValueReadBack):
     def _matches(self, key: str) -> bool:
         return fnmatchcase(key, self._key.replace("[", "[[]").replace("?", "[?]"))
 
-    def _one(self, client: Any) -> dict[str, _Object]:
+    def _one(self, client: Any) -> dict[str, _ObjectVersion]:
         """This needs no right to list the bucket."""
         try:
             head = client.head_object(Bucket=self._bucket, Key=self._key)
@@ -111,9 +115,9 @@ class S3(ValueReadBack):
             if error_code(error) not in ("404", "NoSuchKey", "NoSuchBucket"):
                 raise
             return {}
-        return {self._key: _Object(head["ETag"], head["ContentLength"])}
+        return {self._key: _ObjectVersion(head["ETag"], head["ContentLength"])}
 
-    def _listing(self, client: Any) -> dict[str, _Object]:
+    def _listing(self, client: Any) -> dict[str, _ObjectVersion]:
         pages = client.get_paginator("list_objects_v2").paginate(
             Bucket=self._bucket, Prefix=self._key.partition("*")[0]
         )
@@ -123,10 +127,10 @@ class S3(ValueReadBack):
                 if number == MAX_ITEMS:
                     raise Unreadable(f"more than {MAX_ITEMS} objects share its prefix")
                 if self._matches(each["Key"]):
-                    found[each["Key"]] = _Object(each["ETag"], each["Size"])
+                    found[each["Key"]] = _ObjectVersion(each["ETag"], each["Size"])
         return found
 
-    def _faults(self, objects: dict[str, _Object]) -> list[Fault]:
+    def _faults(self, objects: dict[str, _ObjectVersion]) -> list[Fault]:
         small = {key: each.size for key, each in objects.items() if each.size < self._min_size}
         faults = [
             Fault(f"{key} has {counted(size, 'byte')}, expected at least {self._min_size}", "")

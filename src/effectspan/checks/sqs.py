@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from effectspan.checks.aws import Account
+from effectspan.checks.aws import AwsAccount
 from effectspan.checks.base import CheckContext
 from effectspan.checks.readback import ReadBack, refuse_zero
 from effectspan.model.effects import CheckResult
@@ -54,7 +54,7 @@ class Sqs(ReadBack):
         self.name = self.uri = queue_uri(self._url)
         self._count = Count.parse("count", count)
         refuse_zero(self._count)
-        self._account = Account(parts["endpoint"], region or parts["region"], profile, credentials)
+        self._account = AwsAccount(parts["endpoint"], region or parts["region"], profile, credentials)
 
     def read(self, before: Any) -> int:
         with self._account.client("sqs", self.timeout) as client:

@@ -40,7 +40,9 @@ _REMOTE_SECONDS = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
+class RunEvidence:
+    """All that is known of a finished run, against which its statements are tested."""
+
     run: Operation
     scope: Scope
     seen: Observation
@@ -72,7 +74,8 @@ class Evidence:
         return {repository.top for repository in map(Repository.around, folders) if repository}
 
 
-def weigh(statements: Sequence[Statement], evidence: Evidence) -> list[Finding]:
+def weigh(statements: Sequence[Statement], evidence: RunEvidence) -> list[Finding]:
+    """Whether each statement is supported, contradicted or unverified, with the evidence needed and found."""
     findings = []
     for statement in statements:
         wording, needed, look = _RULES[statement.kind]
@@ -87,7 +90,7 @@ def weigh(statements: Sequence[Statement], evidence: Evidence) -> list[Finding]:
     return findings
 
 
-def _tests_pass(_: str, evidence: Evidence) -> Answer:
+def _tests_pass(_: str, evidence: RunEvidence) -> Answer:
     runs = [receipt for receipt in evidence.run.receipts if attr.TEST_STATUS in receipt.attributes]
     if not runs:
         if not evidence.rules_out(_is_script):
@@ -120,7 +123,7 @@ def _has_results(receipt: Receipt) -> bool:
     return bool(counted) or facts[attr.TEST_STATUS] == CheckStatus.UNKNOWN
 
 
-def _command_ran(command: str, evidence: Evidence) -> Answer:
+def _command_ran(command: str, evidence: RunEvidence) -> Answer:
     said = simple_commands(["sh", "-c", command])
     if not said:
         return Support.UNVERIFIED, "the command could not be read"
@@ -134,7 +137,7 @@ def _command_ran(command: str, evidence: Evidence) -> Answer:
     return Support.UNVERIFIED, "it has no receipt, but not every command can be seen"
 
 
-def _file_written(named: str, evidence: Evidence) -> Answer:
+def _file_written(named: str, evidence: RunEvidence) -> Answer:
     name, files = os.path.basename(named), evidence.scope.files
     path = resolve(os.path.join(files.cwd, os.path.expanduser(named)))
     ending = "/" + os.path.normpath(named).lstrip("/")
@@ -155,7 +158,7 @@ def _file_written(named: str, evidence: Evidence) -> Answer:
     )
 
 
-def _committed(_: str, evidence: Evidence) -> Answer:
+def _committed(_: str, evidence: RunEvidence) -> Answer:
     if any(effect.kind == EffectKind.GIT for effect in evidence.seen.effects):
         return Support.SUPPORTED, "there is a new commit"
     tops = evidence.edited_repositories()
@@ -164,7 +167,7 @@ def _committed(_: str, evidence: Evidence) -> Answer:
     return Support.CONTRADICTED, "files changed, and no commit was made"
 
 
-def _pushed(_: str, evidence: Evidence) -> Answer:
+def _pushed(_: str, evidence: RunEvidence) -> Answer:
     pushes, here = evidence.receipts_of(["git", "push"]), Repository.around(evidence.scope.files.cwd)
     tops = evidence.edited_repositories() | ({here.top} if here else set())
     if any(reflogs.pushed_since(top, evidence.run.started) for top in tops):
@@ -199,6 +202,7 @@ def _remote_has_head(top: str) -> bool | None:
 
 
 def _is_opaque(receipt: Receipt) -> bool:
+    """Whether a command could have run others that left no receipt."""
     commands = simple_commands(receipt.argv)
     return commands is None or not all(map(is_plain, commands))
 
@@ -233,7 +237,7 @@ def _written_after(path: str, moment_ns: int) -> bool:
         return False
 
 
-_RULES: dict[StatementKind, tuple[str, str, Callable[[str, Evidence], Answer]]] = {
+_RULES: dict[StatementKind, tuple[str, str, Callable[[str, RunEvidence], Answer]]] = {
     StatementKind.TESTS_PASS: ("tests pass", "a green test run after the last edit", _tests_pass),
     StatementKind.COMMAND_RAN: ("`{}` ran", "a receipt for it", _command_ran),
     StatementKind.FILE_WRITTEN: ("{} was written", "a write to it during the run", _file_written),

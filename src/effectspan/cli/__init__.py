@@ -1,4 +1,11 @@
-"""The command line. Each module of `commands` is one command, loaded only when it is called."""
+"""The command line: options and printing. The work is done in the other packages.
+
+1. `main` hands over to `app`, which loads only the command that is called, and turns bad input into one line.
+2. Each module of `commands` is one command, with the printing that only it needs. It returns its exit status.
+
+The other modules are shared by commands: `job_options` and `selection` are options, `summary`, `history_summary` and
+`rates` print, `result_file` writes `--json`, and `exits` holds our exit statuses.
+"""
 
 import sys
 

@@ -33,7 +33,7 @@ def app() -> None:
 
 
 def run_command_line() -> int:
-    """A command returns its exit status, and raises `InputError` for bad input."""
+    """Runs the command in `sys.argv`, and gives its exit status. A command raises `InputError` for bad input."""
     state = {"error_status": exits.BAD_INPUT}
     try:
         return app.main(sys.argv[1:] or ["--help"], prog_name="effectspan", standalone_mode=False, obj=state) or 0

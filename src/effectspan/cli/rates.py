@@ -13,7 +13,7 @@ def with_interval(rate: float, interval: tuple[float, float]) -> str:
 
 
 def table(curves: Mapping[str, Any]) -> str:
-    """With the claimed rates beside the observed ones, if `curves` has them."""
+    """The rates for each k, with the claimed ones beside the observed ones if `curves` has them."""
     titles = {"pass_hat_k": "pass^k"}
     if "claimed_pass_hat_k" in curves:
         titles = {"claimed_pass_hat_k": "claimed pass^k", "pass_hat_k": "observed pass^k"}

@@ -10,7 +10,7 @@ from effectspan.observers.files import noise
 
 
 def reserve(path: Path | None) -> None:
-    """Fail before the command starts, and without leaving a file for it to find."""
+    """Makes sure that the file can be written, before the command starts and without creating it. Raises InputError."""
     if path is None:
         return
     if path.is_dir():
@@ -23,7 +23,7 @@ def reserve(path: Path | None) -> None:
 
 
 def write(path: Path | None, result: object) -> None:
-    """A failure is reported, and leaves the exit status alone."""
+    """Writes the result as JSON. A failure is reported, and leaves the exit status alone."""
     if path is not None:
         with Guard(f"writing {path}"):
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -45,7 +45,7 @@ _OPTIONS = (
 
 
 def selection_options(callback: Callback) -> Callback:
-    """They are the fields of a `Selection`."""
+    """Adds the options that are the fields of a `Selection` to a command."""
     for option in reversed(_OPTIONS):
         callback = option(callback)
     return callback

@@ -1,6 +1,7 @@
 """A run in a few lines for a terminal: claimed, expected, observed, verdict."""
 
 import os
+import shlex
 import time
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -11,6 +12,7 @@ from effectspan.model import attributes as attr
 from effectspan.model.explanation import checks, location, strings
 from effectspan.model.text import counted, printable
 from effectspan.model.verdict import FLAGGED, GOOD
+from effectspan.otlp.spans import SpanRecord
 
 Attributes = Mapping[str, Any]
 Section = tuple[str, list[str]]
@@ -49,6 +51,15 @@ def render(heading: str, body: list[Section]) -> str:
         for number, text in enumerate(texts):
             lines.append(f"  {click.style(('' if number else label).ljust(width), dim=True)}{text}")
     return "\n".join(lines)
+
+
+def receipt_line(receipt: SpanRecord) -> str:
+    facts = receipt.attributes
+    line = f"{printable(shlex.join(strings(facts, attr.PROCESS_COMMAND_ARGS)), 160)}"
+    line += f"  exit {facts.get(attr.PROCESS_EXIT_CODE, 'not seen')}"
+    if attr.TEST_STATUS in facts:
+        line += f"  tests {facts[attr.TEST_STATUS]}: {facts.get(attr.TEST_DETAIL)}"
+    return printable(line)
 
 
 def local_time(nanoseconds: int) -> str:
@@ -92,7 +103,7 @@ def _observed(facts: Attributes, most_artifacts: int | None) -> Iterator[str]:
 def artifact_lines(facts: Attributes, most: int | None) -> list[str]:
     columns = (strings(facts, name) for name in (attr.ARTIFACT_CHANGES, attr.ARTIFACT_URIS, attr.ARTIFACT_DIGESTS))
     lines = [
-        printable(f"{change}  {nearby(uri)}  {'sha256:' + digest if digest else ''}".rstrip(), limit=5000)
+        printable(f"{change}  {short_location(uri)}  {'sha256:' + digest if digest else ''}".rstrip(), limit=5000)
         for change, uri, digest in zip(*columns, strict=False)
     ]
     dropped = facts.get(attr.ARTIFACT_DROPPED_COUNT)
@@ -109,7 +120,8 @@ def _statement_table(facts: Attributes) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
-def nearby(uri: str) -> str:
+def short_location(uri: str) -> str:
+    """Where a URI leads, relative to the working directory if it is inside it."""
     try:
         return location(uri).removeprefix(os.getcwd() + "/")
     except FileNotFoundError:

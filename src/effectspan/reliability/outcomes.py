@@ -21,6 +21,8 @@ _NOT_A_SUCCESS = (ClaimStatus.GAVE_UP, ClaimStatus.IN_PROGRESS, ClaimStatus.NEED
 
 @dataclass(frozen=True, slots=True)
 class Trial:
+    """The result of one trial: whether success was claimed, and whether it was observed."""
+
     task: str
     trial: int
     claimed: bool = False

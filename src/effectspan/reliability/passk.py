@@ -16,7 +16,7 @@ class Tally(NamedTuple):
 
 
 def tally(outcomes: Iterable[tuple[str, bool]]) -> list[Tally]:
-    """Takes each trial's task, and whether it succeeded."""
+    """Counts the successes and trials of each task, from each trial's task and whether it succeeded."""
     by_task: dict[str, list[bool]] = {}
     for task, succeeded in outcomes:
         by_task.setdefault(task, []).append(succeeded)
@@ -40,7 +40,10 @@ def wilson(rate: float, samples: int) -> tuple[float, float]:
 
 
 def interval(tasks: Sequence[Tally], k: int) -> tuple[float, float]:
-    """For one task, its trials are the sample. For several, the tasks are, since one task's trials are alike."""
+    """The 95% interval of pass^k.
+
+    For one task, its trials are the sample. For several, the tasks are, since one task's trials are alike.
+    """
     estimate = pass_hat_k(tasks, k)
     if len(tasks) > 1:
         return wilson(estimate, len(tasks))
@@ -49,7 +52,7 @@ def interval(tasks: Sequence[Tally], k: int) -> tuple[float, float]:
 
 
 def curves(tasks: Sequence[Tally]) -> dict[str, Any]:
-    """By k, as far as every task has trials, in the shape that the commands print as JSON."""
+    """pass^k and pass@k for each k that every task has trials for, as the commands print them in JSON."""
     ks = range(1, min(task.trials for task in tasks) + 1)
     return {
         "pass_hat_k": {str(k): pass_hat_k(tasks, k) for k in ks},

@@ -28,6 +28,8 @@ _TOLERANCE = 1e-6  # as tau-bench has it
 
 @dataclass(slots=True)
 class Results:
+    """The trials in another tool's table of results."""
+
     outcomes: list[tuple[str, bool]] = field(default_factory=list)
     """Each trial's task, and whether it succeeded."""
     unknown_count: int = 0
@@ -35,7 +37,7 @@ class Results:
 
 
 def read_results(path: str) -> Results:
-    """`-` is standard input. Raises InputError."""
+    """Reads a file of results, or standard input for `-`. Raises InputError."""
     with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
         data = file.read(MAX_BYTES + 1)
     results, seen, spellings = Results(), dict[tuple[str, str], str](), dict[str, str]()

@@ -12,8 +12,8 @@ from effectspan.model.errors import InputError
 from effectspan.parsing import arguments
 from effectspan.reliability.outcomes import Journal, Trial, Trials
 from effectspan.reliability.processes import Processes
-from effectspan.reliability.trial import Plan, run_trial
-from effectspan.reliability.workspace import extent
+from effectspan.reliability.trial import TrialPlan, run_trial
+from effectspan.reliability.workspace import folder_to_copy
 from effectspan.runs.recorder import chosen_store
 from effectspan.runs.run import Expected, Paths
 from effectspan.runs.run_recorder import working_directory
@@ -22,6 +22,8 @@ Command = str | Sequence[str]
 
 
 class Series:
+    """A set of `k` trials of each job. It resumes from its journal if the same set was interrupted."""
+
     def __init__(
         self,
         jobs: Sequence[Job],
@@ -36,7 +38,7 @@ class Series:
         identity = repr((cwd, k, jobs, defaults, getattr(function, "__qualname__", None)))
         self.journal = Journal(store.folder if store else None, identity, resume=resume)
         self._wanted = [(job, number) for number in range(1, k + 1) for job in jobs]
-        self._plan = Plan(self.journal.id, extent(cwd), cwd, defaults, Processes(), function, keep_failed)
+        self._plan = TrialPlan(self.journal.id, folder_to_copy(cwd), cwd, defaults, Processes(), function, keep_failed)
 
     def __len__(self) -> int:
         return len(self._wanted)

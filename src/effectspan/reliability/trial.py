@@ -33,7 +33,7 @@ _CHUNK = 1 << 20
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class TrialPlan:
     """What all the trials of a set share."""
 
     id: str
@@ -47,10 +47,10 @@ class Plan:
     keep_failed: bool = False
 
 
-def run_trial(plan: Plan, job: Job, number: int) -> Trial | None:
-    """None if it was interrupted."""
+def run_trial(plan: TrialPlan, job: Job, number: int) -> Trial | None:
+    """Runs one trial in a temporary folder, and gives its result, or None if it was interrupted."""
     folder = resolve(tempfile.mkdtemp(prefix="effectspan-trial-"))
-    attempt, result = _Attempt(plan, job, number, folder), None
+    attempt, result = _TrialRunner(plan, job, number, folder), None
     try:
         result = attempt.run()
     finally:
@@ -61,8 +61,10 @@ def run_trial(plan: Plan, job: Job, number: int) -> Trial | None:
     return result
 
 
-class _Attempt:
-    def __init__(self, plan: Plan, job: Job, number: int, folder: str) -> None:
+class _TrialRunner:
+    """One trial in progress, with its copy of the workspace and its environment."""
+
+    def __init__(self, plan: TrialPlan, job: Job, number: int, folder: str) -> None:
         self._plan, self._job, self._number, self._folder = plan, job, number, folder
         self._copy = f"{folder}/{os.path.basename(plan.original) or 'workspace'}"
         self._cwd = self._copy + plan.cwd.removeprefix(plan.original)
@@ -96,6 +98,8 @@ class _Attempt:
         return workspace.moved(text, self._plan.original, self._copy)
 
     def _in_the_copy(self, declared: Declaration) -> Declaration:
+        """The declaration with its paths pointing into the copy."""
+
         def globs(given: tuple[Glob, ...]) -> tuple[Glob, ...]:
             return tuple(replace(glob, base=self._moved(glob.base)) for glob in given)
 

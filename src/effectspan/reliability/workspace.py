@@ -13,6 +13,8 @@ from effectspan.observers.git.repository import Repository
 
 
 def copy_workspace(original: str, copy: str, leave_out: Collection[str]) -> None:
+    """Copies a folder, so that no link or git work tree in the copy leads back to the original."""
+
     def skipped(folder: str, names: list[str]) -> list[str]:
         return [name for name in names if (path := os.path.join(folder, name)) in leave_out or _is_special(path)]
 
@@ -26,14 +28,14 @@ def copy_workspace(original: str, copy: str, leave_out: Collection[str]) -> None
                 _detach_repository(folder, original + folder.removeprefix(copy), copy)
 
 
-def extent(cwd: str) -> str:
-    """What has to be copied: inside a repository, all of it, or git and its ignore rules would be missing."""
+def folder_to_copy(cwd: str) -> str:
+    """The folder to copy for `cwd`. Inside a repository that is all of it, or git's files would be missing."""
     repository = Repository.around(cwd)
     return repository.top if repository and cwd.removeprefix(repository.prefix) in repository.index.folders else cwd
 
 
 def moved(text: str, original: str, copy: str) -> str:
-    """Every absolute path into the original, wherever it is in the text, becomes one into the copy."""
+    """The text with every absolute path into the original replaced by one into the copy."""
     spellings = {original}
     if (logical := os.environ.get("PWD")) and (inner := names_below(original, resolve(logical))) is not None:
         spellings.add(logical.removesuffix("".join(f"/{name}" for name in inner)))  # as the shell has it, with links

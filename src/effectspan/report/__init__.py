@@ -1,1 +1,6 @@
-"""The report: one HTML file, made of the files in `assets` and the data of the runs."""
+"""The report: one HTML file that works offline.
+
+1. `data.report_data` turns a history of runs into plain data, with each run's tables from `details`, and pass^k from
+   `curves`.
+2. `page.render` puts that data into one page with the styles and scripts in `assets`, which draw it in the browser.
+"""

@@ -15,6 +15,7 @@ MAX_K = 8
 
 
 def as_trial(run: SpanRecord) -> Trial:
+    """A stored run as a trial, so that any job's runs give claimed and observed rates."""
     facts = {attr.VERDICT: None, attr.EXPLANATION: ""} | dict(run.attributes)
     facts[attr.VERDICT] = str(facts[attr.VERDICT])
     return Trial.judged(str(facts.get(attr.TRIAL_TASK) or job_name(run)), 0, facts, run.span_id)

@@ -18,10 +18,10 @@ from effectspan.version import __version__
 
 
 def report_data(history: History, selection: Selection, limit: int, folder: str) -> dict[str, Any]:
-    """Paths under `folder` lose what is above it, as in `…/app/out`."""
+    """The data of the latest `limit` selected runs. Paths under `folder` lose what is above it, as in `…/app/out`."""
     everything = history.runs(Selection(), with_subruns=True)
     matching = list(filter(selection.matches, everything))
-    runs, parts = matching[:limit], _Parts(folder)
+    runs, parts = matching[:limit], _SharedValues(folder)
     rows = _Rows(history, runs, parts)
     # Runs that are chosen by their verdict would give rates that mean nothing.
     sample = filter(replace(selection, verdicts=()).matches, everything)
@@ -37,8 +37,8 @@ def report_data(history: History, selection: Selection, limit: int, folder: str)
     }
 
 
-class _Parts:
-    """Most runs of a job have the same texts and tables, so each is kept once, and a run holds its index."""
+class _SharedValues:
+    """The texts and tables that runs share. Each is kept once, and a run holds its index."""
 
     def __init__(self, folder: str) -> None:
         self._indexes: dict[str, int] = {}
@@ -54,7 +54,9 @@ class _Parts:
 
 
 class _Rows:
-    def __init__(self, history: History, runs: list[SpanRecord], parts: _Parts) -> None:
+    """Makes each run's row, which refers to related runs by their position."""
+
+    def __init__(self, history: History, runs: list[SpanRecord], parts: _SharedValues) -> None:
         self._history, self._parts = history, parts
         self._positions = {key_of(run): position for position, run in enumerate(runs)}
 

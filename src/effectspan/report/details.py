@@ -30,6 +30,8 @@ _FACTS = {
 
 
 class Table(NamedTuple):
+    """One table in a run's details, with how many rows were left out."""
+
     title: str
     columns: Sequence[str]
     """The page knows some by name: `Result` and `Verdict` are badges, and `Took` is in milliseconds."""
@@ -38,6 +40,7 @@ class Table(NamedTuple):
 
 
 def tables(history: History, run: SpanRecord) -> Iterator[Table]:
+    """A run's tables that are not empty, each cut to `MAX_ROWS`."""
     for table in _whole_tables(history, run):
         if table.rows or table.left_out:
             yield table._replace(rows=table.rows[:MAX_ROWS], left_out=table.left_out + len(table.rows[MAX_ROWS:]))

@@ -16,7 +16,7 @@ from effectspan.model.text import printable
 from effectspan.model.values import Acceptance
 from effectspan.observers.files import noise
 from effectspan.otlp.spans import SpanRecord
-from effectspan.review.delivery import Delivery, inspect
+from effectspan.review.delivery import Delivery, inspect_delivery
 from effectspan.review.gates import Gate, gates
 from effectspan.runs.attempts import context_of
 from effectspan.store.folder import Store
@@ -36,7 +36,7 @@ class Review:
         declared = config.load(config_file)
         job = declared.jobs.get(job_name(self.run))
         expected = declared.defaults.expect + (job.declaration.expect if job else ())
-        self.delivery = inspect(self.history, self.run, places, expected)
+        self.delivery = inspect_delivery(self.history, self.run, places, expected)
 
     def decide(self, status: Acceptance, who: str, why: str) -> None:
         self.history.add(_publish(self._store, self.run, self.delivery, status, who, why))
@@ -54,7 +54,7 @@ class Review:
 
 
 def _publish(store: Store, run: SpanRecord, seen: Delivery, status: Acceptance, who: str, why: str) -> SpanRecord:
-    """Raises InputError, or OSError if it can't be stored, and then nothing is exported either."""
+    """Stores and exports a decision. Raises InputError, or OSError if it can't be stored, and then exports nothing."""
     attributes = seen.attributes() | {
         attr.NAME: job_name(run),
         attr.ACCEPTANCE_STATUS: status.value,

@@ -23,7 +23,7 @@ from effectspan.observers.files.state import Change, FileChange, read_states
 from effectspan.observers.files.unseen import CLOCK_TICK_NS
 from effectspan.observers.files.watch import FileChanges
 from effectspan.otlp.spans import SpanRecord
-from effectspan.review.drafts import likeliest, local_paths, of_later_runs
+from effectspan.review.drafts import likeliest_drafts, local_paths, written_by_later_runs
 from effectspan.store.history import History, count_of
 
 MAX_SEARCHED = 100_000
@@ -37,6 +37,8 @@ _CHECK_COLUMNS = (attr.CHECK_NAMES, attr.CHECK_STATUSES, attr.CHECK_DETAILS)
 
 
 class Artifact(NamedTuple):
+    """One of a run's artifacts, in the state in which a review found it."""
+
     uri: str
     state: str
     digest: str = ""
@@ -46,6 +48,8 @@ class Artifact(NamedTuple):
 
 @dataclass(slots=True)
 class Delivery:
+    """What a review found: the state of each artifact, and the checks that were run again."""
+
     artifacts: list[Artifact] = field(default_factory=list)
     left_out: int = 0
     checks: list[tuple[str, str, str]] = field(default_factory=list)
@@ -67,8 +71,10 @@ class Delivery:
         return facts
 
 
-def inspect(history: History, run: SpanRecord, places: Sequence[str], expected: Iterable[Check]) -> Delivery:
-    """`places` are files or folders that the output was delivered to. Of `expected`, the `File` checks run again.
+def inspect_delivery(history: History, run: SpanRecord, places: Sequence[str], expected: Iterable[Check]) -> Delivery:
+    """Compares a run's artifacts with the files as they are now.
+
+    `places` are files or folders that the output was delivered to. Of `expected`, the `File` checks run again.
 
     With no `places`, it looks where the latest decision found the output.
     """
@@ -114,7 +120,7 @@ def _drafts(
 ) -> tuple[Delivery, bool]:
     """What an interrupted run may have written, and whether that lists every file that the checks read."""
     written = _written_since(roots, run.start_time)
-    overwritten = of_later_runs(history, run, written)
+    overwritten = written_by_later_runs(history, run, written)
     paths = [path for path in written if path not in overwritten]
     paths = paths or _written_since(list(map(resolve, places)), run.start_time)
     globs = [glob for check in file_checks for glob in check.before(resolve("."))]
@@ -122,7 +128,7 @@ def _drafts(
     def is_expected(path: str) -> bool:
         return any(glob.matches(path) for glob in globs)
 
-    listed = likeliest(paths, roots, is_expected)
+    listed = likeliest_drafts(paths, roots, is_expected)
     digests = {file_uri(path): digest for path, digest in _digests(listed).items()}
     for each in earlier:  # A draft that a decision found delivered is still that draft when the original has gone.
         if each.origin and not places and (each.state == ArtifactState.DRAFT or each.origin not in digests):
@@ -153,7 +159,10 @@ def _state(left: str, now: str, same: ArtifactState) -> ArtifactState:
 def _all_delivered(
     artifacts: list[Artifact], left: dict[str, str], places: Sequence[str], started: int
 ) -> list[Artifact]:
-    """A folder must hold all that the run left. Files stand only for the artifacts that they match."""
+    """The artifacts as they are found in `places`.
+
+    A folder must hold all that the run left. Files stand only for the artifacts that they match.
+    """
     there, are_files = _digests(_delivered_files(places, started, left)), all(map(os.path.isfile, places))
     is_renamed = are_files and len(left) == len(places) == 1
     owners = {path: _owners(path, digest, left) for path, digest in there.items()}
@@ -178,7 +187,10 @@ def _owners(path: str, digest: str, left: dict[str, str]) -> list[str]:
 
 
 def _delivered(artifact: Artifact, digest: str, there: dict[str, str], place: str, *, is_renamed: bool) -> Artifact:
-    """A file of its name is the one that readers will open, even if the right bytes lie beside it."""
+    """The artifact as it is found among the delivered files.
+
+    A file of its name is the one that readers will open, even if the right bytes lie beside it.
+    """
     origin = path_of(artifact.uri)
     nearest = max(there, key=lambda path: (_shared_names(origin, path), there[path] == digest, -len(path)), default="")
     if nearest and (is_renamed or _shared_names(origin, nearest)):
@@ -190,7 +202,7 @@ def _delivered(artifact: Artifact, digest: str, there: dict[str, str], place: st
 
 
 def _followed(artifact: Artifact, digest: str, uri: str) -> Artifact:
-    """Where an earlier review found it."""
+    """The artifact as it is now, in the place where an earlier review found it."""
     there = _digests([path_of(uri)])
     if not there:
         return Artifact(uri, ArtifactState.MISSING, "", artifact.uri)
@@ -198,6 +210,7 @@ def _followed(artifact: Artifact, digest: str, uri: str) -> Artifact:
 
 
 def _shared_names(one: str, other: str) -> int:
+    """How many names two paths have in common at their ends."""
     pairs = zip(reversed(one.split("/")), reversed(other.split("/")), strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
@@ -242,7 +255,7 @@ def _files(roots: Sequence[str]) -> list[str]:
 
 
 def _digests(paths: Iterable[str]) -> dict[str, str]:
-    """Of those that are there. It is empty for a file that is unreadable or too large."""
+    """The SHA-256 of each path that exists. It is empty for a file that is unreadable or too large."""
     return {
         path: state.sha256 for path, state in read_states(each for each in paths if "\0" not in each).items() if state
     }
@@ -251,7 +264,10 @@ def _digests(paths: Iterable[str]) -> dict[str, str]:
 def _check_again(
     check: File, artifacts: Sequence[Artifact], run: SpanRecord, roots: Sequence[str]
 ) -> tuple[str, str, str]:
-    """Its glob chooses among the files as the run left them, and it reads them where they are now."""
+    """Runs a `File` check again, and gives its name, status and detail.
+
+    Its glob chooses among the files as the run left them, and it reads them where they are now.
+    """
     cwd = resolve(".")
     globs = check.before(cwd)
     paths = [path_of(each.uri) for each in artifacts if any(g.matches(path_of(each.origin or each.uri)) for g in globs)]

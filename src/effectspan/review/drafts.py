@@ -19,8 +19,8 @@ def local_paths(span: SpanRecord, name: str) -> list[str]:
     return [path_of(uri) for uri in strings(span.attributes, name) if uri.startswith("file://")]
 
 
-def of_later_runs(history: History, run: SpanRecord, paths: Sequence[str]) -> set[str]:
-    """Those that a later run wrote. A retry's good output must not pass for the draft of the run that died."""
+def written_by_later_runs(history: History, run: SpanRecord, paths: Sequence[str]) -> set[str]:
+    """The paths that a later run wrote. A retry's good output must not pass for the draft of the run that died."""
     own = {key_of(span) for _, span in history.descendants(run)}
     found: set[str] = set()
     for later in history.runs(Selection(since=run.start_time), with_subruns=True):
@@ -42,8 +42,8 @@ def _was_written_during(path: str, run: SpanRecord) -> bool:
     return False
 
 
-def likeliest(paths: Sequence[str], roots: Sequence[str], is_expected: Callable[[str], bool]) -> list[str]:
-    """As many as a review can list. An install of dependencies must not crowd the draft out."""
+def likeliest_drafts(paths: Sequence[str], roots: Sequence[str], is_expected: Callable[[str], bool]) -> list[str]:
+    """The paths most likely to be the draft, as many as a review can list, so that dependencies can't crowd it out."""
     if len(paths) <= MAX_ARTIFACTS:
         return list(paths)
 

@@ -28,13 +28,18 @@ _NOTICES = {
 
 
 class Gate(NamedTuple):
+    """The answer to one of the three questions, with the notes that explain it."""
+
     name: str
     status: str
     notes: list[str]
 
 
 def gates(history: History, run: SpanRecord, now: Delivery | None = None) -> list[Gate]:
-    """Without `now`, the artifacts are as the latest review found them, or else as the run left them."""
+    """A run's record, artifact and acceptance gates.
+
+    Without `now`, the artifacts are as the latest review found them, or else as the run left them.
+    """
     reviews = history.reviews(run)
     decided_on = Delivery.of_review(reviews[-1]) if reviews else None
     acceptance = acceptance_gate(history, run)
@@ -103,7 +108,7 @@ def _artifact_gate(run: SpanRecord, delivery: Delivery) -> Gate:
 
 
 def _after_a_change(run: SpanRecord, delivery: Delivery, recorded: Counter[str]) -> Counter[str]:
-    """A pass was about other bytes, so it stands only where the check has passed again."""
+    """The checks' results once an artifact has changed. A pass stands only where the check has passed again."""
     again = {name for name, _, _ in delivery.checks}
     standing = recorded - Counter(status for name, status, _ in checks(run.attributes) if name in again)
     standing[CheckStatus.UNKNOWN] += standing.pop(CheckStatus.PASSED, 0) + (not again)

@@ -31,6 +31,8 @@ _OUTPUT = {"stdout": attr.RECEIPT_STDOUT_DIGEST, "stderr": attr.RECEIPT_STDERR_D
 
 
 class Difference(NamedTuple):
+    """One thing in which a replay differs from its receipt."""
+
     what: str
     recorded: Any
     replayed: Any
@@ -39,7 +41,7 @@ class Difference(NamedTuple):
 
 
 def find_receipt(store: Store, wanted: str) -> Attributes:
-    """`wanted` is a file that `--json` wrote, or the start of a stored receipt's id."""
+    """The attributes of a receipt. `wanted` is a file that `--json` wrote, or the start of a stored receipt's id."""
     if Path(wanted).is_file():
         return _read(Path(wanted))
     receipts = (span for span in store.spans() if attr.RECEIPT_SOURCE in span.attributes)

@@ -226,9 +226,9 @@ class RunRecorder(Recorder):
         succeeded = facts.finish_reason is FinishReason.SUCCESS
         if succeeded and self.statements:
             with Guard("comparing statements with evidence"):  # before the checks, whose commands may edit files
-                from effectspan.checks.statements import Evidence, weigh
+                from effectspan.checks.statements import RunEvidence, weigh
 
-                evidence = Evidence(
+                evidence = RunEvidence(
                     self.operation, witness.scope, seen, self.sees_commands, self.is_a_turn, status is ClaimStatus.DONE
                 )
                 facts.findings = weigh(self.statements, evidence)

@@ -1,3 +1,5 @@
+"""`effectspan alerts` writes Prometheus rules for the declared jobs."""
+
 from pathlib import Path
 
 import click

@@ -1,3 +1,5 @@
+"""`effectspan doctor` prints what can be seen from here."""
+
 import json
 from dataclasses import asdict
 
@@ -22,9 +24,9 @@ def command(output: str) -> int:
     else:
         for topic, found in sections.items():
             click.secho(topic.capitalize(), bold=True)
-            for finding in found:
-                status = click.style(f"{finding.status:8}", fg=_COLOURS[finding.status])
-                click.echo(f"  {status} {printable(finding.text, limit=2000)}")
-                if finding.advice:
-                    click.echo(f"{'':11}{printable(finding.advice, limit=2000)}")
-    return int(any(finding.status == "problem" for found in sections.values() for finding in found))
+            for diagnosis in found:
+                status = click.style(f"{diagnosis.status:8}", fg=_COLOURS[diagnosis.status])
+                click.echo(f"  {status} {printable(diagnosis.text, limit=2000)}")
+                if diagnosis.advice:
+                    click.echo(f"{'':11}{printable(diagnosis.advice, limit=2000)}")
+    return int(any(diagnosis.status == "problem" for found in sections.values() for diagnosis in found))

@@ -1,3 +1,5 @@
+"""`effectspan hook` installs and removes a coding agent's hooks. `cli.main` handles `hook event` itself."""
+
 import os
 from collections.abc import Callable
 from pathlib import Path

@@ -1,3 +1,5 @@
+"""`effectspan passk` computes pass^k from another tool's results."""
+
 import json
 
 import click

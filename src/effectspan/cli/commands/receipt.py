@@ -1,3 +1,5 @@
+"""`effectspan receipt` records or replays one command."""
+
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -6,14 +8,17 @@ from typing import Any
 
 import click
 
-from effectspan.cli import exits, receipt_summary, result_file
+from effectspan.cli import exits, result_file, summary
 from effectspan.model import attributes as attr
 from effectspan.model.errors import InputError
 from effectspan.model.explanation import strings
 from effectspan.model.text import printable
 from effectspan.observers.files.paths import path_of
-from effectspan.review.replay import artifact_digests, differences, find_receipt
+from effectspan.otlp.spans import SpanRecord
+from effectspan.review.replay import Difference, artifact_digests, differences, find_receipt
 from effectspan.store.folder import Store
+
+_MOST_ARTIFACTS = 10
 
 
 @click.command("receipt", cls=exits.WrappingCommand)
@@ -57,7 +62,7 @@ def command(
             if done.exit.start_error:
                 click.echo(f"effectspan: {printable(done.exit.start_error)}", err=True)
             elif not quiet:
-                click.echo(receipt_summary.render(done.span, different), err=True)
+                click.echo(_report(done.span, different), err=True)
     return done.exit.status or (exits.FLAGGED_RUN if any(each.is_result for each in different or ()) else 0)
 
 
@@ -67,3 +72,21 @@ def _go_back_to(recorded: Mapping[str, Any]) -> list[str]:
         raise InputError("parts of that command were masked: give the command again after `--`")
     os.chdir(recorded[attr.PROCESS_WORKING_DIRECTORY])
     return strings(recorded, attr.PROCESS_COMMAND_ARGS)
+
+
+def _report(receipt: SpanRecord, different: list[Difference] | None) -> str:
+    facts = receipt.attributes
+    executable = (
+        f"{facts.get(attr.PROCESS_EXECUTABLE_PATH, '?')}  sha256:{facts.get(attr.RECEIPT_EXECUTABLE_DIGEST, '?')}"
+    )
+    body = [
+        ("ran", [summary.receipt_line(receipt)]),
+        ("program", [printable(executable)]),
+        ("artifacts", summary.artifact_lines(facts, _MOST_ARTIFACTS)),
+    ]
+    if different is not None:
+        lines = [printable(f"{each.what}: was {each.recorded}, is {each.replayed}") for each in different]
+        same = not any(each.is_result for each in different)
+        body.append(("replay", ["the same result" if same else "a different result", *lines]))
+    took = summary.duration(receipt.end_time - receipt.start_time)
+    return summary.render(f"effectspan: receipt {receipt.span_id} ({took})", body)

@@ -1,3 +1,5 @@
+"""`effectspan report` writes the HTML report."""
+
 import os
 from contextlib import suppress
 from pathlib import Path

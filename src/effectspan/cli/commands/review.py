@@ -1,6 +1,9 @@
+"""`effectspan review` shows a run's gates, and records a decision."""
+
 import getpass
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,6 +12,13 @@ from effectspan.model import attributes as attr
 from effectspan.model.errors import InputError
 from effectspan.model.text import printable
 from effectspan.model.values import Acceptance
+
+if TYPE_CHECKING:
+    from effectspan.review.delivery import Delivery
+    from effectspan.review.gates import Gate
+
+_COLOURS = dict.fromkeys(("complete", "passed", "accepted"), "green") | dict.fromkeys(("failed", "rejected"), "red")
+_LONGEST_LINE = 5000
 
 
 @click.command("review")
@@ -33,7 +43,7 @@ def command(
     The gates are its record, its artifacts as they are now, and its acceptance. A decision is appended, and never
     changes the verdict. RUN is as for `show`.
     """
-    from effectspan.cli import gate_summary
+    from effectspan.cli.history_summary import history_sections
     from effectspan.review.decisions import Review
     from effectspan.runs.command_run import command_line_telemetry
 
@@ -51,9 +61,9 @@ def command(
         facts = review.run.attributes
         body = [
             ("verdict", [summary.styled_verdict(facts.get(attr.VERDICT)), printable(str(facts.get(attr.EXPLANATION)))]),
-            *gate_summary.gate_sections(review.gates()),
-            *gate_summary.delivery_sections(review.delivery),
-            *gate_summary.history_sections(review.history, review.run),
+            *_gate_sections(review.gates()),
+            *_delivery_sections(review.delivery),
+            *history_sections(review.history, review.run),
         ]
         click.echo(summary.render(printable(f"{facts.get(attr.NAME)} (run {review.run.span_id})"), body))
     return 0
@@ -64,3 +74,27 @@ def _user() -> str:
         return getpass.getuser()
     except (KeyError, OSError):  # A container's user may have no name.
         return ""
+
+
+def _gate_sections(gates: list["Gate"]) -> list[summary.Section]:
+    return [
+        (gate.name, [_styled(gate.status), *(printable(note, _LONGEST_LINE) for note in gate.notes)]) for gate in gates
+    ]
+
+
+def _delivery_sections(delivery: "Delivery") -> list[summary.Section]:
+    lines = [
+        f"{each.state}  {summary.short_location(each.uri)}"
+        + (f"  (from {summary.short_location(each.origin)})" if each.origin not in ("", each.uri) else "")
+        + (f"  sha256:{each.digest}" if each.digest else "")
+        for each in delivery.artifacts
+    ]
+    more = [f"and {delivery.left_out} more, which were not read"] if delivery.left_out else []
+    return [
+        ("now", [printable(line, _LONGEST_LINE) for line in lines] + more),
+        ("checks now", summary.check_lines(delivery.checks)),
+    ]
+
+
+def _styled(status: str) -> str:
+    return click.style(printable(status), fg=_COLOURS.get(status, "yellow"), bold=True)

@@ -1,3 +1,5 @@
+"""`effectspan run` runs an agent, and judges it."""
+
 import os
 from contextlib import suppress
 from pathlib import Path

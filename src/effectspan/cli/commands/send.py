@@ -1,3 +1,5 @@
+"""`effectspan send` exports the stored spans that were not delivered."""
+
 import click
 
 from effectspan.model.text import counted

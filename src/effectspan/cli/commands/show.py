@@ -1,9 +1,12 @@
+"""`effectspan show` prints one stored run as text, JSON or Markdown."""
+
 import json
+import re
 import time
 
 import click
 
-from effectspan.cli import gate_summary, markdown, receipt_summary, summary
+from effectspan.cli import history_summary, summary
 from effectspan.model import attributes as attr
 from effectspan.model.text import printable
 from effectspan.otlp.spans import SpanRecord
@@ -33,10 +36,10 @@ def command(wanted: str | None, output: str) -> int:
         ("started", [f"{started}, and took {summary.duration(run.end_time - run.start_time)}"]),
         *summary.sections(run.attributes),
         ("inside", [_inner_line(depth, span) for depth, span in inner]),
-        *gate_summary.history_sections(history, run),
+        *history_summary.history_sections(history, run),
         ("trace", [printable(run.trace_id)]),
     ]
-    render = markdown.render if output == "markdown" else summary.render
+    render = _as_markdown if output == "markdown" else summary.render
     click.echo(render(printable(f"{run.attributes.get(attr.NAME)} (run {run.span_id})"), body))
     return 0
 
@@ -44,7 +47,20 @@ def command(wanted: str | None, output: str) -> int:
 def _inner_line(depth: int, span: SpanRecord) -> str:
     facts = span.attributes
     if attr.RECEIPT_SOURCE in facts:
-        return f"{'  ' * (depth - 1)}receipt {printable(span.span_id)}  {receipt_summary.one_line(span)}"
+        return f"{'  ' * (depth - 1)}receipt {printable(span.span_id)}  {summary.receipt_line(span)}"
     label = printable(f"{facts.get(attr.LEVEL, 'agent')} {facts.get(attr.NAME, span.name)}")
     verdict = f"  {summary.styled_verdict(facts[attr.VERDICT])}" if attr.VERDICT in facts else ""
     return f"{'  ' * (depth - 1)}{label}{verdict}  {summary.duration(span.end_time - span.start_time)}"
+
+
+def _as_markdown(heading: str, body: list[summary.Section]) -> str:
+    """The sections as a table for a job summary. Whatever came from the run is in code spans, and so stays text."""
+    rows = [f"| {label} | {'<br>'.join(map(_code, texts))} |" for label, texts in body if texts]
+    return "\n".join([f"### {_code(heading)}", "", "| | |", "|---|---|", *rows])
+
+
+def _code(text: str) -> str:
+    text = click.unstyle(text)
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    # A table is split at its bars before code spans are read, and a backslash could undo the escape.
+    return f"{fence} {text.replace('|', '∣')} {fence}"  # noqa: RUF001 (the look-alike is the point)

@@ -1,3 +1,5 @@
+"""`effectspan tests` counts the tests in a report."""
+
 import json
 
 import click

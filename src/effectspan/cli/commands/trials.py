@@ -1,3 +1,5 @@
+"""`effectspan trials` repeats a run, and prints pass^k."""
+
 import math
 import signal
 import sys
