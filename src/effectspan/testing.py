@@ -17,6 +17,8 @@ __all__ = ["assert_effects", "assert_ok", "assert_verdict"]
 
 
 class _HasAttributes(Protocol):
+    """A finished run or a span."""
+
     @property
     def attributes(self) -> Mapping[str, Any] | None: ...
 

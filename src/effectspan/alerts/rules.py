@@ -41,6 +41,8 @@ _MISSED: Rule = {
 
 
 class _Dumper(yaml.SafeDumper):
+    """Writes a query of several lines as a YAML block, which keeps it readable."""
+
     def represent_text(self, text: str) -> yaml.ScalarNode:
         return self.represent_scalar("tag:yaml.org,2002:str", text, style="|" if "\n" in text else None)
 

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 
 class _Missing:
+    """Stands for a field that the document lacks, which differs from one that is null."""
+
     def __repr__(self) -> str:
         return "nothing"
 

@@ -24,6 +24,8 @@ from effectspan.parsing.arguments import Count, CountLike
 
 
 class _Goal(StrEnum):
+    """What the run must do with its commits."""
+
     COMMIT = "commit"
     PUSH = "push"
 

@@ -50,6 +50,8 @@ def _command(given: object) -> Ask:
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    """Refuses every redirect."""
+
     def redirect_request(self, *args: Any, **kwargs: Any) -> None:
         """The key and the artifacts go only where the user said."""
 

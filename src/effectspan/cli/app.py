@@ -15,6 +15,8 @@ from effectspan.version import __version__
 
 
 class _Commands(click.Group):
+    """The group of commands, which imports each from its module only when it is asked for."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
 

@@ -12,6 +12,8 @@ from effectspan.processes.family import GRACE_SECONDS
 
 
 class Processes:
+    """Runs the commands of a set of trials, and keeps track of them so that an interrupt can end them all."""
+
     def __init__(self) -> None:
         self.interrupted = threading.Event()
         self._running: dict[str, subprocess.Popen[bytes]] = {}
@@ -25,7 +27,7 @@ class Processes:
         output: tuple[IO[bytes], IO[bytes]],
         timeout: float | None,
     ) -> Exit:
-        """In a process group of its own, with no input."""
+        """Runs a command to its end, in a process group of its own and with no input."""
 
         def note(process: subprocess.Popen[bytes]) -> None:
             self._running[cwd] = self._latest[cwd] = process
@@ -52,7 +54,7 @@ class Processes:
         return Exit(status, FinishReason.CANCELLED if self.interrupted.is_set() else ending)
 
     def end_leftovers(self, cwd: str) -> None:
-        """What the last command there left in the background would otherwise run on into later trials."""
+        """Ends what the last command in `cwd` left in the background, so that it can't reach later trials."""
         if process := self._latest.pop(cwd, None):
             processes.end_family(process)
 
