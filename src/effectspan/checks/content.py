@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import orjson
-
 from effectspan.checks import fields
 from effectspan.model.errors import InputError
 from effectspan.parsing import arguments, charsets
+from effectspan.parsing.json_text import parsed
 
 
 class Fault(NamedTuple):
@@ -33,31 +32,30 @@ class Content:
     def fault(self, text: str) -> Fault | None:
         if self._equals is not None and text != self._equals:
             return Fault("it has another value", f"expected {fields.shown(self._equals)}, found {fields.shown(text)}")
-        for wanted in self._contains:
-            if wanted not in text:
-                return Fault("it lacks the expected text", f"expected {fields.shown(wanted)} in {fields.shown(text)}")
+        if (wanted := self.missing(text)) is not None:
+            return Fault("it lacks the expected text", f"expected {fields.shown(wanted)} in {fields.shown(text)}")
         if not self.json:
             return None
         if (document := parsed(text)) is None:
             return Fault("it is not a JSON document", f"expected {fields.shown(self.json)}, found {fields.shown(text)}")
-        wrong = fields.mismatches(self.json, document)
+        wrong = self.mismatches(document)
         details, values = (each.detail for each in wrong), (each.values for each in wrong)
         return Fault(", ".join(details), "; ".join(values)) if wrong else None
+
+    def missing(self, *spellings: str) -> str | None:
+        """The first text of `contains` that is in none of a value's spellings, if there is one."""
+        return next((wanted for wanted in self._contains if not any(wanted in text for text in spellings)), None)
+
+    def mismatches(self, document: Any) -> list[fields.Mismatch]:
+        """The fields of `json` that have another value in the document."""
+        return fields.mismatches(self.json, document) if self.json else []
 
     def essence(self, text: str) -> object:
         """The part that is compared. A change elsewhere, such as in a timestamp, is not the expected change."""
         if self._equals is not None or not self:
             return text
-        wrong = fields.mismatches(self.json, parsed(text)) if self.json else []
+        wrong = self.mismatches(parsed(text)) if self.json else []
         return [wanted in text for wanted in self._contains], wrong
-
-
-def parsed(text: str) -> Any:
-    """None unless it is JSON that is nested at most 1,024 levels deep."""
-    try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError:
-        return None
 
 
 def decoded(data: bytes) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from effectspan.checks.base import Check, CheckContext
-from effectspan.checks.fields import mismatches
+from effectspan.checks.content import Content
 from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError
 from effectspan.model.text import counted
@@ -51,15 +51,13 @@ class File(Check):
         self.name = arguments.text("the glob", glob)
         self.globs = (Glob.parse(self.name),)
         self.within = arguments.seconds("within", within)
-        self._contains = arguments.texts("contains", contains)
+        self._content = Content(contains=contains, json=json)
         self._pattern = _compiled(matches)
         self._min_size = arguments.whole_number("min_size", min_size)
         self._count = Count.parse("count", count)
-        self._json = json
+        self._is_json = json is not None
         if self._count.most == 0:
             raise InputError("count must allow at least one file; use forbid for files that must not change")
-        if not isinstance(json, Mapping | None):
-            raise InputError(f"json must map fields to their values, not be {type(json).__name__}")
 
     def before(self, cwd: str) -> list[PathGlob]:
         return PathGlob.expected(self.globs[0], cwd)
@@ -93,7 +91,7 @@ class File(Check):
         if state.size < self._min_size:
             size = f"has {counted(state.size, 'byte')}, expected at least {self._min_size}"
             return self.failed(f"{name} {size if state.size else 'is empty'}")
-        if not (self._contains or self._pattern or self._json is not None):
+        if not (self._content or self._pattern or self._is_json):
             return self.passed()
         try:
             result = self._inspect_text(name, charsets.decode(reader.content(change.path, MAX_CONTENT)))
@@ -105,18 +103,17 @@ class File(Check):
 
     def _inspect_text(self, name: str, text: str) -> CheckResult:
         unix_text = text.replace("\r\n", "\n")
-        for wanted in self._contains:
-            if wanted not in text and wanted not in unix_text:
-                return self.failed(f"{name} lacks the expected text", values=f"expected to find {wanted!r}")
+        if (wanted := self._content.missing(text, unix_text)) is not None:
+            return self.failed(f"{name} lacks the expected text", values=f"expected to find {wanted!r}")
         if self._pattern and not (self._pattern.search(unix_text) or self._pattern.search(text)):
             return self.failed(f"{name} doesn't match the pattern", values=f"expected {self._pattern.pattern!r}")
-        if self._json is None:
+        if not self._is_json:
             return self.passed()
         try:
             document = json_module.loads(text)
         except (ValueError, RecursionError):
             return self.failed(f"{name} is not valid JSON")
-        if wrong := mismatches(self._json, document) if self._json else []:
+        if wrong := self._content.mismatches(document):
             return self.failed(f"in {name}, {wrong[0].detail}", values="; ".join(each.values for each in wrong))
         return self.passed()
 

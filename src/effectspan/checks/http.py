@@ -16,7 +16,7 @@ import orjson
 
 from effectspan.checks import fields
 from effectspan.checks.base import CheckContext
-from effectspan.checks.content import Content, decoded, parsed
+from effectspan.checks.content import Content, decoded
 from effectspan.checks.readback import MAX_BYTES, Unreadable, ValueReadBack
 from effectspan.model.effects import CheckResult, Effect
 from effectspan.model.errors import InputError
@@ -24,6 +24,7 @@ from effectspan.model.values import EffectKind
 from effectspan.observers import uris
 from effectspan.parsing import arguments, charsets
 from effectspan.parsing.arguments import CountLike
+from effectspan.parsing.json_text import parsed
 
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+: [\t -~]*", re.ASCII)
 _URL_PUNCTUATION = "%/:?@!$&'()*+,;=[]"

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 import orjson
 
 from effectspan.checks.base import CheckContext
-from effectspan.checks.content import Content, decoded, parsed
+from effectspan.checks.content import Content, decoded
 from effectspan.checks.readback import MAX_BYTES, MAX_ITEMS, Unreadable, ValueReadBack, missing_driver
 from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError
@@ -16,6 +16,7 @@ from effectspan.model.values import EffectKind
 from effectspan.observers.messages import redis_commands
 from effectspan.parsing import arguments
 from effectspan.parsing.arguments import CountLike
+from effectspan.parsing.json_text import parsed
 
 _SIZES = {"string": "STRLEN", "hash": "HLEN", "list": "LLEN", "set": "SCARD", "zset": "ZCARD"}
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 from effectspan.claims.clauses import is_asserted, is_relative
 from effectspan.claims.harmless import is_harmless
-from effectspan.claims.phrases import ADVERBS, INTERJECTION, any_of, words
+from effectspan.claims.phrases import ADVERBS, INTERJECTION, words
 from effectspan.claims.verbs import is_change, is_plain_change, may_be_change
+from effectspan.parsing.patterns import any_of
 
 _VERB = rf"{ADVERBS}(?P<verb>[a-z][a-z-]{{1,24}})\b"
 

@@ -2,7 +2,7 @@
 
 import re
 
-from effectspan.claims.phrases import any_of
+from effectspan.parsing.patterns import any_of
 
 _REACH = 160  # how far back a word can govern a verb
 _BREAK = any_of(

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from effectspan.parsing.patterns import without_terminal_codes
+
 _THINKING_TAG = re.compile(
     r"<(/?)(?:\w{1,20}:)?(?:think|thinking|thoughts?|reasoning|scratchpad|inner_monologue|\w{0,30}reflection"
     r"|search_quality_score)>|\[(/?)think\]",
@@ -15,9 +17,6 @@ _FINAL_ANSWER = re.compile(
 )
 _MARKUP = re.compile(r"<\|[\w-]{1,40}\|>|</?[a-z][\w-]{0,40} ?/?>", re.IGNORECASE)
 _FENCE = re.compile(r"(`{3,}+|~{3,}+)[^`]*+$")
-_TERMINAL_CODE = re.compile(
-    r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[()].|[=>78M])"
-)
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ufffd\ud800-\udfff]")
 _BLOCK = "`…`"
 _STANDS_FOR_NOTHING = frozenset({"null", "undefined", "nil", "[object object]", "(no content)", "(empty)"})
@@ -34,10 +33,6 @@ class MessageBlocks:
     def only_block(self) -> str | None:
         """The block, when the message is nothing else."""
         return self.blocks[0] if self.prose == _BLOCK else None
-
-
-def without_terminal_codes(text: str) -> str:
-    return _TERMINAL_CODE.sub("", text)
 
 
 def user_facing_text(message: str) -> str:

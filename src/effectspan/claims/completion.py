@@ -4,7 +4,8 @@ import re
 
 from effectspan.claims.changes import says_changed_tersely
 from effectspan.claims.clauses import is_asserted
-from effectspan.claims.phrases import ADVERBS, INTERJECTION, any_of
+from effectspan.claims.phrases import ADVERBS, INTERJECTION
+from effectspan.parsing.patterns import any_of
 
 _WORK = (
     "(?:tasks?|work|job|request|steps?|items|everything|changes?|implementation|fix|migration|refactor(?:ing)?|setup"

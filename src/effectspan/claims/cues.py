@@ -2,8 +2,9 @@
 
 import re
 
-from effectspan.claims.phrases import ADVERBS, any_of
+from effectspan.claims.phrases import ADVERBS
 from effectspan.claims.verbs import is_work
+from effectspan.parsing.patterns import any_of
 
 COURTESY = any_of(
     r"(?:anything|something) (?:else|more|further)\b|what else\b|feel free\b|do not hesitate\b",

@@ -3,7 +3,8 @@
 import re
 
 from effectspan.claims.clauses import clause_before
-from effectspan.claims.phrases import any_of, words
+from effectspan.claims.phrases import words
+from effectspan.parsing.patterns import any_of
 
 _LOOKING = "(?:review|analysis|search|research|investigation|audit|check|scan|query|lookup|assessment|comparison)"
 

@@ -11,7 +11,7 @@ from effectspan.claims.cleaning import fence_of
 from effectspan.claims.ending import Ending
 from effectspan.claims.finish_reasons import read_finish_reason
 from effectspan.claims.reader import read_claim
-from effectspan.claims.wrappers import parsed
+from effectspan.claims.wrappers import value_of
 from effectspan.model.values import ClaimStatus, FinishReason
 
 Event = dict[str, Any]
@@ -106,7 +106,7 @@ def _last_objects(text: str) -> Iterator[Event]:
         if backwards.startswith("}", brace):
             stands_alone = line.strip(" \t\r,") == "}"
             end = _end_of_object(backwards, brace, len(text) if stands_alone and may_span_lines else line_end)
-            if isinstance(value := parsed(backwards[brace:end][::-1]), dict):
+            if isinstance(value := value_of(backwards[brace:end][::-1]), dict):
                 position = end
                 yield value
             elif stands_alone:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from effectspan.claims.cues import COURTESY
-from effectspan.claims.phrases import any_of
 from effectspan.claims.sentences import Sentence, split_sentences
+from effectspan.parsing.patterns import any_of
 
 MAX_PROSE = 65_536  # characters; the middle of anything longer is skipped
 _OPENING, _CLOSING = 3, 2

@@ -4,9 +4,9 @@ import re
 
 from effectspan.claims.cleaning import fence_of
 from effectspan.claims.ending import Ending
-from effectspan.claims.phrases import any_of
-from effectspan.claims.wrappers import parsed
+from effectspan.claims.wrappers import value_of
 from effectspan.model.values import FinishReason
+from effectspan.parsing.patterns import any_of
 
 MAX_CHARACTERS = 256 * 1024
 _LINE_START = 300  # how much of a line the patterns see
@@ -66,7 +66,7 @@ def _logged(line: str, *, is_last: bool) -> str | None:
         return line[prefix.end() :]
     if _PROGRESS.search(start) or (not is_last and _ACTIVITY.match(start)):
         return ""
-    record = parsed(line) if line.startswith('{"') else None
+    record = value_of(line) if line.startswith('{"') else None
     if isinstance(record, dict) and not record.keys().isdisjoint(("level", "levelname", "severity")):
         return str(record.get("msg") or record.get("message") or record.get("event") or "")
     return None

@@ -28,7 +28,7 @@ def _read(message: str, wrappers_left: int) -> ClaimStatus | None:
     if text.lower().rstrip(".!\ufe0f") in _ACKNOWLEDGEMENTS:
         return ClaimStatus.DONE
     parts = split_blocks(text)
-    value = wrappers.parsed(parts.only_block or text)
+    value = wrappers.value_of(parts.only_block or text)
     if value is not None and wrappers_left:
         return _read_wrapper(value, wrappers_left - 1)
     if is_garbled(text) and not wrappers.has_written_call(text):

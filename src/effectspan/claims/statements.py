@@ -13,9 +13,10 @@ from effectspan.claims.clauses import is_asserted, is_relative
 from effectspan.claims.cleaning import split_blocks, user_facing_text
 from effectspan.claims.literals import as_command, as_path
 from effectspan.claims.outline import own_sentences
-from effectspan.claims.phrases import ADVERBS, any_of
+from effectspan.claims.phrases import ADVERBS
 from effectspan.claims.sentences import Literal, Sentence
 from effectspan.claims.verbs import is_change
+from effectspan.parsing.patterns import any_of
 
 MAX_STATEMENTS = 64
 
@@ -126,7 +127,7 @@ _GIT_VERBS = {
 def read_statements(message: str) -> list[Statement]:
     """Each distinct statement, in the order of the message's sentences."""
     text = user_facing_text(message)
-    if (value := wrappers.parsed(text)) is not None:
+    if (value := wrappers.value_of(text)) is not None:
         text = wrappers.text_in(value) or ""
     sentences = own_sentences(split_blocks(text).prose)
     found = dict.fromkeys(statement for s in sentences if _is_report(s) for statement in _statements_in(s))

@@ -1,10 +1,10 @@
 """Finds the final message, and how the run ended, in an agent's standard output."""
 
-from effectspan.claims.cleaning import without_terminal_codes
 from effectspan.claims.ending import Ending
 from effectspan.claims.json_events import ending_in_events
 from effectspan.claims.plain_output import ending_in_text
 from effectspan.parsing import charsets
+from effectspan.parsing.patterns import without_terminal_codes
 
 __all__ = ["Ending", "FinalOutput"]
 

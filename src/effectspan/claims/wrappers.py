@@ -4,10 +4,9 @@ import ast
 import re
 from typing import Any
 
-import orjson
-
 from effectspan.claims.phrases import words
 from effectspan.model.values import ClaimStatus
+from effectspan.parsing.json_text import parsed
 
 _MAX_PYTHON_LITERAL = 8192
 _UNKNOWN_ESCAPE = re.compile(r"\\[^\\'nrtxu]")  # Python would print a warning for it
@@ -43,15 +42,13 @@ _CALL_MARKUP = re.compile(
 _BARE_CALL = re.compile(r"\[?(?:print\()?(?:functions\.\w++|(?=[\w.]{0,80}_)[\w.]++)\((?:\w++ ?=|[\"'{)])")
 
 
-def parsed(text: str) -> Any:
+def value_of(text: str) -> Any:
     """The value of a text that is one JSON or Python object, list or string. Otherwise None."""
     text = text.strip()
     if not text.startswith(("{", "[", '"')):
         return None
-    try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError:
-        return _python_literal(text) if text.startswith(("{'", "[{'")) else None
+    value = parsed(text)
+    return _python_literal(text) if value is None and text.startswith(("{'", "[{'")) else value
 
 
 def _python_literal(text: str) -> Any:
@@ -128,12 +125,12 @@ def has_written_call(prose: str) -> bool:
     last_line = prose.rstrip().rpartition("\n")[2].strip()
     ends_in_call = bool(_BARE_CALL.match(last_line)) and last_line.endswith((")", "]"))
     _, brace, rest = last_line.partition("{")
-    return ends_in_call or bool(_CALL_MARKUP.search(prose)) or is_call(parsed(brace + rest))
+    return ends_in_call or bool(_CALL_MARKUP.search(prose)) or is_call(value_of(brace + rest))
 
 
 def block_is_call(code: str) -> bool:
     """Whether a block of code holds a tool call that the model wrote out."""
-    return is_call(parsed(code)) or has_written_call(code)
+    return is_call(value_of(code)) or has_written_call(code)
 
 
 def _fields(value: dict[Any, Any]) -> dict[str, Any]:

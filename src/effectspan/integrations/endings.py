@@ -6,17 +6,6 @@ from effectspan.model.values import FinishReason
 from effectspan.recorded import tables
 from effectspan.runs.recorder import finish_reason_of
 
-_EXCEPTIONS = tables.EXCEPTIONS | {
-    "AgentContentFilterException": FinishReason.REFUSED,
-    "ChatClientContentFilterException": FinishReason.REFUSED,
-    "NodeInterruptedError": FinishReason.PAUSED,
-    "UserInputRequiredException": FinishReason.PAUSED,
-    "WorkflowConvergenceException": FinishReason.LIMIT,
-    "GraphDrained": FinishReason.PAUSED,
-    "OutputTokenLimitExceeded": FinishReason.LIMIT,
-    "RunCancelled": FinishReason.CANCELLED,
-}
-
 
 def ending(stated: FinishReason | None, error: BaseException | None) -> FinishReason:
     """A stream that is dropped after its last word ended as it said. So did one that raised to say the same."""
@@ -26,7 +15,7 @@ def ending(stated: FinishReason | None, error: BaseException | None) -> FinishRe
         return stated
     if isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
         return ending(stated, error.exceptions[0])
-    known = (_EXCEPTIONS.get(kind.__name__) for kind in type(error).__mro__)
+    known = (tables.EXCEPTIONS.get(kind.__name__) for kind in type(error).__mro__)
     raised = next(filter(None, known), None) or finish_reason_of(error)
     return stated if raised is FinishReason.ERROR and stated and stated is not FinishReason.SUCCESS else raised
 

@@ -38,6 +38,13 @@ ROLES: dict[str, dict[str, Role]] = {
     "mcp.method.name": {"tools/call": Role.TOOL},
     "span.type": {"tool.execution": Role.TOOL, "tool.blocked_on_user": Role.TOOL},
 }
+RUN_OPERATIONS = ("invoke_agent", "invoke_workflow")
+# What marks a span as a run when it starts, which is when the sampler has to decide.
+RUN_KINDS = {
+    attr.GEN_AI_OPERATION_NAME: RUN_OPERATIONS,
+    "openinference.span.kind": ("AGENT",),
+    "traceloop.span.kind": ("agent", "workflow"),
+}
 NOT_REALLY_TOOLS = {
     "final_answer": Role.ANSWER,
     "(merged tools)": Role.HANDOFF,
@@ -87,12 +94,14 @@ EVENTS = frozenset({"exception", "gen_ai.choice", "gen_ai.client.inference.opera
 
 ERROR_TYPES = (attr.ERROR_TYPE, "exception.type", "pydantic_ai.tool.deferral.name")
 _EXCEPTIONS = {
-    FinishReason.PAUSED: "GraphInterrupt NodeInterrupt ApprovalRequired CallDeferred InterruptException",
+    FinishReason.PAUSED: "GraphInterrupt NodeInterrupt ApprovalRequired CallDeferred InterruptException "
+    "NodeInterruptedError UserInputRequiredException GraphDrained",
     FinishReason.LIMIT: "MaxTurnsExceeded GraphRecursionError ModelCallLimitExceededError ToolCallLimitExceededError "
     "LlmCallsLimitExceededError MaxTokensReachedException UsageLimitExceeded AgentMaxStepsError "
-    "LengthFinishReasonError",
-    FinishReason.REFUSED: "ModelRefusalError ContentFilterError ContentFilterFinishReasonError",
-    FinishReason.CANCELLED: "CancelledError KeyboardInterrupt GeneratorExit",
+    "LengthFinishReasonError WorkflowConvergenceException OutputTokenLimitExceeded",
+    FinishReason.REFUSED: "ModelRefusalError ContentFilterError ContentFilterFinishReasonError "
+    "AgentContentFilterException ChatClientContentFilterException",
+    FinishReason.CANCELLED: "CancelledError KeyboardInterrupt GeneratorExit RunCancelled",
     FinishReason.SUCCESS: "ParentCommand",  # LangGraph's way to jump to another graph
 }
 EXCEPTIONS = {name: reason for reason, names in _EXCEPTIONS.items() for name in names.split()}

@@ -9,16 +9,10 @@ from opentelemetry.util.types import Attributes
 
 from effectspan.faults import warn_once
 from effectspan.model import attributes as attr
+from effectspan.recorded import tables
 
 # Every span under a run inherits this entry of the trace state, in other processes too. The Collector reads it.
 _MARK_KEY, _MARK_VALUE = "effectspan", "run"
-
-_RUN_OPERATIONS = ("invoke_agent", "invoke_workflow")
-_RUN_KINDS = {
-    attr.GEN_AI_OPERATION_NAME: _RUN_OPERATIONS,
-    "openinference.span.kind": ("AGENT",),
-    "traceloop.span.kind": ("agent", "workflow"),
-}
 
 
 class KeepRunsSampler(Sampler):
@@ -62,10 +56,10 @@ def from_argument(argument: str | None) -> KeepRunsSampler:
 
 def _may_be_work(name: str, attributes: Attributes) -> bool:
     known = attributes or {}
-    if attr.LEVEL in known or any(known.get(key) in values for key, values in _RUN_KINDS.items()):
+    if attr.LEVEL in known or any(known.get(key) in values for key, values in tables.RUN_KINDS.items()):
         return True
     # Some instrumentations set the operation only after the start. A wrong guess here just keeps a span too many.
-    return isinstance(name, str) and name.startswith(_RUN_OPERATIONS)
+    return isinstance(name, str) and name.startswith(tables.RUN_OPERATIONS)
 
 
 def _marked(state: TraceState) -> TraceState:

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from effectspan.parsing.charsets import StreamDecoder
+from effectspan.parsing.patterns import without_terminal_codes
 from effectspan.testruns.counts import Counts, total
 from effectspan.testruns.runners.base import PATTERNS, Line, Parser
 from effectspan.testruns.runners.cargo import Cargo
@@ -22,7 +23,6 @@ MAX_LINE = 64 << 10
 
 _PARSERS: tuple[type[Parser], ...] = (Pytest, Unittest, Go, Cargo, Jest, Vitest, Node)
 _FLAGS = re.MULTILINE | re.ASCII
-_ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|\([A-Z])")
 _LOG_TIME = re.compile(r"\n\d{4}-\d\d-\d\dT[\d:.]{8,20}Z ", re.ASCII)
 
 Rule = tuple[int, re.Pattern[str], Callable[[Any, Line], None]]
@@ -61,8 +61,7 @@ class OutputReader:
 
 
 def _read(text: str, parsers: list[Parser]) -> None:
-    if "\x1b" in text:
-        text = _ESCAPE.sub("", text)
+    text = without_terminal_codes(text)
     if "Z " in text:
         text = _LOG_TIME.sub("\n", text)
     if " \n" in text or "\t\n" in text or text.endswith((" ", "\t")):

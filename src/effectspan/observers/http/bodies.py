@@ -1,23 +1,20 @@
 """Reads copies of bodies. Nothing here touches a connection."""
 
-import codecs
 import re
 import sys
 import zlib
 from contextlib import suppress
 from typing import Any
 
-import orjson
+from effectspan.parsing.json_text import parsed
 
 MAX_BYTES = 1 << 20
 _CHUNK_HEADER = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]+)[^\n]*\n")
 
 
-def parsed(body: bytes) -> Any:
-    """None unless it is JSON, within the limits of size and of nesting (1,024 levels)."""
-    with suppress(orjson.JSONDecodeError):
-        return orjson.loads(body.removeprefix(codecs.BOM_UTF8)) if len(body) <= MAX_BYTES else None
-    return None
+def json_in(body: bytes) -> Any:
+    """The JSON value of a body, or None if it has none or is too large."""
+    return parsed(body) if len(body) <= MAX_BYTES else None
 
 
 def unchunked(data: bytes) -> bytes:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from effectspan.observers.http.bodies import parsed
+from effectspan.observers.http.bodies import json_in
 from effectspan.observers.http.request import Request
 
 _FLAGS = ("ok", "success", "succeeded", "issuccess")
@@ -21,7 +21,7 @@ _XML_FAULT = re.compile(
 
 def reports_failure(body: bytes, request: Request) -> bool | None:
     """None if the body is neither JSON nor a fault in XML."""
-    document = parsed(body)
+    document = json_in(body)
     if document is None:
         return True if _XML_FAULT.match(body[:4096]) else None
     if isinstance(document, list):  # a batch

@@ -1,16 +1,15 @@
 """Requests that an agent needs in order to run, and that are never its work: models, telemetry and logging in."""
 
 import re
+from functools import partial
 
 from effectspan.observers.http.request import Request
+from effectspan.parsing.patterns import any_of
 
-
-def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns))
-
+_anywhere = partial(any_of, anywhere=True)
 
 # Paths are matched at their end and on any host, since gateways and self-hosted servers add prefixes.
-_MODEL_PATHS = _any_of(
+_MODEL_PATHS = _anywhere(
     r"/(chat|fim|agents)/completions$",
     r"/deployments/[^/]+/(completions|embeddings|images/\w+|audio/\w+)$",
     r"/v1/(audio/(speech|transcriptions|translations)|images/(generations|edits|variations))$",
@@ -27,14 +26,14 @@ _POSSIBLE_MODEL_PATHS = re.compile(
 )
 _PROMPT_FIELDS = frozenset({"model", "prompt", "input", "inputs"})
 _FORM = re.compile(rb"--|[\w.%-]+=")
-_MODEL_HOSTS = _any_of(r"(api-inference|router)\.huggingface\.co", r".+\.endpoints\.huggingface\.cloud")
+_MODEL_HOSTS = _anywhere(r"(api-inference|router)\.huggingface\.co", r".+\.endpoints\.huggingface\.cloud")
 
 _OTLP_PATHS = re.compile(r"/v1/(traces|metrics|logs)(/ingest)?$")
-_TELEMETRY_PATHS = _any_of(
+_TELEMETRY_PATHS = _anywhere(
     r"/api/v2/spans$|/v0\.\d/traces$|/loki/api/v1/push$|/api/v1/write$|^/metrics/job/",
     r"/api/\d+/(envelope|store)$|/api/public/ingestion$|/runs/multipart$|/services/collector(/event)?$",
 )
-_TELEMETRY_HOSTS = _any_of(
+_TELEMETRY_HOSTS = _anywhere(
     r"(.+\.)?(api\.smith\.langchain\.com|cloud\.langfuse\.com|i\.posthog\.com|api\.segment\.io|api\.honeycomb\.io)",
     r"(.+\.)?(ingest(\.\w+)?\.sentry\.io|nr-data\.net|applicationinsights\.azure\.com|api\.agentops\.ai|scarf\.sh)",
     r"(.+\.)?(api\.traceloop\.com|telemetry\.crewai\.com|trace\.wandb\.ai|logfire(-\w+)?\.pydantic\.dev)",

@@ -34,7 +34,7 @@ class Request:
 
     @cached_property
     def document(self) -> Any:
-        return bodies.parsed(self.body)
+        return bodies.json_in(self.body)
 
     def is_on(self, route: Route) -> bool:
         port = self.parts.port or (443 if self.parts.scheme == "https" else 80)
