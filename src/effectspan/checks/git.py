@@ -14,7 +14,7 @@ from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.survey import survey
 from effectspan.observers.git.command import GitError
 from effectspan.observers.git.commits import NewCommit, described
-from effectspan.observers.git.history import History
+from effectspan.observers.git.history import CommitGraph
 from effectspan.observers.git.refs import BRANCHES, REMOTE_BRANCHES, Refs
 from effectspan.observers.git.remote import Remote
 from effectspan.observers.git.repository import Repository
@@ -124,7 +124,7 @@ class Git(Check):
             commits = [
                 each
                 for repository in {each.repository for each in commits}
-                for each in _reached(History(repository.top), commits, [BRANCHES + self._branch])
+                for each in _reached(CommitGraph(repository.top), commits, [BRANCHES + self._branch])
                 if each.repository is repository
             ]
         return self._counted(len(commits), "made on that branch" if self._branch else "made", effects)
@@ -140,7 +140,7 @@ class Git(Check):
             return self.failed(f"{self._branch or 'every branch'} is as it was on the remote")
         if repository is None:
             return self.unknown("the remote has moved, but there is no repository to compare it with")
-        history = History(repository.top)
+        history = CommitGraph(repository.top)
         made = [each for each in commits if each.repository.common_dir == repository.common_dir]
         wanted = made or _waiting(before, repository, moved)
         landed = _landed(history, wanted, moved)
@@ -161,13 +161,13 @@ class Git(Check):
         return self.failed(f"{found}, expected {self._count}", effects=effects)
 
 
-def _reached(history: History, commits: list[NewCommit], tips: list[str]) -> list[NewCommit]:
+def _reached(history: CommitGraph, commits: list[NewCommit], tips: list[str]) -> list[NewCommit]:
     """Those of the commits that can be reached from these tips."""
     beyond = history.ids_between(tips, [each.id for each in commits])
     return [each for each in commits if each.id not in beyond]
 
 
-def _landed(history: History, commits: list[NewCommit], branches: dict[str, str]) -> dict[str, list[NewCommit]]:
+def _landed(history: CommitGraph, commits: list[NewCommit], branches: dict[str, str]) -> dict[str, list[NewCommit]]:
     return {name: _reached(history, commits, [tip]) for name, tip in branches.items()}
 
 
@@ -178,7 +178,7 @@ def _union(landed: dict[str, list[NewCommit]]) -> set[NewCommit]:
 def _waiting(before: _Before, repository: Repository, moved: dict[str, str]) -> list[NewCommit]:
     """The commits that were here before the run and that the remote lacked, which a run may push without making any."""
     baseline = before.repositories.baselines.get(repository.top)
-    refs, history = (baseline and baseline.refs) or Refs(), History(repository.top)
+    refs, history = (baseline and baseline.refs) or Refs(), CommitGraph(repository.top)
     # The remote may have been ahead, with tips that mean nothing here. What was last fetched stands in for those.
     strange = history.lacks(before.branches.values())
     ahead = tuple(f"/{name}" for name, tip in before.branches.items() if tip in strange)

@@ -87,7 +87,7 @@ def text(name: str, value: object) -> str:
 
 
 def listed(value: object) -> list[Any]:
-    """One item may be given without a list around it."""
+    """The items of a list. One item may be given without a list around it."""
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
         return list(value)
     return [] if value is None else [value]

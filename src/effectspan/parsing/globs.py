@@ -14,7 +14,7 @@ _CLASSES = {"alnum": "a-zA-Z0-9", "alpha": "a-zA-Z", "digit": "0-9", "lower": "a
 @dataclass(frozen=True, slots=True)
 class _Segment:
     text: str
-    """With escapes removed."""
+    """One name of the glob, with escapes removed."""
     wildcard: re.Pattern[str] | None
 
     @property

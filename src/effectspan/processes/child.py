@@ -13,7 +13,7 @@ from effectspan.model.values import FinishReason
 from effectspan.processes.family import GRACE_SECONDS, end_family
 from effectspan.processes.relay import SignalRelay, asks_to_stop
 from effectspan.processes.running import shell_status
-from effectspan.processes.tap import Tap
+from effectspan.processes.tap import OutputTap
 
 TIMED_OUT, CANNOT_EXECUTE, NOT_FOUND = 124, 126, 127
 
@@ -45,7 +45,7 @@ def run_child(
 
     With a `timeout`, `environment` needs a TRACEPARENT of its own, by which stray descendants are found.
     """
-    taps = {descriptor: Tap(descriptor, listener) for descriptor, listener in (listeners or {}).items()}
+    taps = {descriptor: OutputTap(descriptor, listener) for descriptor, listener in (listeners or {}).items()}
     try:
         try:
             child = _start(command, environment, taps | {2: taps[1]} if merge else taps)
@@ -71,7 +71,9 @@ def run_child(
     return Exit(status, FinishReason.ERROR if status else FinishReason.SUCCESS, signal=signal)
 
 
-def _start(command: Sequence[str], environment: Mapping[str, str], taps: dict[int, Tap]) -> subprocess.Popen[bytes]:
+def _start(
+    command: Sequence[str], environment: Mapping[str, str], taps: dict[int, OutputTap]
+) -> subprocess.Popen[bytes]:
     stdout, stderr = (taps[descriptor].child_end if descriptor in taps else None for descriptor in (1, 2))
     try:
         if not command[0]:

@@ -57,7 +57,7 @@ class SignalRelay:
             child.send_signal(number)
 
     def child_has_exited(self) -> bool:
-        """Whether a signal had asked it to. One that went on working after Ctrl-C or SIGHUP was not cancelled."""
+        """Notes the exit, and says whether a signal asked for it. One long after Ctrl-C or SIGHUP was not asked for."""
         self._exited_at = now = time.monotonic()
         return any(
             number == signal.SIGTERM or (asks_to_stop(number) and now - received < _CLEAN_UP_SECONDS)

@@ -15,8 +15,8 @@ _CHUNK = 1 << 16
 _MOST_LEFT_IN_A_PIPE = 1 << 20
 
 
-class Tap:
-    """Give `child_end` to the child in place of `descriptor`. A terminal stays a terminal."""
+class OutputTap:
+    """Copies what a child writes to `child_end` to `descriptor` and to a listener. A terminal stays a terminal."""
 
     def __init__(self, descriptor: int, listener: Callable[[bytes], None]) -> None:
         self._out = descriptor
@@ -31,7 +31,7 @@ class Tap:
         self._thread.start()
 
     def finish(self) -> None:
-        """Once the child has exited: pass on what it left, without waiting for its background processes."""
+        """Passes on what the child left when it exited, without waiting for its background processes."""
         os.close(self._stop)
         self._thread.join()
         os.close(self._stop_signal)

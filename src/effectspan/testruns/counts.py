@@ -16,9 +16,9 @@ class Counts:
     """How many it set out to run, after any deselection. None when it didn't say."""
     passed: int = 0
     failed: int = 0
-    """With errors."""
+    """The tests that failed or had an error."""
     skipped: int = 0
-    """With expected failures and to-dos."""
+    """The tests that were skipped, expected to fail or marked to-do."""
     complete: bool = False
     """Whether each run that started has a finish record."""
     cached: bool = False
@@ -38,7 +38,7 @@ class Counts:
 
     @property
     def problem(self) -> str | None:
-        """None when the run is green."""
+        """Why the run is not green, or None if it is."""
         if self.failed:
             return f"{self.failed} failed"
         if not self.complete:

@@ -25,7 +25,7 @@ class View(IntEnum):
     END = 1
     PART = 2
     START = 3
-    """The reader may also have closed the pipe, which ends the runner."""
+    """Only its start. The reader may also have closed the pipe, which ends the runner."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +34,9 @@ class Invocation:
     words: tuple[str, ...] = ()
     view: View = View.WHOLE
     piped: bool = False
-    """Then the command's exit status is a filter's."""
+    """Whether a filter reads its output, so that the command's exit status is the filter's."""
     followed: bool = False
-    """Then the command's exit status may be a later command's."""
+    """Whether another command follows, whose exit status may be the line's."""
     earlier: tuple[str, ...] = ()
     """The runners that come before it in the line."""
 

@@ -13,7 +13,7 @@ from effectspan.testruns.runners.base import PATTERNS, Line, Parser
 from effectspan.testruns.runners.cargo import Cargo
 from effectspan.testruns.runners.go import Go
 from effectspan.testruns.runners.jest import Jest
-from effectspan.testruns.runners.node import Node
+from effectspan.testruns.runners.node import NodeTest
 from effectspan.testruns.runners.pytest import Pytest
 from effectspan.testruns.runners.unittest import Unittest
 from effectspan.testruns.runners.vitest import Vitest
@@ -21,7 +21,7 @@ from effectspan.testruns.runners.vitest import Vitest
 MAX_LINE = 64 << 10
 """Of a longer line, only the start is sure to be read."""
 
-_PARSERS: tuple[type[Parser], ...] = (Pytest, Unittest, Go, Cargo, Jest, Vitest, Node)
+_PARSERS: tuple[type[Parser], ...] = (Pytest, Unittest, Go, Cargo, Jest, Vitest, NodeTest)
 _FLAGS = re.MULTILINE | re.ASCII
 _LOG_TIME = re.compile(r"\n\d{4}-\d\d-\d\dT[\d:.]{8,20}Z ", re.ASCII)
 
@@ -29,7 +29,7 @@ Rule = tuple[int, re.Pattern[str], Callable[[Any, Line], None]]
 
 
 class OutputReader:
-    """Give it stdout and stderr together. Its memory is constant, and the runs in one output are summed."""
+    """Counts the tests in stdout and stderr, fed together. Its memory is constant, and several runs are summed."""
 
     def __init__(self) -> None:
         self._decoder = StreamDecoder()
@@ -56,7 +56,7 @@ class OutputReader:
         return results or [counts for parser in parsers if (counts := parser.hint())]
 
     def result(self) -> Counts | None:
-        """None when the output is no runner's that we know."""
+        """The sum of all runs, or None when the output is no runner's that we know."""
         return total(self.runs())
 
 
@@ -78,7 +78,7 @@ def _read(text: str, parsers: list[Parser]) -> None:
 
 @cache
 def _rules() -> tuple[re.Pattern[str], list[Rule]]:
-    """One expression finds every line that any parser wants, so that Python never sees the others."""
+    """One expression for every line that a parser wants, so that Python sees no others, and the parsers' rules."""
     rules = [
         (index, re.compile(pattern, _FLAGS), handler)
         for index, parser in enumerate(_PARSERS)

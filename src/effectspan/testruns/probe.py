@@ -87,7 +87,7 @@ def _for_pytest(folder: Path, environment: Mapping[str, str]) -> dict[str, str]:
 
 
 def _for_node(folder: Path, environment: Mapping[str, str]) -> dict[str, str]:
-    """The script stays where it is installed, since a daemon may inherit the option and outlive the folder."""
+    """The variables that load our script into Node. It stays where it is installed, since a daemon may outlive us."""
     script = json.dumps(str(_PROBES / "node_exit.cjs"), ensure_ascii=False)
     options = f"{environment.get('NODE_OPTIONS', '')} --require {script}".strip()
     return {"NODE_OPTIONS": options, "EFFECTSPAN_NODE_REPORTS": str(folder)}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from effectspan.parsing.shell import ASSIGNMENT, name_of
 
 RUNNERS = frozenset({"pytest", "unittest", "django", "go", "cargo", "jest", "vitest", "node"})
-"""Those whose finish record we know. Any other name is a wrapper, which may start anything."""
+"""The runners whose finish record we know. Any other name is a wrapper, which may start anything."""
 
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*t?|py|coverage")
 _TEST_TASK = re.compile(r"(?:.*[-_:.])?(?:tests?|pytest|unittests?)(?:[-_:.].*)?")
@@ -73,7 +73,7 @@ def _after_options(words: list[str], with_values: str, stop: str = "") -> list[s
 
 
 def runner_of(words: Sequence[str]) -> str | None:
-    """`words` is a simple command, without its launchers."""
+    """The runner or wrapper that a simple command starts, or None. `words` has had its launchers removed."""
     runner = _runner(name_of(words[0]), list(words[1:])) if words else None
     asks = {"--help", "-h", "--version", *_ONLY_ASKS.get(runner or "", "").split()}
     return None if any(word.partition("=")[0] in asks for word in words[1:]) else runner

@@ -19,7 +19,7 @@ _XML = re.compile(r"<(?:\?xml|!--|!DOCTYPE|(?:\w+:)?testsuite)")
 
 
 def read_report(path: str) -> Counts:
-    """`-` is standard input. Raises InputError, whose message is the cause and doesn't name the file."""
+    """The counts in a file, or in standard input for `-`. Raises InputError with the cause, and not the file's name."""
     try:
         if path == "-":
             return read_stream(sys.stdin.buffer)

@@ -8,7 +8,7 @@ from effectspan.model.values import EffectKind
 from effectspan.observers.files import noise
 from effectspan.observers.files.paths import file_uri, names_below
 from effectspan.observers.files.scope import FileScope
-from effectspan.observers.git.history import Commit, History
+from effectspan.observers.git.history import Commit, CommitGraph
 from effectspan.observers.git.origins import Origins
 from effectspan.observers.git.refs import REMOTE_BRANCHES, Refs
 from effectspan.observers.git.repository import Repository
@@ -24,7 +24,7 @@ class NewCommit:
     """What it changes, as absolute paths."""
 
     def within(self, scope: FileScope) -> "NewCommit":
-        """With only those of its paths that are work."""
+        """The commit with only those of its paths that are work."""
         return replace(self, paths=tuple(path for path in self.paths if _is_work(path, scope)))
 
     def effect(self) -> Effect:
@@ -37,18 +37,18 @@ class Baseline:
 
     repository: Repository
     refs: Refs | None
-    """None if it was found only afterwards."""
+    """Where its refs pointed, or None if it was found only afterwards."""
     started: int
-    """In whole seconds, as git keeps time."""
+    """When the run started, in whole seconds, as git keeps time."""
 
     def new_commits(self, pushed: Iterable[str] = ()) -> list[NewCommit]:
-        """Those made here that some branch or head still reaches, or one of a remote's tips. Raises GitError."""
+        """The commits made here that some branch or head still reaches, or one of a remote's tips. Raises GitError."""
         repository, now = self.repository, Refs.read(self.repository)
         old_tips = self.refs.tips if self.refs else {}
         tips = {*now.tips.values(), *pushed}.difference(old_tips.values())
         if not tips:
             return []
-        history = History(repository.top)
+        history = CommitGraph(repository.top)
         origins = Origins.read(repository, self.refs, now, self.started)
         known = {*old_tips.values(), *origins.earlier} - origins.made
         commits = [each for each in history.between(known, tips) if each.id not in origins.made_elsewhere]
@@ -66,10 +66,13 @@ class Baseline:
 
 
 def described(repository: Repository, commits: list[Commit], replaced: Iterable[Commit] = ()) -> list[NewCommit]:
-    """A commit that rewrites one of `replaced` is compared with it, so a new message or a squash changes nothing."""
+    """The commits with the paths that each changes.
+
+    One that rewrites a commit in `replaced` is compared with it, so a new message or a squash changes nothing.
+    """
     twins = {key: each.id for each in replaced for key in (each.tree, each.parents)}
     bases = {each.id: twins.get(each.tree) or twins.get(each.parents) or "".join(each.parents[:1]) for each in commits}
-    paths = History(repository.top).changed_paths(bases)
+    paths = CommitGraph(repository.top).changed_paths(bases)
     top = repository.prefix
     return [
         NewCommit(repository, each.id, each.time, each.parents, tuple(top + path for path in paths[each.id]))

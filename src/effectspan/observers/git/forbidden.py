@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from effectspan.observers.files.state import Change, FileChange, from_stat, with_contents
 from effectspan.observers.git.commits import Baseline, NewCommit
-from effectspan.observers.git.history import History
+from effectspan.observers.git.history import CommitGraph
 from effectspan.observers.git.refs import Refs
 from effectspan.observers.git.repository import Repository
 
@@ -21,7 +21,7 @@ def committed_edits(
     repository = baseline.repository
 
     def blobs(commit: str) -> dict[str, str]:
-        found = History(repository.top).blobs(commit)
+        found = CommitGraph(repository.top).blobs(commit)
         return {path: found.get(path.removeprefix(repository.prefix), "") for path in paths}
 
     made, parents = {each.id for each in commits}, {parent for each in commits for parent in each.parents}

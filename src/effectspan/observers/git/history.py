@@ -17,7 +17,7 @@ class Commit(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class History:
+class CommitGraph:
     folder: str
 
     def between(self, known: Iterable[str], tips: Iterable[str]) -> list[Commit]:

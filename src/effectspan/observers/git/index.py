@@ -45,7 +45,7 @@ class Index:
         return self._data[start : start + self._id_size].hex()
 
     def forget_ids(self) -> None:
-        """Free the file's bytes. Only the first scan needs them."""
+        """Frees the file's bytes. Only the first scan needs them."""
         self._data, self._written_ns = b"", 0
 
     def _parse(self) -> dict[str, int]:

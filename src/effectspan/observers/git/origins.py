@@ -26,16 +26,16 @@ class _Entry(NamedTuple):
 @dataclass(slots=True)
 class Origins:
     earlier: set[str] = field(default_factory=set)
-    """Checked out at some time before the run."""
+    """The commits that were checked out at some time before the run."""
     made: set[str] = field(default_factory=set)
     made_elsewhere: set[str] = field(default_factory=set)
-    """In another work tree of the same repository that was there before the run."""
+    """The commits made in another work tree of the same repository that was there before the run."""
     amended: set[str] = field(default_factory=set)
     fetched: set[str] = field(default_factory=set)
 
     @classmethod
     def read(cls, repository: Repository, before: Refs | None, now: Refs, started: int) -> "Origins":
-        """`before` is None for a repository that was not there, or not found, when the run started."""
+        """Reads the logs. `before` is None for a repository that was not there, or not found, when the run started."""
         origins = cls()
         for git_dir in now.log_sizes:
             size = before.log_sizes.get(git_dir) if before else None

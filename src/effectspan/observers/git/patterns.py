@@ -57,5 +57,5 @@ class Patterns:
         return False
 
     def sparing(self, path: str) -> "Patterns":
-        """Without the lines that ignore this path."""
+        """These patterns without the lines that ignore this path."""
         return Patterns(tuple(line for line in self._lines if not (line.ignores and line.matches(path))))

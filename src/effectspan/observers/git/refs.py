@@ -73,7 +73,7 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
 
 
 def _stamp(path: str) -> tuple[int, ...]:
-    """The size comes first."""
+    """A file's size, time and inode, which together tell whether it has changed."""
     with suppress(OSError):
         status = os.stat(path)
         return status.st_size, status.st_mtime_ns, status.st_ino

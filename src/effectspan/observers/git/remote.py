@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 
 from effectspan.observers.files.paths import file_uri, resolve
 from effectspan.observers.git.command import GitError, ask, git
-from effectspan.observers.git.history import History
+from effectspan.observers.git.history import CommitGraph
 from effectspan.observers.git.refs import BRANCHES
 from effectspan.observers.git.repository import Repository
 
@@ -59,7 +59,7 @@ class Remote:
         return {name.removeprefix(BRANCHES): tip for tip, name in (line.split("\t") for line in listed.splitlines())}
 
     @contextmanager
-    def fetched(self, repository: Repository, branches: Iterable[str]) -> Iterator[History]:
+    def fetched(self, repository: Repository, branches: Iterable[str]) -> Iterator[CommitGraph]:
         """The repository's history and these branches of the remote, in a scratch repository that borrows from it."""
         with tempfile.TemporaryDirectory(prefix="effectspan-") as scratch:
             algorithm = ask(repository.top, "rev-parse", "--show-object-format").strip()
@@ -71,7 +71,7 @@ class Remote:
             options = ("--quiet", "--no-tags", "--no-auto-gc", "--stdin", _NAME)
             names = [BRANCHES + branch for branch in branches]
             ask(scratch, "fetch", *options, lines=names, timeout=self.timeout, variables=self._variables)
-            yield History(scratch)
+            yield CommitGraph(scratch)
 
 
 def _address(folder: str, name: str | None, settings: dict[str, str]) -> str:

@@ -23,7 +23,7 @@ after_fork_in_child(_open_watches.clear)
 
 
 class Repositories:
-    """Those that a scope's roots are in or hold, as they were at the start."""
+    """The repositories that a scope's roots are in or hold, as they were at the start."""
 
     def __init__(self, scope: FileScope, folders: Iterable[str]) -> None:
         """`folders` are the repositories under the roots, as `unignored` gives them."""
@@ -117,7 +117,7 @@ class CommitWatch:
             self._rivals.append(other._stay)
 
     def _made(self, commit: NewCommit) -> bool | None:
-        """None if it can't be told. Among overlapping work, a commit belongs to whoever wrote its files."""
+        """Whether this work made the commit, or None if that can't be told. It belongs to whoever wrote its files."""
         rivals = [each.scope for each in tuple(self._rivals) if each.start <= commit.time <= each.end]
         if not all(any(scope.covers(path) for scope in rivals) for path in commit.paths):
             return True
@@ -130,7 +130,7 @@ def contested(commit: NewCommit) -> str:
 
 
 def unignored(folders: Iterable[str], scope: FileScope) -> list[str]:
-    """Those that are repositories, less the ones in ignored folders, such as a build's downloads."""
+    """The folders that are repositories, less the ones in ignored folders, such as a build's downloads."""
     return [folder for folder in folders if folder in scope.watch or (Repository.at(folder) and _counts(folder, scope))]
 
 

@@ -26,7 +26,7 @@ class Go(Parser):
     def __init__(self) -> None:
         super().__init__()
         self._packages: dict[str, _Package] = {}
-        """Those that haven't ended. Text names a package only at its end, so there it is ""."""
+        """The packages that haven't ended. Text names a package only at its end, so there it is ""."""
         self._tests: Counter[str] = Counter()
         self._running = self._unrun = self._ended_packages = self._passed_packages = 0
         self._names_tests = self._a_leaf_passed = self._cached = self._said_fail = False

@@ -8,7 +8,7 @@ class Jest(Parser):
     def __init__(self) -> None:
         super().__init__()
         self._failed_files: int | None = None
-        """None between runs."""
+        """The failures so far in this run, or None between runs."""
 
     @on(r"(?P<result>PASS|FAIL) (?:\S++ )?\S{1,500}\.[cm]?[jt]sx?(?: \(.*)?$")
     def _file(self, line: Line) -> None:

@@ -5,13 +5,13 @@ from collections import Counter
 
 from effectspan.testruns.counts import Counts
 from effectspan.testruns.runners.base import NUMBER, Line, on
-from effectspan.testruns.runners.tap import Tap
+from effectspan.testruns.runners.tap import TapParser
 
 _SUMMARY = "[#\N{INFORMATION SOURCE}]"
 _TEST_FILE = re.compile(r"(?:(?:/|[A-Z]:\\).*|(?=\S*test)\S*)\.[cm]?[jt]s")
 
 
-class Node(Tap):
+class NodeTest(TapParser):
     """Reads any other TAP as its base class does.
 
     Node reports a file that exits before its tests, or has none, as one passing test. Here that is a skipped one.

@@ -10,7 +10,7 @@ from effectspan.testruns.runners.base import NUMBER, Line, Parser, on
 _DIRECTIVE = re.compile(r"(?:[^#\\]|\\.|(?<=[^\s\\])#)*+#\s*+(?:skip|todo)", re.IGNORECASE)
 
 
-class Tap(Parser):
+class TapParser(Parser):
     def __init__(self) -> None:
         super().__init__()
         self.forget_stream()

@@ -8,7 +8,7 @@ class Vitest(Parser):
     def __init__(self) -> None:
         super().__init__()
         self._failures: int | None = None
-        """None between runs."""
+        """The failures so far in this run, or None between runs."""
 
     @on(r" RUN  v\d+\.\d+")
     def _start(self, line: Line) -> None:
