@@ -39,6 +39,7 @@ lint-python: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(BIN)/python -m tests.structure
 
 format: setup ## Format the code
 	$(BIN)/ruff check --fix-only --quiet .

@@ -1,10 +1,10 @@
-import dataclasses
 import os
 
 import pytest
 
 from effectspan import faults
-from effectspan.settings import Settings, settings
+from effectspan.runtime import runtime
+from effectspan.settings import settings
 from tests.support.telemetry import Telemetry
 
 
@@ -23,7 +23,6 @@ def isolated_environment(monkeypatch, tmp_path_factory):
         monkeypatch.setenv(f"GIT_{role}_NAME", "agent")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "agent@example.com")
     monkeypatch.setattr(faults, "reraise", True)
-    monkeypatch.setattr(faults, "_reported", set())
 
 
 @pytest.fixture
@@ -44,12 +43,10 @@ def work(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def default_settings():
-    """What one test passed to `instrument()` is gone for the next."""
+def fresh_runtime():
+    """What one test set up, or passed to `instrument()`, is gone for the next."""
     yield
-    for each in dataclasses.fields(Settings):
-        if each.name != "sees_tools":  # Tools that were wrapped at import time are still there.
-            setattr(settings, each.name, getattr(Settings(), each.name))
+    runtime.reset()
 
 
 @pytest.fixture

@@ -125,7 +125,7 @@ def _stored_tools(declared: config.Config) -> Iterator[Diagnosis]:
         for _, span in history.descendants(run):
             if span.attributes.get(attr.LEVEL) == Level.TOOL:
                 calls[name := job_name(span)] += 1
-                if (found := strings(span.attributes, attr.OBSERVATION_GAPS)) and not declaration.reads(name):
+                if (found := strings(span.attributes, attr.OBSERVATION_GAPS)) and not declaration.only_reads(name):
                     blind[name] += 1
                     gaps.setdefault(name, first_few(found, 1))
     for name, count in sorted(calls.items()):

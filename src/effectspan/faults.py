@@ -1,17 +1,21 @@
 """The one place where a fault of ours stops, so that it never reaches the agent."""
 
 import logging
+from collections.abc import Callable
 from types import TracebackType
+
+from effectspan.runtime import runtime
 
 logger = logging.getLogger("effectspan")
 
 # The test suite sets this, so that a guard can't hide a bug.
 reraise = False
 
-_reported: set[str] = set()
+_reported = runtime.add("warnings given", set[str](), reset=set.clear)
 
 
 def warn_once(message: str) -> None:
+    """Log a warning, unless this process has already logged the same one."""
     if message not in _reported:
         _reported.add(message)
         logger.warning("effectspan: %s", message)
@@ -35,12 +39,13 @@ def contain(doing: str, error: Exception) -> str:
 
 
 class Guard:
-    """Contain a block's exception, and keep its description in `fault`."""
+    """Contains a block's exception. Its description is kept in `fault`, and is passed to `on_fault`."""
 
-    __slots__ = ("doing", "fault")
+    __slots__ = ("_on_fault", "doing", "fault")
 
-    def __init__(self, doing: str) -> None:
+    def __init__(self, doing: str, on_fault: Callable[[str], object] | None = None) -> None:
         self.doing = doing
+        self._on_fault = on_fault
         self.fault: str | None = None
 
     def __enter__(self) -> "Guard":
@@ -52,4 +57,6 @@ class Guard:
         if not isinstance(error, Exception) or reraise:
             return False
         self.fault = contain(self.doing, error)
+        if self._on_fault:
+            self._on_fault(self.fault)
         return True

@@ -1,11 +1,15 @@
 """What `instrument()` was told. `run` and `tool` work with these defaults when it was never called."""
 
+import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 from opentelemetry.trace import TracerProvider
 
 from effectspan.declarations.declaration import Declaration
+from effectspan.observers.files import noise
+from effectspan.runtime import runtime
+from effectspan.store import folder
 from effectspan.store.folder import Store
 
 ClaimReader = Callable[[str], str | None]
@@ -14,6 +18,8 @@ ClaimReader = Callable[[str], str | None]
 
 @dataclass(slots=True)
 class Settings:
+    """The options that hold for every run in this process."""
+
     tracer_provider: TracerProvider | None = None
     defaults: Declaration = field(default_factory=Declaration)
     claim_reader: ClaimReader | None = None
@@ -25,5 +31,17 @@ class Settings:
     wraps_tools: bool = False
     """Whether `effectspan.tool` is in use, which outlasts `uninstrument()`."""
 
+    def reset(self) -> None:
+        initial = Settings(sees_tools=self.wraps_tools, wraps_tools=self.wraps_tools)
+        for each in fields(self):
+            setattr(self, each.name, getattr(initial, each.name))
 
-settings = Settings()
+    def chosen_store(self) -> Store | None:
+        """The store that runs are written to, or None: the library writes there only when asked to."""
+        chosen = self.store or (Store.default() if os.environ.get(folder.VARIABLE) else None)
+        if chosen:
+            noise.declare_own(chosen.folder)
+        return chosen
+
+
+settings = runtime.add("settings", Settings(), reset=Settings.reset)

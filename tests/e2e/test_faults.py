@@ -116,7 +116,7 @@ def test_an_observer_that_cannot_be_installed_makes_a_zero_unknown(guarded, monk
         "observers.files.writes.observe",
         "observers.files.state.with_contents",
         "observers.git.watch.Repositories.new_commits",
-        "observers.observer_set.survey",
+        "observers.watched.survey",
         "observers.commands.children.Receipt.begin",
         "claims.reader.read_claim",
         "checks.statements.weigh",

@@ -185,7 +185,7 @@ def test_sending_back_is_bounded(agent, telemetry):
 def test_a_resumed_agent_keeps_the_run_around_it_from_paging(work):
     with effectspan.run("job", watch=".", expect="written-before-the-pause") as outer:
         agent = AgentRun("pydantic_ai", "agent")
-        agent.begin()
+        agent.start()
         agent.resumed()
         (work / "a").write_text("x")
         agent.end(None)

@@ -6,6 +6,8 @@ import pytest
 from effectspan.context.operations import Operation
 from effectspan.integrations.frameworks.mcp import report as reports
 from effectspan.model.effects import Effect, Observation
+from effectspan.model.gaps import Gap
+from effectspan.model.values import GapCause
 
 KEY = "effectspan/report"
 FILE = {"kind": "file", "uri": "file:///out/a.md", "change": "created", "evidence": "read_back", "digest": "ab" * 32}
@@ -16,12 +18,12 @@ def read(**fields):
 
 
 def test_version_1_is_written_and_read_as_documented():
-    seen = Observation(["tool calls"], [Effect(**FILE)], ["write started a subprocess"])
+    seen = Observation(("tool calls",), (Effect(**FILE),), (Gap(GapCause.SUBPROCESS, "write started a subprocess"),))
     wire = json.loads(json.dumps(reports.write(seen)))
     assert wire == {"version": 1, "effects": [FILE], "gaps": ["write started a subprocess"]}
     report = reports.read({KEY: wire})
     assert report.effects == (Effect(**FILE),)
-    assert report.gaps == ("ran on an MCP server that says: write started a subprocess",)
+    assert list(map(str, report.gaps)) == ["ran on an MCP server that says: write started a subprocess"]
 
 
 def test_two_empty_lists_are_a_zero():
@@ -59,7 +61,7 @@ def test_a_huge_report_is_cut_and_made_printable():
     nasty = "\x1b[2J\n\ud800" * 100_000
     report = read(effects=[FILE | {"uri": nasty, "change": nasty}] * 10_000, gaps=[nasty] * 10_000)
     assert (len(report.effects), len(report.gaps)) == (128, 17)
-    for text in (report.effects[0].uri, report.effects[0].change, *report.gaps):
+    for text in (report.effects[0].uri, report.effects[0].change, *map(str, report.gaps)):
         assert text.isprintable()
         assert len(text) <= 2048
 

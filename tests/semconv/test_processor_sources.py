@@ -2,7 +2,7 @@
 
 import runpy
 
-from effectspan.observers.observer_set import TOOL_CALLS
+from effectspan.observers.scope import TOOL_CALLS
 from semconv import generate
 from tests.support.shared import ROOT
 

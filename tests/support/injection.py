@@ -19,8 +19,9 @@ from tests.support.model_server import call, say
 _RELAYS = frozenset({"wrapped", "stream", "run_async", "called", "make", "send", "handler", "handle", "patches"})
 # These only pass our own objects around, and need no guard.
 _READ_NOTHING = frozenset(
-    {"_conversation", "_kind", "_Run.complaint", "_Run.complaint_async", "Request.__init__", "Request.sending"}
-    | {"Conversation.prompted", "Conversation.receiving", "Conversation.stopped", "Turn.end"}
+    {"_conversation", "_kind", "_GraphRun.complaint", "_GraphRun.complaint_async"}
+    | {"McpRequest.__init__", "McpRequest.sending"}
+    | {"Conversation.prompted", "Conversation.receiving", "Conversation.stopped", "ClaudeRun.end"}
 )
 
 

@@ -1,4 +1,4 @@
-"""The seam for checks."""
+"""`Check`, which every check extends, and what a check may consult."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -11,9 +11,11 @@ from effectspan.checks.base import Check, CheckContext
 from effectspan.context.operations import muted
 from effectspan.faults import Guard
 from effectspan.model.effects import CheckResult, Observation
-from effectspan.model.values import CheckStatus, Evidence
+from effectspan.model.gaps import Reach
+from effectspan.model.values import CheckStatus, GapCause
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
+_UNKNOWN = CheckStatus.UNKNOWN
 
 
 class _NoAnswer(CheckResult):
@@ -21,51 +23,58 @@ class _NoAnswer(CheckResult):
 
 
 class Checklist:
+    """The checks of one run, each with what it read before the run."""
+
     def __init__(self, checks: Sequence[Check], cwd: str) -> None:
-        """Reads the state before the run."""
         self._checks = [(check, _ask(check, partial(check.before, cwd))) for check in checks]
 
-    def evaluate(self, aftermath: CheckContext, *, owed: bool, succeeded: bool) -> list[CheckResult]:
-        """Also adds to the observation what the checks saw, and what they could not."""
-        seen, ended = aftermath.observation, time.monotonic()
+    def evaluate(self, context: CheckContext, *, owed: bool, succeeded: bool) -> tuple[Observation, list[CheckResult]]:
+        """Gives the observation with what the checks saw change, and each one's result."""
+        seen, ended = context.observation, time.monotonic()
         patient = succeeded and (owed or bool(seen.effects))
         results = []
         # These go first, since the others run commands, which may change things themselves.
         for check, before in self._checks:
             if check.demands_change:
-                results.append(_settle(check, before, aftermath, ended + check.within if patient else 0))
-                _count(results[-1], seen)
+                deadline = ended + check.within if patient else 0
+                results.append(_settle(check, before, replace(context, observation=seen), deadline))
+                seen = seen.with_result(results[-1])
         if not (owed or seen.effects):
             results = [_skipped(result.name, "nothing was owed, and nothing changed") for result in results]
         for check, before in self._checks:
             if not check.demands_change and (succeeded or check.forbids_change):
-                results.append(_settle(check, before, aftermath, time.monotonic() + check.within))
+                deadline = time.monotonic() + check.within
+                results.append(_settle(check, before, replace(context, observation=seen), deadline))
+                if results[-1].forbidden:
+                    seen = seen.with_result(results[-1])
             elif not check.demands_change:
                 results.append(_skipped(check.name, "the run did not finish"))
-        return results
+        return seen, results
+
+
+def with_doubts(results: Sequence[CheckResult], seen: Observation) -> list[CheckResult]:
+    """The results as the gaps leave them: unknown checks for what can't be relied on, and no failure without proof."""
+    doubts = [
+        CheckResult("the claim" if gap.cause is GapCause.MISSING_CLAIM else "the integration", _UNKNOWN, gap.text)
+        for gap in seen.gaps
+        if gap.reach is Reach.VERDICT
+    ]
+    doubts += [CheckResult("forbid", _UNKNOWN, gap.text) for gap in seen.blind_forbids[:1]]
+    if any(gap.reach >= Reach.CHECKS for gap in seen.gaps):
+        results = [replace(each, status=_UNKNOWN) if each.status is CheckStatus.FAILED else each for each in results]
+    return [*doubts, *results]
 
 
 def _skipped(name: str, why: str) -> CheckResult:
     return CheckResult(name, CheckStatus.SKIPPED, why)
 
 
-def _count(result: CheckResult, seen: Observation) -> None:
-    known = {effect.uri for effect in seen.effects}
-    read_back = {effect.uri for effect in result.effects if effect.evidence == Evidence.READ_BACK}
-    seen.effects = [
-        replace(effect, evidence=Evidence.READ_BACK) if effect.uri in read_back else effect for effect in seen.effects
-    ]
-    seen.effects += [effect for effect in result.effects if effect.uri not in known]
-    if result.status == CheckStatus.UNKNOWN:  # What it reads is in scope, and was not seen.
-        seen.gaps.append(f"{result.name}: {result.detail}")
-
-
-def _settle(check: Check, before: Any, aftermath: CheckContext, deadline: float) -> CheckResult:
+def _settle(check: Check, before: Any, context: CheckContext, deadline: float) -> CheckResult:
     if isinstance(before, _NoAnswer):
         return check.unknown(f"before the run, {before.detail}")
     pause = _FIRST_PAUSE
     while True:
-        result = _ask(check, partial(check.after, before, aftermath))
+        result = _ask(check, partial(check.after, before, context))
         if not isinstance(result, CheckResult):
             return check.unknown(f"it returned {type(result).__name__}, and not a result")
         remaining = deadline - time.monotonic()

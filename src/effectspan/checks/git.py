@@ -105,7 +105,7 @@ class Git(Check):
             commits = [each for each in found if each.paths]
             for commit in commits:
                 if contested(commit) in aftermath.observation.gaps:
-                    return self.unknown(contested(commit))
+                    return self.unknown(contested(commit).text)
             if before.remote:
                 return self._pushed(before, before.remote, moved, commits)
             if found and not commits:

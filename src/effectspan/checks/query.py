@@ -3,7 +3,6 @@
 import os
 import reprlib
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from effectspan.checks import rows
@@ -86,7 +85,7 @@ class Query(Check):
         effect = Effect(EffectKind.DB, object_uri(after.database, self._table), "modified")
         if self.forbids_change:
             return self._frozen(before, after, effect if changed else None, aftermath.observation)
-        effects = [effect] if changed and not _confirm_if_counted(effect, aftermath.observation) else []
+        effects = [effect] if changed and not _is_counted_otherwise(effect, aftermath.observation) else []
         if fault := self._wrong_values(before, after) or self._wrong_growth(before, after):
             return self.failed(fault[0], values=fault[1], effects=effects)
         if not changed:
@@ -128,15 +127,10 @@ class Query(Check):
     def _frozen(self, before: Result, after: Result, effect: Effect | None, seen: Observation) -> CheckResult:
         if effect is None:  # As with `forbid`, to have left something alone verifies no work.
             return CheckResult(self.name, CheckStatus.SKIPPED, "the result is as it was")
-        known = next((each for each in seen.effects if each.uri in (effect.uri, file_of(effect.uri))), None)
-        if known is None:
-            seen.effects.append(effect)
-        if (known or effect) not in seen.forbidden:
-            seen.forbidden.append(known or effect)
+        known = next((each for each in seen.effects if each.uri in (effect.uri, file_of(effect.uri))), effect)
+        detail = f"it changed: {counted(len(before.rows), 'row')} before, {len(after.rows)} now"
         values = f"expected {reprlib.repr(before.rows)}, found {reprlib.repr(after.rows)}"
-        return self.failed(
-            f"it changed: {counted(len(before.rows), 'row')} before, {len(after.rows)} now", values=values
-        )
+        return CheckResult(self.name, CheckStatus.FAILED, detail, values, forbidden=(known,))
 
 
 def _words_of_one_query(sql: str, *, sqlite: bool) -> list[str]:
@@ -147,12 +141,8 @@ def _words_of_one_query(sql: str, *, sqlite: bool) -> list[str]:
     return found[0]
 
 
-def _confirm_if_counted(effect: Effect, seen: Observation) -> bool:
-    """Whether it was counted, as a write that the database acknowledged or as a change to its file.
-
-    What was only acknowledged of this table has now been read back.
-    """
-    confirmed = (replace(each, evidence=effect.evidence) if each.uri == effect.uri else each for each in seen.effects)
-    seen.effects[:] = confirmed
+def _is_counted_otherwise(effect: Effect, seen: Observation) -> bool:
+    """Whether the change was counted under another URI: as a write to another table, or as a change to the file."""
     places = (database_of(effect.uri), file_of(effect.uri))
-    return any(database_of(each.uri) in places for each in seen.effects)
+    counted_uris = {each.uri for each in seen.effects if database_of(each.uri) in places}
+    return bool(counted_uris) and effect.uri not in counted_uris

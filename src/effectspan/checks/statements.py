@@ -19,14 +19,14 @@ from effectspan.model.values import CheckStatus, EffectKind, Support
 from effectspan.observers import libraries
 from effectspan.observers.commands import masking
 from effectspan.observers.commands.programs import is_plain, simple_commands
-from effectspan.observers.commands.receipt import Receipt
+from effectspan.observers.commands.receipt import Receipt, Receipts
 from effectspan.observers.files.paths import path_of, resolve
 from effectspan.observers.files.unseen import files_under
 from effectspan.observers.git import reflogs
 from effectspan.observers.git.command import GitError, ask
 from effectspan.observers.git.remote import Remote
 from effectspan.observers.git.repository import Repository
-from effectspan.observers.observer_set import Scope
+from effectspan.observers.scope import Scope
 
 Answer = tuple[Support, str]
 
@@ -63,10 +63,10 @@ class RunEvidence:
         """Whether a command with no receipt can't have run, not even inside a script."""
         if not self.sees_commands or self.run.misses_commands or libraries.faults:
             return False
-        return not any(could_hide(receipt) and _is_opaque(receipt) for receipt in self.run.receipts)
+        return not any(could_hide(receipt) and _is_opaque(receipt) for receipt in self.run.state(Receipts))
 
     def receipts_of(self, words: Sequence[str]) -> list[Receipt]:
-        return [receipt for receipt in self.run.receipts if _mentions(receipt, words)]
+        return [receipt for receipt in self.run.state(Receipts) if _mentions(receipt, words)]
 
     def edited_repositories(self) -> set[str]:
         """The tops of the work trees in which the run changed files."""
@@ -91,7 +91,7 @@ def weigh(statements: Sequence[Statement], evidence: RunEvidence) -> list[Findin
 
 
 def _tests_pass(_: str, evidence: RunEvidence) -> Answer:
-    runs = [receipt for receipt in evidence.run.receipts if attr.TEST_STATUS in receipt.attributes]
+    runs = [receipt for receipt in evidence.run.state(Receipts) if attr.TEST_STATUS in receipt.attributes]
     if not runs:
         if not evidence.rules_out(_is_script):
             return Support.UNVERIFIED, "no test run was seen, but not every command can be"
@@ -101,7 +101,7 @@ def _tests_pass(_: str, evidence: RunEvidence) -> Answer:
         return Support.CONTRADICTED, "no test command ran"
     # A later try that ran nothing, such as `--last-failed` or a runner that isn't installed, undoes no result.
     last = max(runs, key=lambda receipt: (_has_results(receipt), receipt.end_time))
-    later = [receipt for receipt in evidence.run.receipts if receipt.start_time > last.end_time]
+    later = [receipt for receipt in evidence.run.state(Receipts) if receipt.start_time > last.end_time]
     status, detail = last.attributes[attr.TEST_STATUS], last.attributes.get(attr.TEST_DETAIL, "")
     found = f"the last run of {last.attributes.get(attr.TEST_RUNNER)}: {detail}"
     if status == CheckStatus.UNKNOWN:
@@ -141,7 +141,9 @@ def _file_written(named: str, evidence: RunEvidence) -> Answer:
     name, files = os.path.basename(named), evidence.scope.files
     path = resolve(os.path.join(files.cwd, os.path.expanduser(named)))
     ending = "/" + os.path.normpath(named).lstrip("/")
-    changed = [effect.uri for effect in evidence.seen.effects if effect.change != "deleted"] + evidence.seen.uncounted
+    changed = [effect.uri for effect in evidence.seen.effects if effect.change != "deleted"] + [
+        *evidence.seen.uncounted
+    ]
     if any(each == path or each.endswith(ending) for each in map(path_of, changed)):
         return Support.SUPPORTED, "it changed"
     since = evidence.run.started

@@ -9,8 +9,9 @@ from typing import Any
 import click
 
 from effectspan.model import attributes as attr
-from effectspan.model.explanation import checks, location, strings
+from effectspan.model.explanation import checks, gaps, location, strings
 from effectspan.model.text import counted, printable
+from effectspan.model.values import Verdict
 from effectspan.model.verdict import FLAGGED, GOOD
 from effectspan.otlp.spans import SpanRecord
 
@@ -36,6 +37,7 @@ def sections(facts: Attributes, most_artifacts: int | None = None) -> list[Secti
         ("checks", check_lines(checks(facts))),
         ("evidence", _statement_table(facts)),
         ("not seen", [printable(gap) for gap in strings(facts, attr.OBSERVATION_GAPS)]),
+        ("remedy", _remedies(facts)),
         ("verdict", [styled_verdict(facts.get(attr.VERDICT)) + flag, explanation]),
     ]
 
@@ -71,6 +73,12 @@ def duration(nanoseconds: int) -> str:
     if seconds < 60:
         return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def _remedies(facts: Attributes) -> list[str]:
+    """What would close the gaps of an `unknown`."""
+    listed = gaps(facts) if facts.get(attr.VERDICT) == Verdict.UNKNOWN else []
+    return list(dict.fromkeys(printable(gap.remedy) for gap in listed))
 
 
 def _claimed(facts: Attributes) -> str:

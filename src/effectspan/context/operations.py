@@ -1,68 +1,89 @@
-"""Which run or tool call the current code is working for.
+"""The tree of open runs and tool calls, and what in-process observers report to it.
 
-This is the seam for in-process observers. One asks for `current_call()`, and reports to it with `add_effect` or
-`add_gap`. It wraps I/O that it has accounted for in `muted()`, so that observers further down don't report it again.
+An observer asks for `current_call()`, and reports to it with `add_effect` or `add_gap`. It wraps I/O that it has
+accounted for in `muted()`, so that observers further down don't report it again.
 """
 
-import os
 import sys
 import time
-from collections.abc import Callable
 from contextvars import ContextVar, Token
 from types import FrameType
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
-from effectspan.context import generators
+from effectspan.context.generators import GeneratorRuns
+from effectspan.model.access import ToolAccess
 from effectspan.model.effects import Effect
+from effectspan.model.gaps import Gap, Reach
+from effectspan.model.values import GapCause
 from effectspan.parsing.routes import Route
+from effectspan.runtime import runtime
 
-if TYPE_CHECKING:
-    from effectspan.observers.commands.receipt import Receipt
-    from effectspan.observers.files.writes import Writes
+State = TypeVar("State")
 
 _MAX_GAPS = 64
-_MAX_RECEIPTS = 10_000
 
 active: ContextVar["Operation | None"] = ContextVar("effectspan.operation", default=None)
 _muted: ContextVar[bool] = ContextVar("effectspan.muted", default=False)
 
-open_operations: set["Operation"] = set()
+
+def _disown(inherited: set["Operation"]) -> None:
+    """The parent's runs are the parent's to judge."""
+    for operation in list(inherited):
+        operation.close()
+
+
+open_operations = runtime.add("open operations", set["Operation"](), after_fork=_disown)
 """Copy it before iterating: other threads change it."""
+generator_runs = runtime.add("runs inside generators", GeneratorRuns["Operation"]())
 
 
 class Operation:
     """A run or a tool call, and what in-process observers have reported of it and its descendants."""
 
-    def __init__(self, name: str, parent: "Operation | None", *, is_tool: bool, owner: Any = None) -> None:
+    def __init__(self, name: str, parent: "Operation | None", *, is_tool: bool, recorder: Any = None) -> None:
         self.name = name
         self.is_tool = is_tool
         self.ancestors: tuple[Operation, ...] = (parent, *parent.ancestors) if parent else ()
         """The ancestors, nearest first."""
-        self.owner = owner
-        """Whatever opened this operation. Observers don't look into it."""
-        self.reads: bool | None = None
-        """True for a read tool, False for a write tool, and None for an undeclared one."""
+        self.recorder = recorder
+        """The recorder that opened this operation. Observers don't look into it."""
+        self.access = ToolAccess.UNDECLARED
         self.read_routes: tuple[Route, ...] = ()
         self.write_routes: tuple[Route, ...] = ()
         self.effects: list[Effect] = []
-        self.gaps: list[str] = []
-        self.receipts: list[Receipt] = []
+        self.gaps: list[Gap] = []
         self.misses_commands = False
         """Whether a command may have run that has no receipt."""
         self.did_io = False
         """Whether a run's own code, outside any tool call, wrote a file, started a process or used the network."""
         self.may_be_served_by_others = False
         """Whether it has handed work to a worker that has another run's context."""
-        self.writes: Writes | None = None
         self.started = time.time_ns()
         self.is_open = True
+        self._states: dict[type, Any] = {}
         open_operations.add(self)
+
+    @property
+    def only_reads(self) -> bool:
+        return self.access is ToolAccess.READ
+
+    def state(self, kind: type[State]) -> State:
+        """What a package keeps for this operation, by its type. It is made with no arguments at the first use."""
+        found: State | None = self._states.get(kind)
+        return self._states.setdefault(kind, kind()) if found is None else found
+
+    def find(self, kind: type[State]) -> State | None:
+        """The same as `state`, or None if there is none yet."""
+        return self._states.get(kind)
+
+    def attach(self, kind: type[State], state: State) -> None:
+        self._states[kind] = state
 
     def close(self) -> None:
         """Stop collecting. A task that outlives its tool call goes on reporting to the ancestors."""
         self.is_open = False
         open_operations.discard(self)
-        generators.open_in.pop(self, None)
+        generator_runs.pop(self, None)
 
     def open_ancestry(self) -> list["Operation"]:
         """This operation and its ancestors, as far as they are still open."""
@@ -75,24 +96,23 @@ class Operation:
         for operation in self.open_ancestry():
             operation.effects.append(effect)
 
-    def add_receipt(self, receipt: "Receipt") -> None:
+    def add_gap(self, cause: GapCause, what_it_did: str, *, has_receipt: bool = False) -> None:
+        """Report something that we can't account for, such as "started a subprocess". A read tool leaves no gap."""
+        gap = Gap(cause, what_it_did).about(self.name)
         for operation in self.open_ancestry():
-            if len(operation.receipts) < _MAX_RECEIPTS:
-                operation.receipts.append(receipt)
-            else:
-                operation.misses_commands = True
-
-    def add_gap(self, what_it_did: str, *, has_receipt: bool = False) -> None:
-        """Note something that we can't account for, such as "started a subprocess". A read tool leaves no gap."""
-        for operation in self.open_ancestry():
-            if operation.reads:
+            if operation.only_reads:
                 return
-            operation.note_gap(f"{self.name} {what_it_did}", has_receipt=has_receipt)
+            operation.note_gap(gap, has_receipt=has_receipt)
 
-    def note_gap(self, gap: str, *, has_receipt: bool = False) -> None:
-        self.misses_commands |= not has_receipt
-        if len(self.gaps) < _MAX_GAPS and gap not in self.gaps:
+    def note_gap(self, gap: Gap, *, has_receipt: bool = False) -> None:
+        """List a gap for this operation alone. Unless it `has_receipt`, it may also hide a command."""
+        is_wide = gap.reach > Reach.TOOL_CALLS
+        self.misses_commands |= not (has_receipt or is_wide)
+        if (is_wide or len(self.gaps) < _MAX_GAPS) and gap not in self.gaps:
             self.gaps.append(gap)
+
+    def gaps_reaching(self, reach: Reach) -> list[Gap]:
+        return [gap for gap in self.gaps if gap.reach >= reach]
 
 
 def current(*, for_a_new_run: bool = False) -> Operation | None:
@@ -100,7 +120,16 @@ def current(*, for_a_new_run: bool = False) -> Operation | None:
     operation = active.get()
     if operation is not None and not operation.is_open:
         operation = next(iter(operation.open_ancestry()), None)
-    return generators.corrected(operation, for_a_new_run=for_a_new_run) if generators.open_in else operation
+    return _corrected(operation, for_a_new_run) if generator_runs else operation
+
+
+def _corrected(current: Operation | None, for_a_new_run: bool) -> Operation | None:
+    """A tool call outside every such generator stays with the context: a fixture or a dependency may have yielded."""
+    if running := generator_runs.on_the_stack():
+        return current if current and (current is running or running in current.ancestors) else running
+    while for_a_new_run and current and generator_runs.is_suspended_here(current):
+        current = next(iter(current.open_ancestry()[1:]), None)
+    return current
 
 
 def current_call() -> Operation | None:
@@ -145,17 +174,3 @@ class muted:  # noqa: N801 (used like a function, as contextlib's classes are)
             _muted.reset(self._token)
         except ValueError:
             pass  # An abandoned coroutine is being closed from another context, which we never changed.
-
-
-def after_fork_in_child(callback: Callable[[], object]) -> None:
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=callback)
-
-
-def _disown() -> None:
-    """The parent's runs are the parent's to judge."""
-    for operation in list(open_operations):
-        operation.close()
-
-
-after_fork_in_child(_disown)

@@ -10,6 +10,7 @@ from typing import Any
 import wrapt
 
 from effectspan.faults import Guard
+from effectspan.runtime import runtime
 
 Wrapper = Callable[[Any, Any, tuple[Any, ...], dict[str, Any]], Any]
 """wrapt's signature: `(wrapped, instance, args, kwargs)`."""
@@ -125,3 +126,25 @@ class Patches:
             return wrapper(wrapped, instance, args, kwargs) if self._live else wrapped(*args, **kwargs)
 
         return call
+
+
+class PatchSwitch:
+    """A set of patches that is made once, and again after each `runtime.reset()`."""
+
+    def __init__(self, name: str, apply: Callable[[Patches], None]) -> None:
+        self._apply = apply
+        self._patches: Patches | None = None
+        runtime.add(name, self, reset=PatchSwitch.turn_off)
+
+    def turn_on(self) -> None:
+        if self._patches is None:
+            with runtime.lock:
+                if self._patches is None:
+                    self._apply(patches := Patches())
+                    self._patches = patches
+
+    def turn_off(self) -> None:
+        with runtime.lock:
+            if self._patches is not None:
+                self._patches.undo()
+                self._patches = None

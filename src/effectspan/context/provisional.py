@@ -1,25 +1,32 @@
 """A report that stands until more is known, so that it is right whenever the tool call happens to end."""
 
-import threading
 from collections import Counter
 from contextlib import suppress
-from weakref import WeakKeyDictionary
 
-from effectspan.context.operations import Operation, after_fork_in_child
+from effectspan.context.operations import Operation
 from effectspan.model.effects import Effect
+from effectspan.model.gaps import Gap
+from effectspan.runtime import runtime
 
-# An operation lists equal gaps once, so one is withdrawn only when no report stands behind it.
-_standing: WeakKeyDictionary[Operation, Counter[str]] = WeakKeyDictionary()
-_lock = threading.RLock()
+_lock = runtime.new_lock("provisional reports")
+
+Outcome = Effect | Gap | None
+"""What one request did. A gap's sentence leaves out the tool's name."""
+
+
+class _Standing(Counter[Gap]):
+    """How many reports stand behind each of an operation's gaps, since it lists equal ones once."""
 
 
 class Provisional:
+    """The outcome of one request of a tool call, which can be replaced."""
+
     def __init__(self, call: Operation) -> None:
         self._call = call
-        self._outcome: Effect | str | None = None
+        self._outcome: Outcome = None
 
-    def report(self, outcome: Effect | str | None) -> None:
-        """An effect, a gap as `add_gap` takes it, or nothing. It replaces what was reported before."""
+    def report(self, outcome: Outcome) -> None:
+        """Replace what was reported before."""
         with _lock:
             earlier, self._outcome = self._outcome, outcome
             if outcome == earlier:
@@ -27,26 +34,18 @@ class Provisional:
             if isinstance(outcome, Effect):
                 self._call.add_effect(outcome)
             elif outcome:
-                self._call.add_gap(outcome)
+                self._call.add_gap(outcome.cause, outcome.text)
             for operation in self._call.open_ancestry():
-                if isinstance(outcome, str):
-                    _standing.setdefault(operation, Counter())[f"{self._call.name} {outcome}"] += 1
+                if isinstance(outcome, Gap):
+                    operation.state(_Standing)[outcome.about(self._call.name)] += 1
                 self._withdraw(earlier, operation)
 
-    def _withdraw(self, outcome: Effect | str | None, operation: Operation) -> None:
+    def _withdraw(self, outcome: Outcome, operation: Operation) -> None:
         with suppress(ValueError):  # A read tool's gaps were never listed.
             if isinstance(outcome, Effect):
                 operation.effects.remove(outcome)
             elif outcome:
-                gap, standing = f"{self._call.name} {outcome}", _standing[operation]
+                gap, standing = outcome.about(self._call.name), operation.state(_Standing)
                 standing[gap] -= 1
                 if not standing[gap]:
                     operation.gaps.remove(gap)
-
-
-def _renew_lock() -> None:
-    global _lock
-    _lock = threading.RLock()
-
-
-after_fork_in_child(_renew_lock)

@@ -6,6 +6,7 @@ from typing import Any
 
 from effectspan.context import operations
 from effectspan.context.patching import Patches, Wrapper
+from effectspan.model.values import GapCause
 
 _PRODUCER, _CONSUMER = "_effectspan_producer", "_effectspan_consumer"
 
@@ -39,6 +40,6 @@ def _using(role: str) -> Wrapper:
 def _doubt(producer: operations.Operation | None, consumer: operations.Operation | None) -> None:
     theirs = consumer.open_ancestry() if consumer else []
     if producer and theirs and theirs[-1] not in producer.open_ancestry():
-        producer.add_gap("queued work for a worker that belongs to another run")
+        producer.add_gap(GapCause.OVERLAP, "queued work for a worker that belongs to another run")
         for each in producer.open_ancestry():
             each.may_be_served_by_others = True

@@ -8,11 +8,12 @@ from fnmatch import fnmatchcase
 from effectspan.checks.base import Check
 from effectspan.checks.call import Call
 from effectspan.checks.file import File
+from effectspan.model.access import ToolAccess
 from effectspan.model.errors import InputError
 from effectspan.model.values import Expectation
 from effectspan.observers.base import Observer
 from effectspan.observers.files.scope import FileScope
-from effectspan.observers.observer_set import Scope, labels_of
+from effectspan.observers.scope import Scope, labels_of
 from effectspan.parsing import arguments
 from effectspan.parsing.globs import Glob
 from effectspan.parsing.routes import Route
@@ -95,11 +96,15 @@ class Declaration:
             return Expectation.REQUIRED
         return self.effects
 
-    def reads(self, tool: str) -> bool | None:
-        """True for a read tool, False for a write tool, and None for an undeclared one."""
+    def access(self, tool: str) -> ToolAccess:
+        """What `read_tools` and `write_tools` say of a tool."""
         if self.write_tools and _matches_any(self.write_tools, tool):
-            return False
-        return True if self.read_tools and _matches_any(self.read_tools, tool) else None
+            return ToolAccess.WRITE
+        return ToolAccess.hinted(self.read_tools and _matches_any(self.read_tools, tool))
+
+    def only_reads(self, tool: str, hint: bool = False) -> bool:
+        """Whether it is a read tool. `hint` is the tool's own word, which a declaration beats."""
+        return self.access(tool).or_else(ToolAccess.hinted(hint)) is ToolAccess.READ
 
     def scope(self, cwd: str) -> Scope:
         """Where the observers must look for a run that works in `cwd`."""

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterable
-from weakref import WeakSet
 
 from opentelemetry import trace
 
@@ -14,26 +13,31 @@ from effectspan.faults import Guard, warn_once
 from effectspan.integrations import endings
 from effectspan.integrations.supported import distrusted
 from effectspan.model import attributes as attr
-from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError
-from effectspan.model.values import CheckStatus, ClaimSource, Expectation, FinishReason, Verdict
+from effectspan.model.gaps import Gap, Reach, fault_gap
+from effectspan.model.values import ClaimSource, Expectation, FinishReason, GapCause, Verdict
+from effectspan.runs.invocation import Invocation
 from effectspan.runs.recorder import Recorder, current_recorder
-from effectspan.runs.run import RunCall
 from effectspan.runs.run_recorder import RunRecorder, enclosing_runs
+from effectspan.runs.run_spec import RunSpec
 from effectspan.settings import settings
 from effectspan.telemetry import attaching, framework_spans, providers
 
 _RESUMED = "it resumed a paused run, whose earlier work was not observed here"
-
-_saw_a_pause: WeakSet[RunRecorder] = WeakSet()
-
-
-class _AgentWork(RunRecorder):
-    agent_run: "AgentRun"
+_BAD_CONFIGURATION = Gap(GapCause.BAD_CONFIGURATION, "effectspan's configuration could not be read")
 
 
-class AgentRun(RunCall):
-    """Make it where the run begins: the current work becomes its parent, and it counts as open until `end`."""
+class _SawAPause:
+    """Marks the operation of a run inside which another has paused."""
+
+
+class AgentRun(Invocation):
+    """What only a framework knows of one of its runs: its tools, its ending and its last message.
+
+    Make it where the run begins: the current work becomes its parent, and it counts as open until `end`.
+    """
+
+    recorder: RunRecorder
 
     def __init__(
         self,
@@ -55,36 +59,37 @@ class AgentRun(RunCall):
         own, defaults, unreadable = _declared(name)
         settings.sees_tools = True
         attaching.attach(providers.tracer_provider())
-        self._work = _AgentWork(name, own or Declaration(), defaults, parent=parent, stands_alone=own is not None)
-        self.run = self.work = self._work
-        self._work.agent_run = self
+        super().__init__(
+            RunRecorder(RunSpec(name, own or Declaration(), defaults, stands_alone=own is not None), parent)
+        )
+        self.recorder.operation.attach(AgentRun, self)
         self.framework = framework
         self.is_traced = native or bool(framework_spans.instrumentations(framework))
         self.reason: FinishReason | None = None
         self._sent_back = 0
         for why in filter(None, (unreadable, distrusted.get(framework))):
-            distrust(self._work, why)
-        framework_spans.find(self._work, framework_spans.is_run, expected=self.is_traced, outside=outside)
+            distrust(self.recorder, why)
+        framework_spans.find(self.recorder.handle, framework_spans.is_run, expected=self.is_traced, outside=outside)
 
-    def begin(self) -> None:
-        self._work.start()
-        with guarded("preparing a framework's run", self._work):
-            self.after_beginning()
+    def start(self) -> None:
+        self.recorder.start()
+        with guarded("preparing a framework's run", self.recorder):
+            self.after_start()
 
-    def after_beginning(self) -> None:
-        """For subclasses. Unlike an override of `begin`, it may raise."""
+    def after_start(self) -> None:
+        """For subclasses. Unlike an override of `start`, it may raise."""
 
-    def before_ending(self, error: BaseException | None) -> None:
+    def before_end(self, error: BaseException | None) -> None:
         """The same for `end`."""
 
     def offered_tools(self, any_tool: bool) -> None:
         """An agent with no tools owes nothing unless it says it's done. Call it again if that changes."""
-        if self._work.declaration.expectation is None:
-            self._work.expectation = None if any_tool else Expectation.OPTIONAL
+        if self.recorder.declaration.expectation is None:
+            self.recorder.expectation = None if any_tool else Expectation.OPTIONAL
 
     def ended(self, reason: FinishReason | None = None, message: object = None) -> None:
         """What the framework's result says. The last call counts. `message` is text, or structured output."""
-        work = self._work
+        work = self.recorder
         self.reason = reason or FinishReason.SUCCESS
         if work.claim and work.claim.source is ClaimSource.MESSAGE:
             work.claim, work.statements = None, ()
@@ -97,38 +102,39 @@ class AgentRun(RunCall):
 
     def used_remote_tool(self, name: str, *, read_only: bool = False) -> None:
         """A tool that the model's provider ran, so that no hook of ours saw it."""
-        work = self._work
+        work = self.recorder
         for run in (work, *enclosing_runs(work)):
             run.count_tool_call()
-        reads = work.declaration.reads(name)
-        if not (read_only if reads is None else reads):
-            work.operation.add_gap(f"used the remote tool {name}, which sent no report")
+        if not work.declaration.only_reads(name, read_only):
+            work.operation.add_gap(GapCause.NO_REPORT, f"used the remote tool {name}, which sent no report")
 
-    def missed_work(self, why: str) -> None:
-        """See `RunRecorder.miss_work`."""
-        for run in (self._work, *enclosing_runs(self._work)):
-            run.miss_work(why)
+    def missed_work(self, cause: GapCause, why: str) -> None:
+        """Some of its work is out of sight, even in a declared scope. So a zero or a failed check proves nothing."""
+        for run in (self.recorder, *enclosing_runs(self.recorder)):
+            run.operation.note_gap(Gap(cause, why, reach=Reach.CHECKS))
 
     def resumed(self, earlier_tools: Iterable[str] | None = None) -> None:
         """It goes on from a pause. `earlier_tools` names the tools that ran before it, or is None if that's unknown."""
-        work = self._work
-        if earlier_tools is not None and all(map(work.declaration.reads, earlier_tools)):
+        work = self.recorder
+        if earlier_tools is not None and all(map(work.declaration.only_reads, earlier_tools)):
             return
         for run in (work, *enclosing_runs(work)):
-            if run not in _saw_a_pause:
-                run.miss_work(_RESUMED)
+            if not run.operation.find(_SawAPause):
+                run.operation.note_gap(Gap(GapCause.EARLIER_WORK, _RESUMED, reach=Reach.CHECKS))
 
     @property
     def may_send_back(self) -> bool:
-        return self._sent_back < settings.send_back and self._work.level is not None and self._work.operation.is_open
+        return (
+            self._sent_back < settings.send_back and self.recorder.level is not None and self.recorder.operation.is_open
+        )
 
     def send_back(self, message: object) -> str | None:
         """The agent wants to finish with `message`. Gives what to tell it instead, or None to let it finish."""
         if not self.may_send_back:
             return None
-        with muted(), guarded("judging a run before it ends", self._work):
+        with muted(), guarded("judging a run before it ends", self.recorder):
             self.ended(FinishReason.SUCCESS, message)
-            facts = self._work.preview()
+            facts = self.recorder.preview()
             if facts[attr.VERDICT] in (Verdict.ZERO_EFFECT, Verdict.CONTRADICTED):
                 self._sent_back += 1
                 self.reason = None
@@ -145,16 +151,20 @@ class AgentRun(RunCall):
         return self.send_back(message)
 
     def end(self, error: BaseException | None) -> None:
-        work = self._work
+        work = self.recorder
         with guarded("ending a framework's run", work):
-            self.before_ending(error)
+            self.before_end(error)
         reason = endings.ending(self.reason, error)
         # Its own word beats that of its parts: it may have gone on after a sub-agent hit a limit.
         work.stated_finish_reason = work.stated_finish_reason or self.reason
         if reason is FinishReason.PAUSED:
-            _saw_a_pause.update(enclosing_runs(work))
+            for run in enclosing_runs(work):
+                run.operation.state(_SawAPause)
         # Only a run with no finish reason is `unknown` whatever else is true of it.
-        trusted = not work.checks or reason not in (FinishReason.LIMIT, FinishReason.REFUSED)
+        trusted = not work.operation.gaps_reaching(Reach.VERDICT) or reason not in (
+            FinishReason.LIMIT,
+            FinishReason.REFUSED,
+        )
         work.finish(reason if trusted else None, endings.failure(reason, error))
 
 
@@ -163,41 +173,31 @@ def is_job(name: str) -> bool:
     return _declared(name)[0] is not None
 
 
-def _declared(name: str) -> tuple[Declaration | None, Declaration, str | None]:
+def _declared(name: str) -> tuple[Declaration | None, Declaration, Gap | None]:
     """The job's own declaration, the defaults, and why neither could be read."""
     try:
         declared = config.load()
         own = declared.job(name).declaration if name in declared.jobs else None
     except InputError as error:
         warn_once(f"{error}; runs are unknown until that is fixed")
-        return None, Declaration(), "effectspan's configuration could not be read"
+        return None, Declaration(), _BAD_CONFIGURATION
     return own, settings.defaults.over(declared.defaults), None
 
 
 def running(framework: str, work: Recorder | None = None) -> AgentRun | None:
     """The framework's run that this code is directly part of. None inside a tool call, where an agent is a new run."""
     work = work or current_recorder()
-    return work.agent_run if isinstance(work, _AgentWork) and work.agent_run.framework == framework else None
+    run = work.operation.find(AgentRun) if work else None
+    return run if run and run.framework == framework else None
 
 
-def distrust(work: Recorder | None, why: str) -> None:
+def distrust(work: Recorder | None, why: Gap) -> None:
     """Make `unknown` of every run that `work` is, or is part of."""
     for run in (work, *enclosing_runs(work)) if work else ():
-        if isinstance(run, RunRecorder) and all(check.detail != why for check in run.checks):
-            run.checks.append(CheckResult("the integration", CheckStatus.UNKNOWN, why))
+        if isinstance(run, RunRecorder):
+            run.operation.note_gap(why.reaching(Reach.VERDICT))
 
 
-class guarded(Guard):  # noqa: N801 (used like a function, as contextlib's classes are)
+def guarded(doing: str, work: Recorder | None = None) -> Guard:
     """A Guard whose fault also makes the run `unknown`. `work` is by default the current one."""
-
-    __slots__ = ("_work",)
-
-    def __init__(self, doing: str, work: Recorder | None = None) -> None:
-        super().__init__(doing)
-        self._work = work
-
-    def __exit__(self, *raised: object) -> bool:
-        swallowed = super().__exit__(*raised)  # type: ignore[arg-type]
-        if self.fault:
-            distrust(self._work or current_recorder(), self.fault)
-        return swallowed
+    return Guard(doing, lambda fault: distrust(work or current_recorder(), fault_gap(fault)))

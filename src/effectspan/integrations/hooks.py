@@ -7,7 +7,7 @@ from typing import Any
 from effectspan.context.patching import Wrapper
 from effectspan.integrations.agent_runs import guarded
 from effectspan.runs import wrapping
-from effectspan.runs.wrapping import Call
+from effectspan.runs.invocation import Invocation
 
 Arguments = tuple[Any, ...]
 Keywords = dict[str, Any]
@@ -15,16 +15,16 @@ Keywords = dict[str, Any]
 
 def _hook(
     kind: Callable[..., Callable[..., Any]],
-    new_call: Callable[[Any, Arguments, Keywords], Call | None],
+    new_call: Callable[[Any, Arguments, Keywords], Invocation | None],
     read: Callable[[Any, Any], None] | None = None,
 ) -> Wrapper:
-    def guarded_read(call: Call, value: object) -> None:
+    def guarded_read(call: Invocation, value: object) -> None:
         if read:
-            with guarded("reading a framework's result", call.work):
+            with guarded("reading a framework's result", call.recorder):
                 read(call, value)
 
     def wrapper(wrapped: Any, instance: Any, args: Arguments, kwargs: Keywords) -> Any:
-        def guarded_new_call(args: Arguments, kwargs: Keywords) -> Call | None:
+        def guarded_new_call(args: Arguments, kwargs: Keywords) -> Invocation | None:
             with guarded("reading a framework's call"):
                 return new_call(instance, args, kwargs)
             return None

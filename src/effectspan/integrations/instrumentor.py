@@ -2,10 +2,9 @@
 
 import os
 import pkgutil
-import threading
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -14,23 +13,25 @@ from typing import Any
 from opentelemetry import trace
 
 from effectspan.context import operations
-from effectspan.context.patching import Patches
+from effectspan.context.patching import Patches, PatchSwitch
 from effectspan.declarations import config
 from effectspan.declarations.declaration import Declaration
 from effectspan.faults import Guard, warn_once
 from effectspan.integrations.supported import FRAMEWORKS, Framework, distrusted
 from effectspan.model.errors import InputError
+from effectspan.model.gaps import Gap, Reach, fault_gap
+from effectspan.model.values import GapCause
 from effectspan.observers import libraries
 from effectspan.observers.base import Observer
 from effectspan.parsing import arguments
 from effectspan.runs.run import Expected, Paths
 from effectspan.runs.run_recorder import RunRecorder
-from effectspan.settings import ClaimReader, Settings, settings
+from effectspan.runtime import runtime
+from effectspan.settings import ClaimReader, settings
 from effectspan.store.folder import Store
 from effectspan.telemetry import attaching
 
-_patches: Patches | None = None
-_lock = threading.RLock()
+_UNINSTRUMENTED = Gap(GapCause.INTERRUPTED, "uninstrument() was called before it ended", reach=Reach.CHECKS)
 
 
 def instrument(
@@ -83,7 +84,7 @@ def instrument(
     most = settings.send_back if send_back is None else arguments.whole_number("send_back", send_back)
     chosen_store = settings.store if store is None else _store(store)
     config.load()
-    with _lock:
+    with runtime.lock:
         settings.defaults = replace(settings.defaults, **{key: getattr(parsed, key) for key in declared})
         settings.tracer_provider = tracer_provider or settings.tracer_provider
         settings.claim_reader = claim_reader or settings.claim_reader
@@ -94,19 +95,9 @@ def instrument(
 
 def uninstrument() -> None:
     """Undo `instrument()`: its options, its span processor, and every patch, those of the observers included."""
-    global _patches
-    with _lock:
-        if _patches is not None:
-            _patches.undo()
-            _patches = None
-        for run in RunRecorder.open_runs():
-            run.miss_work("uninstrument() was called before it ended")
-        attaching.detach_all()
-        libraries.uninstall()
-        distrusted.clear()
-        initial = Settings(sees_tools=settings.wraps_tools, wraps_tools=settings.wraps_tools)
-        for each in fields(Settings):
-            setattr(settings, each.name, getattr(initial, each.name))
+    for run in RunRecorder.open_runs():
+        run.operation.note_gap(_UNINSTRUMENTED)
+    runtime.reset()
 
 
 class Instrumentor:
@@ -117,7 +108,7 @@ class Instrumentor:
 
     def instrument(self, **options: Any) -> None:
         """Never raises for a bad effectspan.toml, which would stop the other instrumentors. Each run reports it."""
-        with _lock:
+        with runtime.lock:
             settings.tracer_provider = options.get("tracer_provider") or settings.tracer_provider
             _install()
 
@@ -132,21 +123,25 @@ def _store(value: object) -> Store | None:
 
 
 def _install() -> None:
-    global _patches
     attaching.attach(settings.tracer_provider or trace.get_tracer_provider())
     libraries.install()
-    if _patches is None:
-        _patches = Patches()
-        attaching.attach_when_set(_patches)
-        for framework in FRAMEWORKS.values():
-            _patches.when_imported(framework.import_name, partial(_hook, framework, _patches))
+    _hooks.turn_on()
+
+
+def _hook_all(patches: Patches) -> None:
+    attaching.attach_when_set(patches)
+    for framework in FRAMEWORKS.values():
+        patches.when_imported(framework.import_name, partial(_hook, framework, patches))
+
+
+_hooks = PatchSwitch("the frameworks' hooks", _hook_all)
 
 
 def _hook(framework: Framework, patches: Patches) -> None:
     version = framework.installed_version()
     if version and not framework.supports(version):
         why = f"{framework.distribution} {version} is not supported ({framework.supported_versions} is)"
-        distrusted[framework.name] = why
+        distrusted[framework.name] = Gap(GapCause.UNSUPPORTED_VERSION, why)
         warn_once(f"{why}, so {framework.if_unsupported}")
         with suppress(Exception):  # To be expected, and already warned of.
             if framework.remote_call:
@@ -158,13 +153,13 @@ def _hook(framework: Framework, patches: Patches) -> None:
         with Guard(f"instrumenting {framework.title}") as guard:
             _install_hooks(framework, patches)
         if guard.fault:
-            distrusted[framework.name] = guard.fault
+            distrusted[framework.name] = fault_gap(guard.fault)
 
 
 def _unseen(why: str, wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Another framework's tool may talk to a server over a pipe, which leaves no other trace."""
     if caller := operations.current():
-        caller.add_gap(f"called a remote tool, and {why}")
+        caller.add_gap(GapCause.UNSUPPORTED_VERSION, f"called a remote tool, and {why}")
     return wrapped(*args, **kwargs)
 
 

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from importlib import metadata
 
+from effectspan.model.gaps import Gap
+from effectspan.runtime import runtime
+
 
 @dataclass(frozen=True, slots=True)
 class Framework:
@@ -58,5 +61,5 @@ FRAMEWORKS = {
     )
 }
 
-distrusted: dict[str, str] = {}
+distrusted = runtime.add("distrusted frameworks", dict[str, Gap](), reset=dict.clear)
 """For each framework whose hooks may not fit the installed version: why. Its runs are `unknown`."""

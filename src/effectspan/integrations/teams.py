@@ -10,12 +10,11 @@ from effectspan.integrations import endings
 from effectspan.integrations.agent_runs import AgentRun, running
 from effectspan.integrations.supported import distrusted
 from effectspan.integrations.tool_calls import ToolCall
-from effectspan.model.values import FinishReason
-from effectspan.runs.child_reports import Parts
-from effectspan.runs.recorder import current_recorder
-from effectspan.runs.run_recorder import RunRecorder
-from effectspan.runs.tool_recorder import UnlistedWork
-from effectspan.runs.wrapping import PlainCall
+from effectspan.model.values import FinishReason, GapCause
+from effectspan.runs.child_reports import ChildReports
+from effectspan.runs.invocation import Invocation
+from effectspan.runs.recorder import Recorder, current_recorder
+from effectspan.runs.tool_recorder import ToolRecorder
 from effectspan.settings import settings
 
 _CUTS = (FinishReason.LIMIT, FinishReason.REFUSED)
@@ -23,8 +22,6 @@ _CUTS = (FinishReason.LIMIT, FinishReason.REFUSED)
 
 class TeamRun(AgentRun):
     """A team's run, or a member's. An agent that a tool calls is no member: its caller may make up for it."""
-
-    work: RunRecorder
 
     def __init__(
         self,
@@ -58,9 +55,10 @@ class TeamRun(AgentRun):
     def may_use_remote_tool(self, name: str) -> None:
         """For a provider-side tool whose calls the framework doesn't report."""
         self.has_tools()
-        reads = self.work.declaration.reads(name)
-        if not ("search" in name or "fetch" in name if reads is None else reads):
-            self.work.operation.add_gap(f"was offered the remote tool {name}, which sends no report")
+        if not self.recorder.declaration.only_reads(name, "search" in name or "fetch" in name):
+            self.recorder.operation.add_gap(
+                GapCause.REMOTE_WORK, f"was offered the remote tool {name}, which sends no report"
+            )
 
     def and_teams(self) -> Iterator["TeamRun"]:
         run: TeamRun | None = self
@@ -82,32 +80,36 @@ class TeamRun(AgentRun):
         cut = next((ending for ending in self._endings.values() if ending in _CUTS), None)
         self.ended(reason if reason is FinishReason.PAUSED else cut or reason, message or self._last_word)
 
-    def before_ending(self, error: BaseException | None) -> None:
+    def before_end(self, error: BaseException | None) -> None:
         if isinstance(error, Exception) and self.reason in (None, FinishReason.SUCCESS):
             self.ended_as_team(FinishReason.ERROR)
         reason = endings.ending(self.reason, error)
         if self.team:
             self.team._endings[self._duty] = reason
         if reason in _CUTS:
-            self.work.parts = Parts()  # What another member said must not excuse the run.
+            self.recorder.children = ChildReports()  # What another member said must not excuse the run.
         elif reason is FinishReason.SUCCESS:
             for call in tuple(open_operations):
-                if call.is_tool and self.work.operation in call.ancestors and not isinstance(call.owner, UnlistedWork):
-                    self.missed_work(f"{call.name} was still running")
+                if call.is_tool and self.recorder.operation in call.ancestors and not _is_step(call.recorder):
+                    self.missed_work(GapCause.UNFINISHED_WORK, f"{call.name} was still running")
+
+
+def _is_step(recorder: Recorder | None) -> bool:
+    return isinstance(recorder, ToolRecorder) and not recorder.is_listed
 
 
 def current_run(framework: str) -> TeamRun | None:
     """The run that this code is part of, directly or as a step."""
     work = current_recorder()
-    while isinstance(work, UnlistedWork):
+    while work and _is_step(work):
         work = work.parent
     run = running(framework, work) if work else None
     return run if isinstance(run, TeamRun) else None
 
 
-def step(framework: str, name: object) -> PlainCall | None:
+def step(framework: str, name: object) -> Invocation | None:
     """The application's own code in a workflow. It is observed as a tool is, since it may be what does the work."""
-    return PlainCall(UnlistedWork(str(name))) if current_run(framework) else None
+    return Invocation(ToolRecorder(str(name), listed=False)) if current_run(framework) else None
 
 
 def doubt_if_mcp(call: ToolCall, tool: Any) -> None:

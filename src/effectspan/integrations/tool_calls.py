@@ -9,10 +9,10 @@ from opentelemetry import trace
 
 from effectspan.integrations import agent_runs, endings
 from effectspan.integrations.supported import FRAMEWORKS, distrusted
-from effectspan.model.values import FinishReason
+from effectspan.model.values import FinishReason, GapCause
+from effectspan.runs.invocation import Invocation
 from effectspan.runs.recorder import Recorder, current_recorder
 from effectspan.runs.tool_recorder import ToolRecorder
-from effectspan.runs.wrapping import PlainCall
 from effectspan.telemetry import attaching, framework_spans, providers
 
 REMOTE_READERS = frozenset({"file_search", "tool_search", "url_context", "web_fetch", "web_search", "x_search"})
@@ -25,8 +25,8 @@ _CALLERS = frozenset(
 )
 
 
-class _HookedWork(ToolRecorder):
-    call: "ToolCall"
+class _HookedRecorder(ToolRecorder):
+    """The recorder of a call that a framework's hook announced."""
 
     def is_call_of(self, name: str) -> bool:
         """A framework may know the function by another name. A helper that the tool calls is a call of its own."""
@@ -40,10 +40,13 @@ def _package(frame: FrameType) -> str:
     return str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
-class ToolCall(PlainCall):
-    """Make it where the call begins: the current work becomes its parent, and it counts as open until `end`."""
+class ToolCall(Invocation):
+    """What only a framework knows of one of its tool calls.
 
-    work: _HookedWork
+    Make it where the call begins: the current work becomes its parent, and it counts as open until `end`.
+    """
+
+    recorder: _HookedRecorder
 
     def __init__(
         self,
@@ -58,33 +61,35 @@ class ToolCall(PlainCall):
     ) -> None:
         """`read_only` is the tool's own word. The rest are as for `AgentRun`, whose `native` holds for its calls."""
         attaching.attach(providers.tracer_provider())
-        super().__init__(_HookedWork(name, None, arguments, parent=parent, read_only=read_only))
-        self.work.call = self
+        super().__init__(_HookedRecorder(name, None, arguments, parent=parent, read_only=read_only))
+        self.recorder.operation.attach(ToolCall, self)
         self.reason: FinishReason | None = None
         self.really_ran = True
         """Unset it for a call that was denied. Like one that pauses, it is then not counted."""
         if why := distrusted.get(framework):
-            self.work.operation.note_gap(why)
-            agent_runs.distrust(self.work, why)
-        run = agent_runs.running(framework, self.work.parent)
+            self.recorder.operation.note_gap(why)
+            agent_runs.distrust(self.recorder, why)
+        run = agent_runs.running(framework, self.recorder.parent)
         expected = native or (run.is_traced if run else bool(framework_spans.instrumentations(framework)))
-        framework_spans.find(self.work, partial(framework_spans.is_tool_call, name), expected=expected, outside=outside)
+        framework_spans.find(
+            self.recorder.handle, partial(framework_spans.is_tool_call, name), expected=expected, outside=outside
+        )
 
     def ended(self, reason: FinishReason) -> None:
         """For an ending that is no exception here, such as an error that the framework turned into a result."""
         self.reason = reason
 
     def ran_remotely(self) -> None:
-        self.work.operation.add_gap("ran remotely, and sent no report")
+        self.recorder.operation.add_gap(GapCause.NO_REPORT, "ran remotely, and sent no report")
 
     def end(self, error: BaseException | None) -> None:
         reason = endings.ending(self.reason, error)
-        if self.work.operation.is_open and (reason is FinishReason.PAUSED or not self.really_ran):
-            self.work.uncount()
-        self.work.finish(reason, endings.failure(reason, error))
+        if self.recorder.operation.is_open and (reason is FinishReason.PAUSED or not self.really_ran):
+            self.recorder.uncount()
+        self.recorder.finish(reason, endings.failure(reason, error))
 
 
 def calling(name: str | None = None) -> ToolCall | None:
     """The hooked tool call that this code is directly part of, if it has this name. One call may pass several hooks."""
     work = current_recorder()
-    return work.call if isinstance(work, _HookedWork) and name in (None, work.name) else None
+    return work.operation.find(ToolCall) if work and name in (None, work.name) else None

@@ -5,12 +5,14 @@ from typing import Any
 from urllib.parse import unquote
 
 from effectspan.model import attributes as attr
+from effectspan.model.gaps import Gap
 from effectspan.model.text import counted, first_few, printable
-from effectspan.model.values import Verdict
+from effectspan.model.values import GapCause, Verdict
 from effectspan.model.verdict import malformed_fact
 
 Attributes = Mapping[str, Any]
 
+_CAUSES = {cause.value: cause for cause in GapCause}
 _ENDINGS = {
     "success": "finished successfully",
     "error": "ended with an error",
@@ -34,8 +36,8 @@ def explain(facts: Attributes, verdict: Verdict) -> str:
     if name := malformed_fact(facts):
         return f"{subject} can't be judged, because {name} has an invalid value."
     if facts.get(attr.FINISH_REASON) is None:
-        gaps = strings(facts, attr.OBSERVATION_GAPS)
-        return printable(f"{subject} can't be judged, because how it ended is not known{_aside(gaps)}.")
+        why = _aside(strings(facts, attr.OBSERVATION_GAPS))
+        return printable(f"{subject} can't be judged, because how it ended is not known{why}.")
     ending = _ENDINGS[facts[attr.FINISH_REASON]]
     if facts[attr.FINISH_REASON] == "success":
         ending = _CLAIMS.get(facts.get(attr.CLAIM_STATUS, ""), ending)
@@ -52,6 +54,13 @@ def checks(facts: Attributes) -> list[tuple[str, str, str]]:
     """The name, status and detail of each listed check."""
     columns = (strings(facts, name) for name in (attr.CHECK_NAMES, attr.CHECK_STATUSES, attr.CHECK_DETAILS))
     return list(zip(*columns, strict=False))
+
+
+def gaps(facts: Attributes) -> list[Gap]:
+    """The listed gaps that have a cause. A span from a release that exported only the sentences has none."""
+    columns = (attr.OBSERVATION_GAP_CAUSES, attr.OBSERVATION_GAPS, attr.OBSERVATION_GAP_SUBJECTS)
+    rows = zip(*(strings(facts, name) for name in columns), strict=False)
+    return [Gap(_CAUSES.get(cause, GapCause.OTHER), text, subject) for cause, text, subject in rows]
 
 
 def location(uri: str) -> str:
@@ -105,10 +114,10 @@ def _contradicted(facts: Attributes) -> str:
 def _unknown(facts: Attributes) -> str:
     if count := facts.get(attr.CHECK_UNKNOWN_COUNT):
         return f", but {counted(count, 'check')} gave no answer{_aside(_findings(facts, 'unknown'))}"
-    gaps = _aside(strings(facts, attr.OBSERVATION_GAPS))
+    why = _aside(strings(facts, attr.OBSERVATION_GAPS))
     if facts.get(attr.EFFECT_COUNT) is None:
-        return f", but its effects were not observed{gaps}"
-    return f", and no effect was seen, but the observation was not complete{gaps}"
+        return f", but its effects were not observed{why}"
+    return f", and no effect was seen, but the observation was not complete{why}"
 
 
 _FINDINGS: dict[Verdict, Callable[[Attributes], str]] = {

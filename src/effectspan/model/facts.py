@@ -7,6 +7,7 @@ from typing import Any
 from effectspan.model import attributes as attr
 from effectspan.model.effects import CheckResult, Effect, Observation
 from effectspan.model.explanation import explain
+from effectspan.model.gaps import Gap
 from effectspan.model.text import printable
 from effectspan.model.values import (
     CheckStatus,
@@ -15,6 +16,7 @@ from effectspan.model.values import (
     Evidence,
     Expectation,
     FinishReason,
+    GapCause,
     Level,
     Support,
 )
@@ -30,6 +32,8 @@ _WORST_FIRST = (CheckStatus.FAILED, CheckStatus.UNKNOWN, CheckStatus.PASSED, Che
 
 @dataclass(frozen=True, slots=True)
 class Claim:
+    """What the agent said of its work, and whether its caller stated that or we read it from a message."""
+
     status: ClaimStatus
     source: ClaimSource
     reason: str = ""
@@ -52,8 +56,10 @@ class Finding:
         return CheckResult(f"the claim that {self.claim}", CheckStatus.FAILED, self.found)
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Facts:
+    """All that is known of one run or tool call, ready to be judged."""
+
     level: Level
     name: str
     finish_reason: FinishReason | None
@@ -106,10 +112,22 @@ def _observation_attributes(seen: Observation) -> dict[str, AttributeValue]:
     if seen.scopes:
         facts[attr.OBSERVATION_SCOPES] = _bounded(seen.scopes)
     if seen.gaps:
-        facts[attr.OBSERVATION_GAPS] = _bounded(seen.gaps)
+        facts |= gap_attributes(seen.gaps)
     if seen.uncounted:
         facts[attr.OBSERVATION_UNCOUNTED] = _bounded(seen.uncounted)
     return facts
+
+
+def gap_attributes(gaps: Iterable[Gap]) -> dict[str, AttributeValue]:
+    """Three parallel lists. Past the limit, the last entry says how many more there were."""
+    listed = list({gap.text: gap for gap in gaps}.values())
+    if len(listed) > MAX_LIST:
+        listed[MAX_LIST - 1 :] = [Gap(GapCause.OTHER, f"and {len(listed) - MAX_LIST + 1} more")]
+    return {
+        attr.OBSERVATION_GAPS: tuple(printable(gap.text) for gap in listed),
+        attr.OBSERVATION_GAP_CAUSES: tuple(str(gap.cause) for gap in listed),
+        attr.OBSERVATION_GAP_SUBJECTS: tuple(printable(gap.subject) for gap in listed),
+    }
 
 
 def _effect_attributes(seen: Observation) -> dict[str, AttributeValue]:

@@ -1,12 +1,13 @@
 """The table of libraries whose calls are observed in this process, and the switch that patches them."""
 
 import pkgutil
-import threading
 from functools import partial
 
 from effectspan.context.operations import muted
-from effectspan.context.patching import Patches
+from effectspan.context.patching import Patches, PatchSwitch
 from effectspan.faults import Guard
+from effectspan.model.gaps import Gap, fault_gap
+from effectspan.runtime import runtime
 
 INSTALLERS = {
     # Whose work a thread, a pool or a queue is doing
@@ -54,37 +55,21 @@ INSTALLERS = {
 }
 """For each module: our function that patches it, which is loaded and called only once the host has imported it."""
 
-faults: list[str] = []
-"""The observers that could not be installed. While there is one, no zero can be trusted."""
-
-_patches: Patches | None = None
-_lock = threading.RLock()
+faults = runtime.add("observers that could not be installed", list[Gap](), reset=list.clear)
+"""While there is one, no zero can be trusted."""
 
 
-def install() -> None:
-    global _patches
-    if _patches is not None:
-        return
-    with _lock:
-        if _patches is None:
-            patches = Patches()
-            for library in INSTALLERS:
-                patches.when_imported(library, partial(_install_one, library, patches))
-            patches.rebind_imported_names()
-            _patches = patches
-
-
-def uninstall() -> None:
-    global _patches
-    with _lock:
-        if _patches is not None:
-            _patches.undo()
-            _patches = None
-            faults.clear()
+def _install_all(patches: Patches) -> None:
+    faults.clear()
+    for library in INSTALLERS:
+        patches.when_imported(library, partial(_install_one, library, patches))
+    patches.rebind_imported_names()
 
 
 def _install_one(library: str, patches: Patches) -> None:
-    with muted(), Guard(f"observing {library}") as guard:
+    with muted(), Guard(f"observing {library}", lambda fault: faults.append(fault_gap(fault))):
         pkgutil.resolve_name(f"effectspan.{INSTALLERS[library]}")(patches)
-    if guard.fault:
-        faults.append(guard.fault)
+
+
+_switch = PatchSwitch("the observers' patches", _install_all)
+install, uninstall = _switch.turn_on, _switch.turn_off

@@ -10,13 +10,15 @@ from typing import Any
 from effectspan.model import attributes as attr
 from effectspan.model.effects import Observation
 from effectspan.model.explanation import explain
-from effectspan.model.facts import Claim, Facts, judgement
+from effectspan.model.facts import Claim, Facts, gap_attributes, judgement
+from effectspan.model.gaps import Gap
 from effectspan.model.text import first_few, printable
 from effectspan.model.values import (
     ClaimSource,
     ClaimStatus,
     Expectation,
     FinishReason,
+    GapCause,
     Level,
     ObservationStatus,
     Verdict,
@@ -67,7 +69,8 @@ class StockJudge:
     def call_attributes(self, call: RecordedCall) -> dict[str, Any]:
         name = call.span.summary.name
         expectation = Expectation.REQUIRED if self._writes(name) else Expectation.OPTIONAL
-        return Facts(Level.TOOL, name, call.ending, None, expectation, Observation(gaps=[_NOT_OBSERVED])).attributes()
+        seen = Observation(gaps=(Gap(GapCause.NOT_OBSERVED, _NOT_OBSERVED),))
+        return Facts(Level.TOOL, name, call.ending, None, expectation, seen).attributes()
 
     def _is_write_tool(self, name: str) -> bool:
         return any(name == pattern or fnmatchcase(name, pattern) for pattern in self._write_tools)
@@ -89,7 +92,8 @@ class StockJudge:
     def _judge(
         self, name: str, ending: FinishReason | None, claim: ClaimStatus | None, calls: int | None, gap: str
     ) -> MappingProxyType[str, Any]:
-        seen = Observation(gaps=[gap]) if gap else Observation(scopes=[f"tool:{tool}" for tool in self._write_tools])
+        scopes = tuple(f"tool:{tool}" for tool in self._write_tools)
+        seen = Observation(gaps=(Gap(GapCause.NOT_OBSERVED, gap),)) if gap else Observation(scopes)
         said = Claim(claim, ClaimSource.MESSAGE) if claim else None
         facts = Facts(Level.RUN, name, ending, said, self._expectation, seen, tool_calls=calls).attributes()
         if facts[attr.VERDICT] == Verdict.ZERO_EFFECT:
@@ -111,7 +115,7 @@ def _with_inner_effects(attributes: Mapping[str, Any], run: RecordedRun) -> dict
     facts = dict(attributes)
     if observed:
         facts[attr.OBSERVATION_STATUS] = str(ObservationStatus.PARTIAL)
-        facts[attr.OBSERVATION_GAPS] = ("only some of its spans hold an observation",)
+        facts |= gap_attributes([Gap(GapCause.NOT_OBSERVED, "only some of its spans hold an observation")])
         facts[attr.EFFECT_COUNT] = min(sum(summary.effects or 0 for summary in observed), 2**63 - 1)
         facts[attr.EFFECT_FORBIDDEN_COUNT] = min(sum(summary.forbidden_effects for summary in observed), 2**63 - 1)
         facts |= judgement(facts)

@@ -14,9 +14,9 @@ from effectspan.reliability.outcomes import Journal, Trial, Trials
 from effectspan.reliability.processes import Processes
 from effectspan.reliability.trial import TrialPlan, run_trial
 from effectspan.reliability.workspace import folder_to_copy
-from effectspan.runs.recorder import chosen_store
 from effectspan.runs.run import Expected, Paths
 from effectspan.runs.run_recorder import working_directory
+from effectspan.settings import settings
 
 Command = str | Sequence[str]
 
@@ -34,7 +34,7 @@ class Series:
         resume: bool = True,
         keep_failed: bool = False,
     ) -> None:
-        cwd, store = working_directory(), chosen_store()
+        cwd, store = working_directory(), settings.chosen_store()
         identity = repr((cwd, k, jobs, defaults, getattr(function, "__qualname__", None)))
         self.journal = Journal(store.folder if store else None, identity, resume=resume)
         self._wanted = [(job, number) for number in range(1, k + 1) for job in jobs]

@@ -10,8 +10,6 @@ from contextlib import chdir
 from dataclasses import dataclass, replace
 from typing import IO, Any
 
-from opentelemetry.trace import format_span_id
-
 from effectspan.declarations.config import Job
 from effectspan.declarations.declaration import Declaration
 from effectspan.faults import warn_once
@@ -28,6 +26,7 @@ from effectspan.reliability.outcomes import Trial
 from effectspan.reliability.processes import Processes
 from effectspan.runs.command_agent import CommandAgent
 from effectspan.runs.run_recorder import RunRecorder
+from effectspan.runs.run_spec import RunSpec
 
 _CHUNK = 1 << 20
 
@@ -114,24 +113,20 @@ class _TrialRunner:
     def _judge(self, stdout: IO[bytes], stderr: IO[bytes]) -> Trial | None:
         job, plan = self._job, self._plan
         declaration = self._in_the_copy(job.declaration.over(plan.defaults))
-        work = RunRecorder(job.name, declaration, Declaration(), stands_alone=True, cwd=self._cwd)
-        work.variables = self._environment
+        spec = RunSpec(job.name, declaration, stands_alone=True, cwd=self._cwd, variables=self._environment)
         labels: dict[str, AttributeValue] = {
             attr.TRIAL_ID: plan.id,
             attr.TRIAL_TASK: printable(job.name),
             attr.TRIAL_NUMBER: self._number,
         }
-        if plan.function:
-            self._call(plan.function, work, labels)
-        elif not self._start(work, labels, stdout, stderr):
-            return None
-        return Trial.judged(job.name, self._number, work.attributes, format_span_id(work.span_context.span_id))
+        run = self._call(plan.function, spec, labels) if plan.function else self._start(spec, labels, stdout, stderr)
+        return Trial.judged(job.name, self._number, run.attributes, run.handle.id) if run else None
 
     def _start(
-        self, work: RunRecorder, labels: dict[str, AttributeValue], stdout: IO[bytes], stderr: IO[bytes]
-    ) -> bool:
+        self, spec: RunSpec, labels: dict[str, AttributeValue], stdout: IO[bytes], stderr: IO[bytes]
+    ) -> RunRecorder | None:
         command, processes = list(map(self._moved, self._job.command)), self._plan.processes
-        with CommandAgent(work, command, self._job.claim_from) as agent:
+        with CommandAgent(spec, command, self._job.claim_from) as agent:
             environment = agent.environment(self._environment)
             ended = processes.run(command, self._cwd, environment, (stdout, stderr), self._job.timeout)
             stdout.seek(0)
@@ -142,9 +137,10 @@ class _TrialRunner:
         processes.end_leftovers(self._cwd)
         if ended.start_error:
             raise InputError(ended.start_error)
-        return counts
+        return agent.recorder if counts else None
 
-    def _call(self, function: Callable[[], Any], work: RunRecorder, labels: dict[str, AttributeValue]) -> None:
+    def _call(self, function: Callable[[], Any], spec: RunSpec, labels: dict[str, AttributeValue]) -> RunRecorder:
+        work = RunRecorder(spec)
         with chdir(self._cwd):
             work.start()
             tokens, failure = work.activate(), None
@@ -161,3 +157,4 @@ class _TrialRunner:
             finally:
                 work.deactivate(tokens)
             work.finish(FinishReason.ERROR if failure else FinishReason.SUCCESS, failure, labels)
+        return work

@@ -1,13 +1,9 @@
 """A decision about a run, as a span of its own that links to the run."""
 
-import secrets
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-
-from opentelemetry import trace
-from opentelemetry.context import Context
 
 from effectspan.declarations import config
 from effectspan.model import attributes as attr
@@ -18,10 +14,9 @@ from effectspan.observers.files import noise
 from effectspan.otlp.spans import SpanRecord
 from effectspan.review.delivery import Delivery, inspect_delivery
 from effectspan.review.gates import Gate, gates
-from effectspan.runs.attempts import context_of
 from effectspan.store.folder import Store
 from effectspan.store.history import job_name, stored_run
-from effectspan.telemetry import providers
+from effectspan.telemetry.records import finished_span
 
 MAX_TEXT = 2000
 
@@ -63,17 +58,10 @@ def _publish(store: Store, run: SpanRecord, seen: Delivery, status: Acceptance, 
         attr.REVIEW_RUN_TRACE_ID: run.trace_id,
         attr.REVIEW_RUN_SPAN_ID: run.span_id,
     }
-    provider, name, now = providers.tracer_provider(), f"review {job_name(run)}", time.time_ns()
+    now = time.time_ns()
     # In the run's own trace it would stretch that by days, and come long after a tail sampler's decision.
-    span = providers.tracer_of(provider).start_span(
-        name, Context(), attributes=attributes, links=[trace.Link(context_of(run))], start_time=now
-    )
-    own, resource = span.get_span_context(), getattr(provider, "resource", None)
-    trace_id = trace.format_trace_id(own.trace_id or secrets.randbits(128))
-    span_id = trace.format_span_id(own.span_id or secrets.randbits(64))
-    record = SpanRecord(trace_id, span_id, "", name, now, now, attributes, resource.attributes if resource else {})
-    store.append(record)
-    span.end(now)
+    with finished_span(f"review {job_name(run)}", attributes, (now, now), link=run) as record:
+        store.append(record)
     return record
 
 

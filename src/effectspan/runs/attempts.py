@@ -1,7 +1,5 @@
 """A retry is a new attempt, linked to the one before."""
 
-from opentelemetry import trace
-
 from effectspan.context.operations import muted
 from effectspan.model import attributes as attr
 from effectspan.model.facts import AttributeValue
@@ -23,7 +21,3 @@ def attributes_of_retry(earlier: SpanRecord) -> dict[str, AttributeValue]:
         attr.ATTEMPT_PREVIOUS_TRACE_ID: earlier.trace_id,
         attr.ATTEMPT_PREVIOUS_SPAN_ID: earlier.span_id,
     }
-
-
-def context_of(run: SpanRecord) -> trace.SpanContext:
-    return trace.SpanContext(int(run.trace_id, 16), int(run.span_id, 16), is_remote=True)

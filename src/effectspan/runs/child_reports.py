@@ -12,7 +12,9 @@ from effectspan.model.verdict import malformed_fact
 _QUIET_ENDINGS = (FinishReason.LIMIT, FinishReason.REFUSED, FinishReason.PAUSED)
 
 
-class Parts:
+class ChildReports:
+    """The endings and claims of the runs directly inside one run."""
+
     def __init__(self) -> None:
         self._last_ending: object = None
         self._has_subruns = False

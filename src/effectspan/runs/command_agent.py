@@ -4,17 +4,18 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from effectspan.faults import Guard
 from effectspan.model import attributes as attr
 from effectspan.model.facts import AttributeValue
-from effectspan.model.text import printable
 from effectspan.model.values import FinishReason
 from effectspan.observers.files import noise
 from effectspan.processes.child import Exit
 from effectspan.runs.run_recorder import RunRecorder
+from effectspan.runs.run_spec import RunSpec
 from effectspan.store import folder
 from effectspan.store.folder import Store
 from effectspan.telemetry import environment
@@ -24,17 +25,17 @@ if TYPE_CHECKING:
 
 
 class CommandAgent:
-    """Entering it starts the run. Inside, run the command with `environment()`, then call `finish`."""
+    """A run whose agent is a command. Entering it starts the run.
 
-    def __init__(self, work: RunRecorder, command: Sequence[str], claim_from: str | None) -> None:
-        self._work = work
+    Inside, run the command with `environment()`, then call `finish`."""
+
+    def __init__(self, spec: RunSpec, command: Sequence[str], claim_from: str | None) -> None:
+        self.recorder = RunRecorder(replace(spec, program=os.path.basename(command[0]) or command[0]))
         self._inbox: Store | None = None
         """Where runs and receipts inside the command report to us."""
         self._output: FinalOutput | None = None
         self.listener: Callable[[bytes], None] | None = None
         """If set, it needs the command's standard output."""
-        work.sees_commands, work.tool_calls = False, None
-        work.attributes[attr.PROCESS_EXECUTABLE_NAME] = printable(os.path.basename(command[0]))
         if claim_from:
             from effectspan.claims import stdout
 
@@ -45,7 +46,7 @@ class CommandAgent:
         with Guard("creating a temporary folder"):
             self._inbox = Store(Path(tempfile.mkdtemp(prefix="effectspan-")).resolve())
             noise.declare_own(self._inbox.folder)
-        self._work.start(environment.inherited_context())
+        self.recorder.start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -55,21 +56,21 @@ class CommandAgent:
 
     def environment(self, base: Mapping[str, str]) -> dict[str, str]:
         variables = {name: value for name, value in base.items() if name != "TRACESTATE"}
-        folders = {folder.VARIABLE: self._work.store, environment.INBOX_VARIABLE: self._inbox}
+        folders = {folder.VARIABLE: self.recorder.store, environment.INBOX_VARIABLE: self._inbox}
         variables |= {name: str(each.folder) for name, each in folders.items() if each}
-        return variables | environment.context_variables(self._work.span_context)
+        return variables | environment.context_variables(self.recorder.handle.ids)
 
     def finish(self, ended: Exit, labels: Mapping[str, AttributeValue] | None = None) -> None:
         with Guard("reading the agent's output"):
             said = self._output.result() if self._output else None
             if said and said.message:
-                self._work.read_claim(said.message)
+                self.recorder.read_claim(said.message)
             if said and said.finish_reason is not FinishReason.SUCCESS:
-                self._work.stated_finish_reason = said.finish_reason
+                self.recorder.stated_finish_reason = said.finish_reason
         with Guard("reading what the agent's own runs reported"):
             for part in self._inbox.spans() if self._inbox else ():
-                self._work.hear(part)
+                self.recorder.add_child_report(part)
         extra: dict[str, AttributeValue] = {attr.PROCESS_EXIT_CODE: ended.status, **(labels or {})}
         if ended.finish_reason is FinishReason.ERROR:
             extra[attr.ERROR_TYPE] = str(ended.status)
-        self._work.finish(ended.finish_reason, extra=extra)
+        self.recorder.finish(ended.finish_reason, extra=extra)

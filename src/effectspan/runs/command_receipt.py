@@ -17,7 +17,8 @@ from effectspan.observers.files import noise
 from effectspan.observers.files.paths import file_uri, resolve
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.state import read_states
-from effectspan.observers.observer_set import ObserverSet, Scope
+from effectspan.observers.observer_set import ObserverSet
+from effectspan.observers.scope import Scope
 from effectspan.otlp.spans import SpanRecord
 from effectspan.parsing.shell import script_of
 from effectspan.processes.child import Exit, run_child
@@ -43,7 +44,7 @@ def record_command(
         if folder:
             noise.declare_own(folder.folder)
     operation = Operation("receipt", None, is_tool=False)
-    witness = ObserverSet(operation, Scope(FileScope.declared(cwd, watch=["."]), labels=(file_uri(cwd),)))
+    observers = ObserverSet(operation, Scope(FileScope.declared(cwd, watch=["."]), labels=(file_uri(cwd),)))
     receipt = Receipt.begin(command, cwd, os.environ, ReceiptSource.WRAPPER, variables)
     # Two readers would shuffle what the command writes to one place, so then there is one, as with 2>&1.
     output = Output((1,) if _same_destination() else (1, 2))
@@ -58,11 +59,11 @@ def record_command(
         with Guard("counting tests"):
             output.conclude(receipt, probed.counts)
         with Guard("observing artifacts"):
-            changed = [change.effect() for change in witness.file_changes(thorough=False).changes]
+            changed = [change.effect() for change in observers.file_changes(thorough=False).changes]
             receipt.attributes |= artifact_attributes(_with_named(changed, artifacts))
-        witness.close()
+        observers.close()
         operation.close()
-        span = receipts.publish(receipt, environment.inherited_context(), store)
+        span = receipts.publish(receipt, None, store)
         if inbox:
             with Guard("reporting to the enclosing run"):
                 inbox.append(span)

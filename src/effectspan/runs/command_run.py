@@ -18,14 +18,14 @@ from effectspan.processes.child import Exit, run_child
 from effectspan.processes.family import files_of_tee
 from effectspan.processes.relay import SignalRelay
 from effectspan.runs.command_agent import CommandAgent
-from effectspan.runs.run_recorder import RunRecorder
+from effectspan.runs.run_spec import RunSpec
 from effectspan.settings import settings
 from effectspan.store.folder import Store
 from effectspan.telemetry import providers
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class CommandResult:
     exit: Exit
     span: SpanRecord
     checks: Sequence[CheckResult]
@@ -47,21 +47,20 @@ def command_line_telemetry() -> Iterator[Store]:
 
 def run_command(
     command: Sequence[str], job: Job, defaults: Declaration, *, retry_of: SpanRecord | None = None
-) -> Outcome:
-    """Raises InputError, and then the command was not started."""
+) -> CommandResult:
+    """Run a command as a job, and judge it. Raises InputError, and then the command was not started."""
     if not (job.declaration.watch or defaults.watch):
         job = replace(job, declaration=replace(job.declaration, watch=(".",)))
     for root in job.declaration.watch or defaults.watch:
         _require_readable(root)
-    work = RunRecorder(job.name, job.declaration, defaults, stands_alone=True)
-    work.retry_of = retry_of
-    with CommandAgent(work, command, job.claim_from) as agent, SignalRelay() as relay:
+    spec = RunSpec(job.name, job.declaration, defaults, stands_alone=True, retry_of=retry_of)
+    with CommandAgent(spec, command, job.claim_from) as agent, SignalRelay() as relay:
         listeners = {1: agent.listener} if agent.listener else {}
         ended = run_child(command, agent.environment(os.environ), relay, timeout=job.timeout, listeners=listeners)
         for path in files_of_tee():
             noise.declare_own(path)
         agent.finish(ended)
-    return Outcome(ended, work.record(), work.checks)
+    return CommandResult(ended, agent.recorder.handle.record(), agent.recorder.checks)
 
 
 def _require_readable(root: str) -> None:

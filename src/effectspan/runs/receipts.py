@@ -1,50 +1,31 @@
 """Receipts as spans."""
 
-import secrets
-
-from opentelemetry import trace
-from opentelemetry.context import Context
-
 from effectspan.faults import Guard
 from effectspan.model import attributes as attr
-from effectspan.observers.commands.receipt import Receipt
+from effectspan.observers.commands.receipt import Receipt, Receipts
 from effectspan.otlp.spans import SpanRecord
 from effectspan.runs.recorder import Recorder
 from effectspan.store.folder import Store
-from effectspan.telemetry import providers
+from effectspan.telemetry import environment
+from effectspan.telemetry.records import finished_span
+from effectspan.telemetry.span_handle import SpanHandle
 
 
-def publish_pending(work: Recorder) -> None:
-    """Make a span under `work` for each of its receipts that has none yet."""
-    for receipt in tuple(work.operation.receipts):
+def publish_pending(recorder: Recorder) -> None:
+    """Make a span under the recorder's for each of its receipts that has none yet."""
+    for receipt in tuple(recorder.operation.find(Receipts) or ()):
         if not receipt.is_published:
             with Guard("recording a command"):
-                publish(receipt, trace.set_span_in_context(trace.NonRecordingSpan(work.span_context)), work.store)
+                publish(receipt, recorder.handle, recorder.store)
 
 
-def publish(receipt: Receipt, outer: Context, store: Store | None) -> SpanRecord:
+def publish(receipt: Receipt, under: SpanHandle | None, store: Store | None) -> SpanRecord:
+    """Export and store a receipt. With no handle it goes under the span that TRACEPARENT names."""
     receipt.is_published = True
-    attributes, provider = dict(receipt.attributes), providers.tracer_provider()
-    name = f"receipt {attributes[attr.PROCESS_EXECUTABLE_NAME]}"
-    span = providers.tracer_of(provider).start_span(name, outer, attributes=attributes, start_time=receipt.start_time)
-    own, parent = span.get_span_context(), trace.get_current_span(outer).get_span_context()
-    has_ids = own.is_valid and own.span_id != parent.span_id  # With no SDK it doesn't.
-    resource = getattr(provider, "resource", None)
-    record = SpanRecord(
-        trace_id=trace.format_trace_id(own.trace_id or parent.trace_id or secrets.randbits(128)),
-        span_id=trace.format_span_id(own.span_id if has_ids else secrets.randbits(64)),
-        parent_span_id=trace.format_span_id(parent.span_id) if parent.is_valid else "",
-        name=name,
-        start_time=receipt.start_time,
-        end_time=receipt.end_time,
-        attributes=attributes,
-        resource=resource.attributes if resource else {},
-        error=bool(receipt.exit_code),
-    )
-    if store:
-        with Guard(f"writing to the store in {store.folder}"):
-            store.append(record)
-    if record.error:
-        span.set_status(trace.StatusCode.ERROR)
-    span.end(receipt.end_time)
+    name, times = f"receipt {receipt.attributes[attr.PROCESS_EXECUTABLE_NAME]}", (receipt.start_time, receipt.end_time)
+    parent = under.ids if under else environment.inherited_span()
+    with finished_span(name, dict(receipt.attributes), times, parent=parent, error=bool(receipt.exit_code)) as record:
+        if store:
+            with Guard(f"writing to the store in {store.folder}"):
+                store.append(record)
     return record

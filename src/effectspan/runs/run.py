@@ -1,6 +1,5 @@
 """`effectspan.run`."""
 
-import asyncio
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -9,7 +8,7 @@ from types import TracebackType
 from typing import Any
 
 from effectspan.checks.base import Check
-from effectspan.context.generators import note_opening
+from effectspan.context.operations import generator_runs
 from effectspan.declarations import config
 from effectspan.declarations.declaration import Declaration
 from effectspan.model import attributes as attr
@@ -21,8 +20,10 @@ from effectspan.observers.base import Observer
 from effectspan.otlp.spans import SpanRecord
 from effectspan.parsing import arguments
 from effectspan.runs.attempts import stored_attempt
-from effectspan.runs.recorder import Recorder, Tokens, current_recorder, finish_reason_of
+from effectspan.runs.invocation import Invocation
+from effectspan.runs.recorder import Tokens, current_recorder, finish_reason_of
 from effectspan.runs.run_recorder import RunRecorder, enclosing_runs
+from effectspan.runs.run_spec import RunSpec
 from effectspan.runs.wrapping import Function, wrap
 from effectspan.settings import ClaimReader, settings
 
@@ -46,17 +47,17 @@ class WorkNotDone(Exception):
 class Run:
     """A run, as `effectspan.run` gives it. Its verdict is `unknown` until it has ended."""
 
-    def __init__(self, new_call: Callable[[], "RunCall"] | None, work: RunRecorder | None = None) -> None:
+    def __init__(self, new_call: Callable[[], "_RunInvocation"] | None, work: RunRecorder | None = None) -> None:
         self._new_call = new_call
-        self._work = work
-        self._entered: tuple[RunCall, Tokens] | None = None
+        self._recorder = work
+        self._entered: tuple[_RunInvocation, Tokens] | None = None
 
     def claim(self, status: str | None = None, *, reason: str = "", message: object = None) -> None:
         """State what the agent claims, or give its final `message` to have the claim read from that.
 
         The message is not recorded. An explicit `nothing_to_do` excuses a run from having any effect.
         """
-        work = self._open_work()
+        work = self._open_recorder()
         if status is not None:
             work.claim = Claim(
                 arguments.choice("a claim", status, ClaimStatus), ClaimSource.EXPLICIT, str(reason or "")
@@ -66,12 +67,12 @@ class Run:
 
     def set_finish_reason(self, reason: str) -> None:
         """Say how a loop of your own ended when no exception tells: `limit`, `refused`, `paused`, and so on."""
-        self._open_work().stated_finish_reason = arguments.choice("a finish reason", reason, FinishReason)
+        self._open_recorder().stated_finish_reason = arguments.choice("a finish reason", reason, FinishReason)
 
     @property
     def attributes(self) -> Mapping[str, AttributeValue]:
         """The span's attributes by full name, even with no SDK or when it is sampled out."""
-        return dict(self._work.attributes) if self._work else {}
+        return dict(self._recorder.attributes) if self._recorder else {}
 
     @property
     def verdict(self) -> Verdict:
@@ -84,13 +85,13 @@ class Run:
     @property
     def checks(self) -> tuple[CheckResult, ...]:
         """Each check's result, with the expected and found values that are never exported."""
-        return tuple(self._work.checks) if self._work else ()
+        return tuple(self._recorder.checks) if self._recorder else ()
 
     def __enter__(self) -> "Run":
         call = self._next_call()
-        call.begin()
-        note_opening(call.work.operation, sys._getframe(1))
-        self._entered = call, call.work.activate()
+        call.start()
+        generator_runs.note_opening(call.recorder.operation, sys._getframe(1))
+        self._entered = call, call.recorder.activate()
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
@@ -98,9 +99,9 @@ class Run:
 
     async def __aenter__(self) -> "Run":
         call = self._next_call()
-        await call.begin_async()
-        note_opening(call.work.operation, sys._getframe(1))
-        self._entered = call, call.work.activate()
+        await call.start_async()
+        generator_runs.note_opening(call.recorder.operation, sys._getframe(1))
+        self._entered = call, call.recorder.activate()
         return self
 
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
@@ -110,65 +111,40 @@ class Run:
         """As a decorator, each call of the function is a run of its own. See `current_run`."""
         return wrap(function, lambda args, kwargs: self._next_call(concurrent=True))
 
-    def _next_call(self, *, concurrent: bool = False) -> "RunCall":
-        if self._new_call is None or (not concurrent and self._work and self._work.operation.is_open):
+    def _next_call(self, *, concurrent: bool = False) -> "_RunInvocation":
+        if self._new_call is None or (not concurrent and self._recorder and self._recorder.operation.is_open):
             raise RuntimeError("this run is already open: call effectspan.run() again for each run")
         call = self._new_call()
-        self._work = call.run
+        self._recorder = call.recorder
         return call
 
-    def _leave(self) -> "RunCall":
+    def _leave(self) -> "_RunInvocation":
         if self._entered is None:
             raise RuntimeError("this run is not open")
         (call, tokens), self._entered = self._entered, None
-        call.work.deactivate(tokens)
+        call.recorder.deactivate(tokens)
         return call
 
-    def _open_work(self) -> RunRecorder:
-        if self._work is None or attr.VERDICT in self._work.attributes:
+    def _open_recorder(self) -> RunRecorder:
+        if self._recorder is None or attr.VERDICT in self._recorder.attributes:
             raise RuntimeError("this run is not open: call this inside its `with` block")
-        return self._work
+        return self._recorder
 
 
-class RunCall:
-    def __init__(self, run: RunRecorder, strict: bool) -> None:
-        self.run = run
-        self.work: Recorder = run
+class _RunInvocation(Invocation):
+    """One use of a `Run`. With `strict`, it raises when a run that did not raise is flagged."""
+
+    recorder: RunRecorder
+
+    def __init__(self, recorder: RunRecorder, strict: bool) -> None:
+        super().__init__(recorder)
         self._strict = strict
 
-    def begin(self) -> None:
-        self.run.start()
-
     def end(self, error: BaseException | None) -> None:
-        self.run.finish(finish_reason_of(error), error)
-        facts = self.run.attributes
+        super().end(error)
+        facts = self.recorder.attributes
         if self._strict and facts.get(attr.FLAGGED) and finish_reason_of(error) is FinishReason.SUCCESS:
             raise WorkNotDone(str(facts[attr.EXPLANATION]), facts)
-
-    async def begin_async(self) -> None:
-        if not self.may_block():
-            self.begin()
-            return
-        beginning = asyncio.ensure_future(asyncio.to_thread(self.begin))
-        try:
-            await asyncio.shield(beginning)
-        except asyncio.CancelledError:
-            beginning.add_done_callback(lambda _: self.run.finish(FinishReason.CANCELLED))
-            raise
-
-    async def end_async(self, error: BaseException | None) -> None:
-        # Code that is being cancelled or closed may not get to wait again.
-        if finish_reason_of(error) is FinishReason.CANCELLED or not self.may_block():
-            self.end(error)
-        else:
-            await asyncio.shield(asyncio.to_thread(self.end, error))
-
-    def may_block(self) -> bool:
-        """Whether scans or checks could hold up an asyncio loop."""
-        try:
-            return asyncio.current_task() is not None and self.run.declaration.says_what_is_expected
-        except RuntimeError:
-            return False
 
 
 def run(
@@ -227,8 +203,8 @@ def run(
 def _earlier_attempt(given: object) -> SpanRecord | None:
     if isinstance(given, str):
         return stored_attempt(given)
-    if isinstance(given, Run) and given._work:
-        return given._work.record()
+    if isinstance(given, Run) and given._recorder:
+        return given._recorder.handle.record()
     if given is not None:
         raise InputError("retry_of must be a run that has started, or the id of a stored one")
     return None
@@ -236,14 +212,13 @@ def _earlier_attempt(given: object) -> SpanRecord | None:
 
 def _new_call(
     name: str, declaration: Declaration, claim_reader: ClaimReader | None, strict: bool, retry_of: SpanRecord | None
-) -> RunCall:
+) -> _RunInvocation:
     declared = config.load()
     own, defaults = declaration.over(declared.job(name).declaration), settings.defaults.over(declared.defaults)
     # A scheduled job needs a verdict under its own name, or it would seem never to have run.
     stands_alone = strict or name in declared.jobs or retry_of is not None
-    work = RunRecorder(name, own, defaults, claim_reader=claim_reader, stands_alone=stands_alone)
-    work.retry_of = retry_of
-    return RunCall(work, strict)
+    spec = RunSpec(name, own, defaults, claim_reader, stands_alone, retry_of=retry_of)
+    return _RunInvocation(RunRecorder(spec), strict)
 
 
 def current_run() -> Run | None:

@@ -7,9 +7,10 @@ from typing import Any, overload
 from effectspan.model.errors import InputError
 from effectspan.model.values import Expectation
 from effectspan.parsing import arguments
+from effectspan.runs.invocation import Invocation
 from effectspan.runs.recorder import current_recorder
 from effectspan.runs.tool_recorder import ToolRecorder
-from effectspan.runs.wrapping import Call, Function, PlainCall, wrap
+from effectspan.runs.wrapping import Function, wrap
 from effectspan.settings import settings
 
 
@@ -34,12 +35,12 @@ def tool(function: Any = None, /, *, name: str | None = None, effects: str | Non
     tool_name = arguments.text("name", name) if name else _name_of(function)
     settings.sees_tools = settings.wraps_tools = True
 
-    def new_call(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call | None:
+    def new_call(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Invocation | None:
         hooked = current_recorder()
         if isinstance(hooked, ToolRecorder) and hooked.is_call_of(tool_name):
             hooked.declare(tool_name, expectation)
             return None
-        return PlainCall(ToolRecorder(tool_name, expectation, (*args, *kwargs.values()), parent=hooked))
+        return Invocation(ToolRecorder(tool_name, expectation, (*args, *kwargs.values()), parent=hooked))
 
     return wrap(function, new_call)
 

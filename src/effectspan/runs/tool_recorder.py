@@ -6,21 +6,32 @@ from functools import lru_cache
 from effectspan.context.operations import muted
 from effectspan.faults import contain
 from effectspan.model import attributes as attr
+from effectspan.model.access import ToolAccess
 from effectspan.model.effects import Observation
 from effectspan.model.facts import AttributeValue, Facts
-from effectspan.model.values import Expectation, FinishReason, Level
+from effectspan.model.gaps import Gap
+from effectspan.model.values import Expectation, FinishReason, GapCause, Level
+from effectspan.observers.commands.receipt import Receipts
 from effectspan.observers.files.scope import FileScope
-from effectspan.observers.observer_set import ObserverSet, Scope
+from effectspan.observers.observer_set import ObserverSet
+from effectspan.observers.scope import Scope
 from effectspan.runs import receipts
 from effectspan.runs.recorder import Recorder, current_recorder
-from effectspan.runs.run_recorder import RunRecorder, enclosing_runs, working_directory
+from effectspan.runs.run_recorder import OBSERVERS_FAILED, RunRecorder, enclosing_runs, working_directory
 from effectspan.settings import settings
 from effectspan.telemetry import environment
 
 _LEVEL = Level.TOOL.value
+_RUNLESS = Gap(GapCause.OVERLAP, "ran outside any run's context, and can't be attributed")
 
 
 class ToolRecorder(Recorder):
+    """Records one tool call.
+
+    With `listed=False` it is code that works for an agent without being a tool, such as a workflow's step. That is
+    observed in the same way, but has no span and is not counted.
+    """
+
     def __init__(
         self,
         name: str,
@@ -29,12 +40,14 @@ class ToolRecorder(Recorder):
         *,
         parent: Recorder | None = None,
         read_only: bool = False,
+        listed: bool = True,
     ) -> None:
         """`parent` is by default the current work. `read_only` is the tool's own word, which a declaration beats."""
         super().__init__(name, is_tool=True, parent=parent or current_recorder())
+        self.is_listed = listed
         self._runs = enclosing_runs(self)
         self._arguments = arguments
-        self._witness: ObserverSet | None = None
+        self._observers: ObserverSet | None = None
         declared = self._declared = self._runs[0].declaration if self._runs else settings.defaults
         self.operation.read_routes, self.operation.write_routes = declared.read_routes, declared.write_routes
         self.seen: Observation | None = None
@@ -43,10 +56,10 @@ class ToolRecorder(Recorder):
         """Look harder before reporting no effect, as for a tool that must have one."""
         self.is_reported = False
         """Its caller is told what it did, so no run in this process need wonder whether it was theirs."""
-        self.operation.reads = read_only or None
+        self.operation.access = ToolAccess.hinted(read_only)
         self.expectation = Expectation.OPTIONAL
         self.declare(name, effects)
-        self.attributes = {
+        self.attributes |= {
             attr.GEN_AI_OPERATION_NAME: "execute_tool",
             attr.GEN_AI_TOOL_NAME: self.name,
             attr.LEVEL: _LEVEL,
@@ -54,19 +67,19 @@ class ToolRecorder(Recorder):
 
     def declare(self, name: str, effects: Expectation | None) -> None:
         """Apply `effects`, and whatever is declared for a tool of this name."""
-        reads = False if effects is Expectation.REQUIRED else self._declared.reads(name)
-        if reads is not None:
-            self.operation.reads = reads
-        self.expectation = effects or (Expectation.REQUIRED if reads is False else self.expectation)
+        access = ToolAccess.WRITE if effects is Expectation.REQUIRED else self._declared.access(name)
+        self.operation.access = access.or_else(self.operation.access)
+        self.expectation = effects or (Expectation.REQUIRED if access is ToolAccess.WRITE else self.expectation)
 
     def is_call_of(self, name: str) -> bool:
         """Whether a function that has `effectspan.tool`, and is now being called, is this very call's body."""
         return False
 
     def start(self) -> None:
-        self._open(environment.inherited_context() if not self._runs and environment.enclosing_inbox() else None)
-        for run in self._runs:
-            run.count_tool_call()
+        if self.is_listed:
+            self._open(joins_traceparent=not self._runs and environment.enclosing_inbox() is not None)
+            for run in self._runs:
+                run.count_tool_call()
         self._start_observing()
 
     def uncount(self) -> None:
@@ -75,11 +88,9 @@ class ToolRecorder(Recorder):
 
     def _start_observing(self) -> None:
         try:
-            for run in self._runs:
-                if outer := run.witness:
-                    self._witness = ObserverSet(self.operation, outer.scope, outer)
-                    return
-            self._witness = ObserverSet(self.operation, Scope(FileScope(working_directory())))
+            outer = next((run.observers for run in self._runs if run.observers), None)
+            scope = outer.scope if outer else Scope(FileScope(working_directory()))
+            self._observers = ObserverSet(self.operation, scope, outer, arguments=self._arguments)
         except Exception as fault:
             contain("observing a tool call", fault)
 
@@ -88,30 +99,32 @@ class ToolRecorder(Recorder):
             return
         with muted():
             seen = self._finish_observing()
-            if self.operation.receipts:
-                self._stop_awaiting_span()
+            if not self.is_listed:
+                return
+            if self.operation.find(Receipts):
+                self.handle.stop_waiting()
                 receipts.publish_pending(self)
             if seen.effects or seen.gaps or seen.uncounted:
                 facts = Facts(Level.TOOL, self.name, reason, None, self.expectation, seen).attributes()
             else:
-                facts = _of_a_quiet_call(self.name, reason, self.expectation, tuple(seen.scopes)).copy()
+                facts = _of_a_quiet_call(self.name, reason, self.expectation, seen.scopes).copy()
             self._publish(facts, error)
 
     def _finish_observing(self) -> Observation:
         seen = None
         try:
-            if self._witness:
+            if self._observers:
                 doubt = self.doubts_a_zero or self.expectation is Expectation.REQUIRED
-                seen = self._witness.observe(self._arguments, doubt_a_zero=doubt)
+                seen = self._observers.observe(doubt_a_zero=doubt)
         except Exception as fault:
             contain("observing a tool call", fault)
         finally:
-            seen = seen or Observation(gaps=["the observers failed"])
+            seen = seen or Observation(gaps=(OBSERVERS_FAILED,))
             self.operation.close()
-            if self._witness:
-                self._witness.close()
-            self._witness, self._arguments, self.seen = None, (), seen
-            self.operation.owner = self.parent  # Left as a cycle, each call would wait for the garbage collector.
+            if self._observers:
+                self._observers.close()
+            self._observers, self._arguments, self.seen = None, (), seen
+            self.operation.recorder = self.parent  # Left as a cycle, each call would wait for the garbage collector.
         if self.parent is None and not self.is_reported:
             self._tell_runs_that_it_may_have_served(seen)
         return seen
@@ -119,7 +132,7 @@ class ToolRecorder(Recorder):
     def _tell_runs_that_it_may_have_served(self, seen: Observation) -> None:
         if seen.effects or seen.gaps:
             for run in RunRecorder.open_runs():
-                run.operation.note_gap(f"{self.name} ran outside any run's context, and can't be attributed")
+                run.operation.note_gap(_RUNLESS.about(self.name))
 
 
 @lru_cache(maxsize=1024)
@@ -127,16 +140,4 @@ def _of_a_quiet_call(
     name: str, reason: FinishReason | None, expectation: Expectation, scopes: tuple[str, ...]
 ) -> dict[str, AttributeValue]:
     """Most calls change nothing, and then have the same attributes every time."""
-    return Facts(Level.TOOL, name, reason, None, expectation, Observation(list(scopes))).attributes()
-
-
-class UnlistedWork(ToolRecorder):
-    """Code that works for an agent, and is observed as a tool call is, but has no span and is not counted."""
-
-    def start(self) -> None:
-        self._start_observing()
-
-    def finish(self, reason: FinishReason | None, error: BaseException | None = None) -> None:
-        if self.operation.is_open:
-            with muted():
-                self._finish_observing()
+    return Facts(Level.TOOL, name, reason, None, expectation, Observation(scopes)).attributes()

@@ -6,54 +6,31 @@ import inspect
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from contextlib import suppress
 from types import CoroutineType, GeneratorType
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, TypeVar, cast
 
-from effectspan.runs.recorder import Recorder, Tokens, finish_reason_of
+from effectspan.model.gaps import Gap
+from effectspan.model.values import GapCause
+from effectspan.runs.invocation import Invocation
+from effectspan.runs.recorder import Tokens
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
-
-class Call(Protocol):
-    """One call's work, and how it begins and ends. The async forms may keep slow steps off the event loop."""
-
-    @property
-    def work(self) -> Recorder: ...
-    def begin(self) -> None: ...
-    def end(self, error: BaseException | None) -> None: ...
-    async def begin_async(self) -> None: ...
-    async def end_async(self, error: BaseException | None) -> None: ...
+_LAZY = Gap(GapCause.UNFINISHED_WORK, "returned a generator, whose work comes later")
 
 
-class PlainCall:
-    def __init__(self, work: Recorder) -> None:
-        self.work = work
-
-    def begin(self) -> None:
-        self.work.start()
-
-    def end(self, error: BaseException | None) -> None:
-        self.work.finish(finish_reason_of(error), error)
-
-    async def begin_async(self) -> None:
-        self.begin()
-
-    async def end_async(self, error: BaseException | None) -> None:
-        self.end(error)
-
-
-NewCall = Callable[[tuple[Any, ...], dict[str, Any]], Call | None]
-"""None leaves this call alone."""
+NewCall = Callable[[tuple[Any, ...], dict[str, Any]], Invocation | None]
+"""Makes the invocation for one call's arguments, or None to skip that call."""
 Reader = Callable[[Any, Any], None]
 """Takes the call, and its result or one item of its stream. It must not raise."""
 
 
-def _ignore(call: Call, value: object) -> None:
+def _ignore(call: Invocation, value: object) -> None:
     pass
 
 
 def wrap(function: Function, new_call: NewCall) -> Function:
-    """The wrapper is a plain function of the same kind, since frameworks inspect, copy and pickle their tools."""
+    """Wrap `function`. The wrapper is a plain function of the same kind, since frameworks inspect and pickle tools."""
     if isinstance(function, staticmethod | classmethod):
         return cast(Function, type(function)(wrap(function.__func__, new_call)))
     # An object with an async `__call__` is not a coroutine function itself.
@@ -74,7 +51,7 @@ def plain_function(function: Callable[..., Any], new_call: NewCall, read: Reader
         call = new_call(args, kwargs)
         if call is None:
             return function(*args, **kwargs)
-        call.begin()
+        call.start()
         try:
             result = _step(call, function, *args, **kwargs)
         except BaseException as error:
@@ -84,7 +61,7 @@ def plain_function(function: Callable[..., Any], new_call: NewCall, read: Reader
         if type(result) is CoroutineType:
             return _awaited(call, lambda: result, read)
         if type(result) is GeneratorType:
-            call.work.operation.note_gap(f"{call.work.name} returned a generator, whose work comes later")
+            call.recorder.operation.note_gap(_LAZY.about(call.recorder.name))
             result = _relayed(call, result, _ignore)
         read(call, result)
         call.end(None)
@@ -98,7 +75,7 @@ def coroutine_function(function: Callable[..., Any], new_call: NewCall, read: Re
         call = new_call(args, kwargs)
         if call is None:
             return await function(*args, **kwargs)
-        await call.begin_async()
+        await call.start_async()
         return await _awaited(call, lambda: function(*args, **kwargs), read)
 
     return wrapper
@@ -109,7 +86,7 @@ def generator_function(function: Callable[..., Any], new_call: NewCall, read: Re
         call = new_call(args, kwargs)
         if call is None:
             return (yield from function(*args, **kwargs))
-        call.begin()
+        call.start()
         try:
             result = yield from _relayed(call, _step(call, function, *args, **kwargs), read)
         except BaseException as error:
@@ -127,7 +104,7 @@ def async_generator_function(
     async def wrapper(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
         call = new_call(args, kwargs)
         if call:
-            await call.begin_async()
+            await call.start_async()
         try:
             generator = _step(call, function, *args, **kwargs)
             advance: Callable[[], Awaitable[Any]] = generator.__anext__
@@ -167,13 +144,13 @@ async def _outlast_a_cancelled_close(thrown: BaseException) -> None:
             await asyncio.sleep(0)
 
 
-async def _close(call: Call | None, generator: Any) -> None:
+async def _close(call: Invocation | None, generator: Any) -> None:
     # A loop that shuts down closes every generator at once, so it may be closing this one already.
     if hasattr(generator, "aclose") and not getattr(generator, "ag_running", False):
         await _async_step(call, generator.aclose)
 
 
-async def _awaited(call: Call, body: Callable[[], Awaitable[Result]], read: Reader) -> Result:
+async def _awaited(call: Invocation, body: Callable[[], Awaitable[Result]], read: Reader) -> Result:
     try:
         result = await _async_step(call, body)
     except BaseException as error:
@@ -184,7 +161,7 @@ async def _awaited(call: Call, body: Callable[[], Awaitable[Result]], read: Read
     return result
 
 
-def _relayed(call: Call, generator: Generator[Any, Any, Result], read: Reader) -> Generator[Any, Any, Result]:
+def _relayed(call: Invocation, generator: Generator[Any, Any, Result], read: Reader) -> Generator[Any, Any, Result]:
     """The work is current only while the generator runs: what its consumer does between items is not the work's."""
     advance: Callable[[], Any] = generator.__next__
     while True:
@@ -204,17 +181,17 @@ def _relayed(call: Call, generator: Generator[Any, Any, Result], read: Reader) -
             advance = functools.partial(generator.throw, thrown)
 
 
-def _step(call: Call | None, function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Result:
+def _step(call: Invocation | None, function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Result:
     if call is None:
         return function(*args, **kwargs)
-    tokens = call.work.activate()
+    tokens = call.recorder.activate()
     try:
         return function(*args, **kwargs)
     finally:
-        call.work.deactivate(tokens)
+        call.recorder.deactivate(tokens)
 
 
-async def _async_step(call: Call | None, body: Callable[[], Awaitable[Result]]) -> Result:
+async def _async_step(call: Invocation | None, body: Callable[[], Awaitable[Result]]) -> Result:
     with within(call):
         return await body()
 
@@ -225,13 +202,13 @@ class within:  # noqa: N801 (used like a function, as contextlib's classes are)
     __slots__ = ("_call", "_tokens")
     _tokens: Tokens
 
-    def __init__(self, call: Call | None) -> None:
+    def __init__(self, call: Invocation | None) -> None:
         self._call = call
 
     def __enter__(self) -> None:
         if self._call:
-            self._tokens = self._call.work.activate()
+            self._tokens = self._call.recorder.activate()
 
     def __exit__(self, *_: object) -> None:
         if self._call:
-            self._call.work.deactivate(self._tokens)
+            self._call.recorder.deactivate(self._tokens)

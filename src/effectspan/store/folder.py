@@ -8,24 +8,22 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from effectspan.context.operations import after_fork_in_child
 from effectspan.faults import warn_once
 from effectspan.model.errors import InputError
 from effectspan.otlp import locks
 from effectspan.otlp.spans import SpanRecord, to_otlp
+from effectspan.runtime import runtime
 
 VARIABLE = "EFFECTSPAN_STORE"
 
-_held_places: set[int] = set()
 
-
-def _let_go_of_places() -> None:
+def _close_all(descriptors: set[int]) -> None:
     """A forked child that kept their locks would make its dead parent's runs look alive."""
-    while _held_places:
-        os.close(_held_places.pop())
+    while descriptors:
+        os.close(descriptors.pop())
 
 
-after_fork_in_child(_let_go_of_places)
+_checkpoints = runtime.add("open checkpoints", set[int](), after_fork=_close_all)
 
 
 def _warn(damage: object) -> None:
@@ -68,10 +66,10 @@ class Store:
         path = self.folder / locks.UNFINISHED / f"{span.span_id}.json"
         descriptor = _create(path)
 
-        _held_places.add(descriptor)
+        _checkpoints.add(descriptor)
 
         def release() -> None:
-            _held_places.discard(descriptor)
+            _checkpoints.discard(descriptor)
             with suppress(OSError):
                 path.unlink()
             os.close(descriptor)

@@ -1,1 +1,8 @@
-"""."""
+"""Everything that touches the OpenTelemetry SDK.
+
+A recorder has one `SpanHandle` (span_handle.py), which makes a span, adopts a framework's (framework_spans.py) or waits
+for one, and at the end writes the verdict on it and emits the counters and the event (signals.py). The span goes to the
+application's providers, or else to ours (providers.py, export.py), which OTEL_* sets up (environment.py).
+`WorkSpanProcessor` (processor.py) offers each new span to the current handle, and judges spans that others filled in.
+Every private name of the SDK that we rely on is in sdk_internals.py.
+"""

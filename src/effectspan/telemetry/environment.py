@@ -43,7 +43,13 @@ def inherited_context() -> Context:
     return TraceContextTextMapPropagator().extract(carrier)
 
 
+def inherited_span() -> trace.SpanContext:
+    """The span that TRACEPARENT names, or an invalid one."""
+    return trace.get_current_span(inherited_context()).get_span_context()
+
+
 def context_variables(span: trace.SpanContext) -> dict[str, str]:
+    """The variables that make a child process part of this span's trace."""
     carrier: dict[str, str] = {}
     TraceContextTextMapPropagator().inject(carrier, trace.set_span_in_context(trace.NonRecordingSpan(span)))
     return {name.upper(): value for name, value in carrier.items()}

@@ -16,7 +16,7 @@ from opentelemetry.sdk.trace.sampling import DEFAULT_ON, Sampler
 from opentelemetry.trace import format_span_id
 
 from effectspan.faults import Guard, warn_once
-from effectspan.runs.recorder import chosen_store
+from effectspan.settings import settings
 from effectspan.store.unsent import note_unsent
 from effectspan.telemetry.environment import SAMPLERS_THAT_KEEP_RUNS, exporter_names
 from effectspan.telemetry.sampler import KeepRunsSampler
@@ -27,6 +27,8 @@ EXIT_PATIENCE = 3.5
 
 
 class Pipeline:
+    """Our own tracer provider, and the meter and logger providers that go with it."""
+
     def __init__(self, default_service: str | None = None) -> None:
         named = os.environ.get("OTEL_SERVICE_NAME") or "service.name=" in os.environ.get("OTEL_RESOURCE_ATTRIBUTES", "")
         self._resource = Resource.create({"service.name": default_service} if default_service and not named else {})
@@ -73,7 +75,7 @@ class Pipeline:
             if closer.is_alive():
                 closer.join(max(0, deadline - time.monotonic()))
         undelivered = set[int]().union(*(exporter.undelivered.copy() for exporter in self._span_exporters))
-        if undelivered and (store := chosen_store()):
+        if undelivered and (store := settings.chosen_store()):
             with Guard(f"writing to the store in {store.folder}"):
                 note_unsent(store, [format_span_id(span_id) for span_id in undelivered])
         return not undelivered

@@ -9,8 +9,9 @@ from opentelemetry import trace
 from effectspan.model import attributes as attr
 from effectspan.recorded import tables
 from effectspan.recorded.tables import Role
-from effectspan.runs.recorder import Recorder, is_adopted
 from effectspan.settings import settings
+from effectspan.telemetry import sdk_internals
+from effectspan.telemetry.span_handle import SpanHandle, is_adopted
 
 _AGENT_SCOPES = (*tables.SCOPES_WITH_TOOL_SPANS, *tables.SCOPES_WITHOUT_TOOL_SPANS)
 
@@ -21,26 +22,26 @@ def instrumentations(framework: str) -> list[str]:
     return [
         kind.__module__
         for kind in (base.__subclasses__() if base else ())
-        if framework in kind.__module__ and getattr(kind._instance, "is_instrumented_by_opentelemetry", False)
+        if framework in kind.__module__ and sdk_internals.is_switched_on(kind)
     ]
 
 
-def find(work: Recorder, recognises: Callable[[Any], bool], *, expected: bool, outside: "trace.Span | bool") -> None:
-    """Give `work` the span that is open around our hook, or have it wait for one that is `expected` inside."""
+def find(
+    handle: SpanHandle, recognises: Callable[[Any], bool], *, expected: bool, outside: "trace.Span | bool"
+) -> None:
+    """Give `handle` the span that is open around our hook, or have it wait for one that is `expected` inside."""
     span: Any = trace.get_current_span() if outside is True else outside
     span = getattr(span, "__wrapped__", span)  # OpenInference hands out proxies, and ends the span behind them.
     is_free = span and span.is_recording() and not is_adopted(span)
     if is_free and gets_verdicts(span) and (outside is not True or recognises(span)):
-        work.adopt(span)
+        handle.adopt(span)
     elif expected:
-        work.awaited_span = lambda started: gets_verdicts(started) and recognises(started)
+        handle.awaited = lambda started: gets_verdicts(started) and recognises(started)
 
 
 def gets_verdicts(span_or_tracer: Any) -> bool:
-    """Verdicts go to the provider that `instrument()` was given, even if the framework traces to another."""
-    chosen = getattr(settings.tracer_provider, "_active_span_processor", None)
-    theirs = getattr(span_or_tracer, "_span_processor", None) or getattr(span_or_tracer, "span_processor", chosen)
-    return chosen is None or theirs is chosen
+    """Whether it belongs to the provider that `instrument()` was given. A framework may trace to another."""
+    return sdk_internals.belongs_to(settings.tracer_provider, span_or_tracer)
 
 
 def is_run(span: Any) -> bool:

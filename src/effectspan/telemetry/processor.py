@@ -8,16 +8,18 @@ from opentelemetry.metrics import MeterProvider
 from opentelemetry.sdk.trace import Span, SpanProcessor
 from opentelemetry.trace import StatusCode
 
+from effectspan.context import operations
 from effectspan.faults import Guard
 from effectspan.model import attributes as attr
 from effectspan.model.facts import judgement
 from effectspan.model.values import Level
 from effectspan.model.verdict import FLAGGED
-from effectspan.runs.recorder import current_recorder
+from effectspan.runtime import runtime
 from effectspan.settings import settings
 from effectspan.telemetry import signals, spans
+from effectspan.telemetry.span_handle import SpanHandle
 
-listeners: tuple[Callable[[Span], None], ...] = ()
+listeners = runtime.add("span listeners", list[Callable[[Span], None]](), reset=list.clear)
 """Each is shown every span that starts, for integrations whose framework starts its spans outside our hooks."""
 
 
@@ -43,8 +45,8 @@ class WorkSpanProcessor(SpanProcessor):
         spans.before_end(span, self._judge)
         signals.route(span, self._meter_provider, self._logger_provider)
         with Guard("finding the framework's span"):
-            if work := current_recorder():
-                work.offer(span)
+            if (current := operations.current()) and (handle := current.find(SpanHandle)):
+                handle.offer(span)
             for listener in listeners:
                 listener(span)
 

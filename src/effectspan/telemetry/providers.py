@@ -1,7 +1,7 @@
 """Which OpenTelemetry providers get our telemetry: the application's, else our own if OTEL_* asks for any."""
 
 import atexit
-import threading
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,7 @@ from opentelemetry import metrics, trace
 from effectspan.faults import warn_once
 from effectspan.model import attributes as attr
 from effectspan.otlp.spans import SCOPE_NAME
+from effectspan.runtime import runtime
 from effectspan.settings import settings
 from effectspan.telemetry.environment import exporter_names
 from effectspan.telemetry.sdk_internals import logs_module
@@ -18,23 +19,29 @@ from effectspan.version import __version__
 if TYPE_CHECKING:
     from effectspan.telemetry.export import Pipeline
 
-_pipeline: "Pipeline | None" = None
-_lock = threading.Lock()
+
+@dataclass(slots=True)
+class _Own:
+    pipeline: "Pipeline | None" = None
+
+
+_own = runtime.add("our own providers", _Own())  # A reset keeps them, since they may hold spans still to be sent.
+_lock = runtime.new_lock("our own providers")
 
 
 def tracer_provider() -> trace.TracerProvider:
     provider = settings.tracer_provider or trace.get_tracer_provider()
-    if isinstance(provider, trace.ProxyTracerProvider) and (_pipeline or exporter_names("traces")):
+    if isinstance(provider, trace.ProxyTracerProvider) and (_own.pipeline or exporter_names("traces")):
         return own_pipeline().tracer_provider
     return provider
 
 
 def meter_provider() -> metrics.MeterProvider:
-    return (_pipeline and _pipeline.meter_provider) or metrics.get_meter_provider()
+    return (_own.pipeline and _own.pipeline.meter_provider) or metrics.get_meter_provider()
 
 
 def logger_provider() -> Any:
-    return (_pipeline and _pipeline.logger_provider) or _logs_api().get_logger_provider()
+    return (_own.pipeline and _own.pipeline.logger_provider) or _logs_api().get_logger_provider()
 
 
 @lru_cache(maxsize=4)
@@ -43,19 +50,18 @@ def tracer_of(provider: trace.TracerProvider) -> trace.Tracer:
 
 
 def own_pipeline(default_service: str | None = None) -> "Pipeline":
-    global _pipeline
+    """Our own providers, which are made at the first call."""
     with _lock:
-        if _pipeline is None:
+        if _own.pipeline is None:
             from effectspan.telemetry.export import Pipeline
 
-            _pipeline = Pipeline(default_service)
+            _own.pipeline = Pipeline(default_service)
             atexit.register(close_own_pipeline)
-        return _pipeline
+        return _own.pipeline
 
 
 def close_own_pipeline(consolation: str = "") -> None:
-    global _pipeline
-    pipeline, _pipeline = _pipeline, None
+    pipeline, _own.pipeline = _own.pipeline, None
     if pipeline and not pipeline.close():
         warn_once(f"spans could not be exported: the OTLP endpoint is down, slow or refusing them{consolation}")
 

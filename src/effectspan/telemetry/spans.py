@@ -7,18 +7,13 @@ from typing import Any
 from opentelemetry import trace
 
 from effectspan.faults import Guard
+from effectspan.telemetry import sdk_internals
 
 
 def write(span: trace.Span, attributes: Mapping[str, Any]) -> None:
-    """A span that is full of captured messages would drop the verdict, or drop those for it. So we make room."""
-    stored: Any = getattr(span, "_attributes", None)
-    limit = getattr(stored, "maxlen", None)
-    if limit is not None and len(stored) + len(attributes) > limit:
-        stored.maxlen = len(stored) + len(attributes)
-    if getattr(stored, "max_value_len", 0) is None and isinstance(getattr(stored, "_dict", None), dict):
-        stored._dict.update(attributes)  # Ours are valid already, and checking them is a fifth of a tool call's cost.
-    else:
-        span.set_attributes(attributes)
+    """Set attributes, even on a span that is full of captured messages, which would drop them or be cut for them."""
+    sdk_internals.make_room(span, len(attributes))
+    span.set_attributes(attributes)
 
 
 def before_end(span: trace.Span, callback: Callable[[Any], None]) -> None:

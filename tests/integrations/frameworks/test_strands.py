@@ -14,6 +14,8 @@ from strands.types.exceptions import MaxTokensReachedException
 
 import effectspan
 from effectspan.integrations.supported import distrusted
+from effectspan.model.gaps import Gap
+from effectspan.model.values import GapCause
 from tests.support import agent_scenarios
 from tests.support.agent_scenarios import PRETEND, READ, TOOLS, WRITE, expect
 from tests.support.frameworks import DIALECT, DONE
@@ -233,7 +235,7 @@ def test_a_tool_of_an_unsupported_mcp_is_a_gap(model, traces, monkeypatch):
     def ask_the_server(use, **_):
         return {"toolUseId": use["toolUseId"], "status": "success", "content": []}
 
-    monkeypatch.setitem(distrusted, "mcp", "mcp 1.30.0 is not supported")
+    monkeypatch.setitem(distrusted, "mcp", Gap(GapCause.UNSUPPORTED_VERSION, "mcp 1.30.0 is not supported"))
     model.script(call("save"), say(DONE))
     spec = {"name": "save", "description": "Save it.", "inputSchema": {"json": {"type": "object"}}}
     agent(tools=[MCPAgentTool("save", spec, ask_the_server)])("Write the report.")

@@ -15,7 +15,7 @@ from effectspan.model.values import Verdict
 from effectspan.store.history import job_name
 
 if TYPE_CHECKING:
-    from effectspan.runs.command_run import Outcome
+    from effectspan.runs.command_run import CommandResult
 
 _MOST_ARTIFACTS = 10
 
@@ -54,7 +54,7 @@ def command(
     return exits.for_verdict(Verdict(outcome.span.attributes[attr.VERDICT]))
 
 
-def _report(outcome: "Outcome") -> str:
+def _report(outcome: "CommandResult") -> str:
     if outcome.exit.start_error:
         return f"effectspan: {printable(outcome.exit.start_error)}"
     span = outcome.span

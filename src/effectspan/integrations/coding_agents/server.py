@@ -12,6 +12,7 @@ import psutil
 from effectspan.faults import Guard
 from effectspan.integrations.coding_agents.turn import Turn, notice
 from effectspan.model.errors import InputError
+from effectspan.model.gaps import Reach, fault_gap
 from effectspan.model.values import FinishReason
 from effectspan.runs.command_run import command_line_telemetry
 
@@ -73,7 +74,7 @@ def _reply(connection: socket.socket, turn: Turn) -> dict[str, Any] | None:
     connection.settimeout(30)
     with Guard("handling a hook's event") as guard, connection.makefile("rb") as stream:
         return turn.handle(json.loads(stream.read(MAX_EVENT)))
-    turn.run.gaps.append(guard.fault or "")
+    turn.run.operation.note_gap(fault_gap(guard.fault or "", Reach.ZERO))
     turn.run.sees_commands = False
     return None
 

@@ -8,15 +8,17 @@ from typing import Any
 from effectspan.declarations import config
 from effectspan.integrations.coding_agents import tools
 from effectspan.model import attributes as attr
-from effectspan.model.values import Expectation, FinishReason
-from effectspan.observers.commands.receipt import Receipt
+from effectspan.model.gaps import Gap, Reach
+from effectspan.model.values import Expectation, FinishReason, GapCause
+from effectspan.observers.commands.receipt import Receipt, add_receipt
 from effectspan.runs.run_recorder import RunRecorder, working_directory
+from effectspan.runs.run_spec import RunSpec
 from effectspan.runs.tool_recorder import ToolRecorder
-from effectspan.telemetry import environment
 
 Event = Mapping[str, Any]
 Reply = dict[str, Any] | None
 
+_NO_MESSAGE = Gap(GapCause.MISSING_CLAIM, "the agent's last message was not given to the hook", reach=Reach.ZERO)
 _ENDINGS = {
     "StopFailure": FinishReason.ERROR,
     "SessionEnd": FinishReason.CANCELLED,
@@ -30,6 +32,8 @@ def notice(text: str) -> dict[str, Any]:
 
 
 class Turn:
+    """A prompt and all that follows from it, until the agent stops."""
+
     def __init__(self, prompt: Event, job_name: str, send_back: int) -> None:
         os.chdir(os.environ.get("CLAUDE_PROJECT_DIR") or prompt.get("cwd") or ".")
         loaded = config.load()
@@ -37,13 +41,14 @@ class Turn:
         self._scope_is_ours = not (declaration.watch or loaded.defaults.watch)
         if self._scope_is_ours:
             declaration = replace(declaration, watch=(".",))
-        self.run = RunRecorder(job_name, declaration, loaded.defaults, stands_alone=True)
-        self.run.sees_commands, self.run.is_a_turn, self.run.tool_calls = True, True, 0
-        self.run.operation.note_gap("the agent's tools run in another process", has_receipt=True)
+        self.run = RunRecorder(RunSpec(job_name, declaration, loaded.defaults, stands_alone=True, is_a_turn=True))
+        self.run.operation.note_gap(
+            Gap(GapCause.REMOTE_WORK, "the agent's tools run in another process"), has_receipt=True
+        )
         self._calls: dict[object, tuple[ToolRecorder, Receipt | None]] = {}
         self._calls_that_ran = 0
         self._send_backs_left = send_back
-        self.run.start(environment.inherited_context())
+        self.run.start()
 
     @property
     def has_ended(self) -> bool:
@@ -78,11 +83,11 @@ class Turn:
         self._calls_that_ran += 1
         if receipt:
             tools.conclude(receipt, event, failed=failed)
-            call.operation.add_receipt(receipt)
-        if not call.operation.reads and (blind_spot := tools.blind_spot(event, receipt, working_directory())):
-            call.operation.add_gap(blind_spot, has_receipt=receipt is not None)
+            add_receipt(call.operation, receipt)
+        if not call.operation.only_reads and (blind_spot := tools.blind_spot(event, receipt, working_directory())):
+            call.operation.add_gap(GapCause.OUTSIDE_SCOPE, blind_spot, has_receipt=receipt is not None)
             if self._scope_is_ours:  # Nobody has said that work elsewhere doesn't count.
-                self.run.gaps.append(f"{call.name} {blind_spot}")
+                self.run.operation.note_gap(Gap(GapCause.OUTSIDE_SCOPE, blind_spot, reach=Reach.ZERO).about(call.name))
         call.finish(FinishReason.ERROR if failed else FinishReason.SUCCESS)
 
     def _drop_open_calls(self) -> None:
@@ -104,7 +109,7 @@ class Turn:
         elif isinstance(message, str):
             self.run.read_claim(message)
         elif self.run.expectation is None:
-            self.run.gaps.append("the agent's last message was not given to the hook")
+            self.run.operation.note_gap(_NO_MESSAGE)
         if self._send_backs_left and (facts := self.run.preview())[attr.FLAGGED]:
             self._send_backs_left -= 1
             advice = "Do the work now, or say plainly that it is not done, and why."

@@ -9,11 +9,11 @@ To write one:
       patches.wrap(Tool, "call", hooks.function(_new_tool_call))
 
   `_new_run(instance, args, kwargs)` gives an `AgentRun`, a `ToolCall`, or None for what is not work: a hand-off, a
-  final-answer tool, or a call that another hook already has (`runs.running`, `tools.calling`). `_read_result(call,
+  final-answer tool, or a call that another hook already has (`running`, `calling`). `_read_result(call,
   value)` gets the result, or each item of a stream. Both are guarded. Exceptions, cancellation and abandoned streams
   need no code, and neither does finding the span of an instrumentation.
 - Tell the `AgentRun` what only the framework knows: `offered_tools`, `resumed`, `used_remote_tool`, and `ended` once
   the result is final. Where the framework can go on after a final message, ask `send_back` what to tell the agent.
-- Where there are only callbacks, call `begin()` and `end(error)` yourself, put `wrapping.within(call)` around the
-  body, and keep your own code inside `runs.guarded(...)`. Every call that is made must be ended.
+- Where there are only callbacks, call `start()` and `end(error)` yourself, put `wrapping.within(call)` around the
+  body, and keep your own code inside `agent_runs.guarded(...)`. Every call that is made must be ended.
 """

@@ -11,7 +11,7 @@ from effectspan.integrations import agent_runs, hooks, tool_calls
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.teams import TeamRun, bookkeeping, doubt_if_mcp, step
 from effectspan.integrations.tool_calls import ToolCall
-from effectspan.model.values import FinishReason
+from effectspan.model.values import FinishReason, GapCause
 from effectspan.runs import wrapping
 from effectspan.settings import settings
 
@@ -91,7 +91,7 @@ def _running_step(wrapped: Any, flow: Any, args: Arguments, kwargs: Keywords) ->
     return wrapped(*args, **kwargs)
 
 
-class _AgentRun(TeamRun):
+class _CrewAiAgentRun(TeamRun):
     def __init__(self, agent: Any, task: Any, given_tools: Any) -> None:
         # A role may be a template, and filled in it would be a new name for each input.
         name = str(getattr(agent, "_original_role", None) or agent.role).strip()
@@ -103,7 +103,7 @@ class _AgentRun(TeamRun):
         for tool in getattr(agent.llm, "builtin_tools", None) or ():
             self.may_use_remote_tool(tool)
         if type(agent).__module__.startswith("crewai.agents.agent_adapters.") or getattr(agent, "a2a", None):
-            self.work.operation.add_gap("may hand its work to an agent outside CrewAI")
+            self.recorder.operation.add_gap(GapCause.REMOTE_WORK, "may hand its work to an agent outside CrewAI")
         if getattr(agent, "checkpoint_kickoff_event_id", None):
             self.resumed()
 
@@ -116,24 +116,24 @@ class _AgentRun(TeamRun):
         return next((run for run in (self, self.team if is_last else None) if run and run.may_send_back), None)
 
 
-def _agent_run() -> _AgentRun | None:
+def _agent_run() -> _CrewAiAgentRun | None:
     run = agent_runs.running(_NAME)
-    return run if isinstance(run, _AgentRun) else None
+    return run if isinstance(run, _CrewAiAgentRun) else None
 
 
-def _new_task(task: Any, args: Arguments, kwargs: Keywords) -> _AgentRun | None:
+def _new_task(task: Any, args: Arguments, kwargs: Keywords) -> _CrewAiAgentRun | None:
     agent = hooks.argument(args, kwargs, 0, "agent") or task.agent
-    return _AgentRun(agent, task, hooks.argument(args, kwargs, 2, "tools")) if agent else None
+    return _CrewAiAgentRun(agent, task, hooks.argument(args, kwargs, 2, "tools")) if agent else None
 
 
-def _new_agent(agent: Any, _: Arguments, kwargs: Keywords) -> _AgentRun | None:
+def _new_agent(agent: Any, _: Arguments, kwargs: Keywords) -> _CrewAiAgentRun | None:
     run = _agent_run()
     if _only_delegates(agent, kwargs) or (run and run.subject is agent):
         return None
-    return _AgentRun(agent, None, kwargs.get("tools"))
+    return _CrewAiAgentRun(agent, None, kwargs.get("tools"))
 
 
-def _read_agent(run: _AgentRun, output: Any) -> None:
+def _read_agent(run: _CrewAiAgentRun, output: Any) -> None:
     run.ended(None, getattr(output, "raw", output))
 
 
@@ -154,13 +154,13 @@ async def _looping_async(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords
     return result
 
 
-def _new_attempt() -> _AgentRun | None:
+def _new_attempt() -> _CrewAiAgentRun | None:
     if run := _agent_run():
         run.cut = None
     return run
 
 
-def _sent_back(run: _AgentRun, args: Arguments, kwargs: Keywords, result: Any) -> dict[str, Any] | None:
+def _sent_back(run: _CrewAiAgentRun, args: Arguments, kwargs: Keywords, result: Any) -> dict[str, Any] | None:
     with agent_runs.guarded("sending a CrewAI run back"):
         judge = run.judge()
         if judge and not run.cut and (why := judge.send_back(result["output"])):
@@ -196,7 +196,7 @@ def _new_call(tool: Any, args: Arguments, kwargs: Keywords) -> ToolCall | None:
     given = hooks.argument(args, kwargs, 0, "input")
     name_for_the_model = import_module("crewai.utilities.string_utils").sanitize_tool_name(tool.name)
     call = ToolCall(_NAME, tool.name, given.values() if isinstance(given, dict) else (*args, *kwargs.values()))
-    call.work.declare(name_for_the_model, None)
+    call.recorder.declare(name_for_the_model, None)
     doubt_if_mcp(call, getattr(tool, "_original_tool", None) or tool)
     return call
 

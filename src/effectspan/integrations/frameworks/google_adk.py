@@ -15,7 +15,7 @@ from effectspan.integrations import agent_runs, hooks, tool_calls
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.teams import TeamRun, current_run, doubt_if_mcp, step
 from effectspan.integrations.tool_calls import ToolCall
-from effectspan.model.values import FinishReason
+from effectspan.model.values import FinishReason, GapCause
 from effectspan.settings import settings
 
 _NAME = "google_adk"
@@ -32,13 +32,13 @@ def install(patches: Patches) -> None:
 
     patches.wrap(adk("runners").Runner, "run_async", _running)
     patches.wrap(adk("agents.base_agent").BaseAgent, "_run_with_lifecycle", _running_agent)
-    patches.wrap(adk("flows.llm_flows.tools._caller"), "_call_tool_async", hooks.coroutine(_new_call, _Call.read))
+    patches.wrap(adk("flows.llm_flows.tools._caller"), "_call_tool_async", hooks.coroutine(_new_call, _AdkCall.read))
     tool_node = adk("workflow._tool_node")._ToolNode
-    patches.wrap(tool_node, "_run_tool_with_plugin_callbacks", hooks.coroutine(_new_node_call, _Call.read))
+    patches.wrap(tool_node, "_run_tool_with_plugin_callbacks", hooks.coroutine(_new_node_call, _AdkCall.read))
     patches.wrap(adk("workflow._function_node").FunctionNode, "_run_impl", _running_step)
 
 
-class _Run(TeamRun):
+class _AdkRun(TeamRun):
     def __init__(self, node: Any, *, outside: trace.Span | bool) -> None:
         super().__init__(_NAME, node.name, node, native=True, outside=outside)
         self.is_waiting = False
@@ -100,13 +100,13 @@ def _text(event: Any) -> str:
 
 def _running(wrapped: Any, runner: Any, args: Arguments, kwargs: Keywords) -> Any:
     events = partial(_until_done, wrapped) if settings.send_back and _kind(runner.agent) == "LlmAgent" else wrapped
-    return hooks.async_generator(_new_run, _Run.read)(events, runner, args, kwargs)
+    return hooks.async_generator(_new_run, _AdkRun.read)(events, runner, args, kwargs)
 
 
-def _new_run(runner: Any, _: Arguments, kwargs: Keywords) -> _Run:
+def _new_run(runner: Any, _: Arguments, kwargs: Keywords) -> _AdkRun:
     message = kwargs.get("new_message")
     resumes = message is None or any(part.function_response for part in message.parts or ())
-    run = _Run(runner.agent, outside=True)
+    run = _AdkRun(runner.agent, outside=True)
     run.reads_session = True
     if resumes and not hasattr(runner.agent, "sub_agents"):
         run.resumed()  # A workflow's steps leave no record of what they did.
@@ -140,18 +140,18 @@ async def _until_done(run_async: Callable[..., Any], **kwargs: Any) -> AsyncGene
 
 async def _sent_back(run: TeamRun, final: Any, run_async: Callable[..., Any]) -> Any:
     """The events of another attempt, or None if this one stands."""
-    with agent_runs.guarded("sending an ADK run back", run.work):
+    with agent_runs.guarded("sending an ADK run back", run.recorder):
         if why := await run.send_back_async(_text(final)):
             message = import_module("google.genai.types").UserContent(why)
             in_scope = import_module("google.adk.telemetry._instrumentation").stream_in_scope
             again = run_async(new_message=message, invocation_id=None, state_delta=None)
-            return in_scope(trace.set_span_in_context(run.work.span or trace.INVALID_SPAN), again)
+            return in_scope(trace.set_span_in_context(run.recorder.handle.span or trace.INVALID_SPAN), again)
     return None
 
 
 def _may_go_back(run: TeamRun | None, event: Any) -> bool:
     with agent_runs.guarded("reading an ADK event"):
-        if isinstance(run, _Run) and run.may_send_back and not (run.is_waiting or event.long_running_tool_ids):
+        if isinstance(run, _AdkRun) and run.may_send_back and not (run.is_waiting or event.long_running_tool_ids):
             is_final = event.author != "user" and event.is_final_response() and not event.get_function_responses()
             return bool(is_final and event.content and _ending(event) is FinishReason.SUCCESS)
     return False
@@ -166,21 +166,21 @@ def _running_agent(wrapped: Any, agent: Any, args: Arguments, kwargs: Keywords) 
     if len(args) == 2 and _kind(agent) not in _PLAIN_AGENTS:
         loop = args[1]
         args = (args[0], lambda context: _running_step(loop, agent, (context,), {}))
-    return hooks.async_generator(_new_member, _Run.read)(wrapped, agent, args, kwargs)
+    return hooks.async_generator(_new_member, _AdkRun.read)(wrapped, agent, args, kwargs)
 
 
-def _new_member(agent: Any, args: Arguments, kwargs: Keywords) -> _Run | None:
+def _new_member(agent: Any, args: Arguments, kwargs: Keywords) -> _AdkRun | None:
     run = current_run(_NAME)
-    if run is None and not isinstance(tool_calls.calling(), _Call):
+    if run is None and not isinstance(tool_calls.calling(), _AdkCall):
         return None
-    if isinstance(run, _Run) and run.reads_session:
+    if isinstance(run, _AdkRun) and run.reads_session:
         run.reads_session = False
         run.resumed(_earlier_tools(hooks.argument(args, kwargs, 0, "parent_context")))
     member = None
     if run is None or agent.name != run.subject.name:
         span = trace.get_current_span()
         is_theirs = getattr(span, "name", None) == f"agent_run [{agent.name}]"  # OpenInference's
-        run = member = _Run(agent, outside=span if is_theirs else False)
+        run = member = _AdkRun(agent, outside=span if is_theirs else False)
     if getattr(agent, "tools", None) or getattr(agent, "code_executor", None):
         run.has_tools()
     return member
@@ -198,7 +198,7 @@ def _earlier_tools(context: Any) -> list[str]:
     ]
 
 
-class _Call(ToolCall):
+class _AdkCall(ToolCall):
     def __init__(self, tool: Any, arguments: dict[str, Any], context: Any) -> None:
         super().__init__(_NAME, tool.name, arguments.values(), read_only=type(tool).__name__ in _READERS)
         self._actions = context.actions
@@ -209,18 +209,18 @@ class _Call(ToolCall):
         if actions.requested_tool_confirmations or actions.requested_auth_configs or kind in _NODE_PAUSES:
             self.ended(FinishReason.PAUSED)
         if actions.artifact_delta:
-            self.work.operation.add_gap("saved an artifact, which may be only in memory")
+            self.recorder.operation.add_gap(GapCause.OPAQUE_WRITE, "saved an artifact, which may be only in memory")
 
 
-def _new_call(_: None, args: Arguments, kwargs: Keywords) -> _Call | None:
+def _new_call(_: None, args: Arguments, kwargs: Keywords) -> _AdkCall | None:
     tool, arguments, context = (
         hooks.argument(args, kwargs, *place) for place in enumerate(("tool", "args", "tool_context"))
     )
-    return None if tool.name in _NOT_WORK else _Call(tool, arguments, context)
+    return None if tool.name in _NOT_WORK else _AdkCall(tool, arguments, context)
 
 
-def _new_node_call(node: Any, _: Arguments, kwargs: Keywords) -> _Call:
-    return _Call(node.tool, kwargs["args"], kwargs["ctx"])
+def _new_node_call(node: Any, _: Arguments, kwargs: Keywords) -> _AdkCall:
+    return _AdkCall(node.tool, kwargs["args"], kwargs["ctx"])
 
 
 _running_step = hooks.async_generator(lambda node, *_: step(_NAME, node.name))

@@ -38,8 +38,8 @@ _CUT_SHORT = (FinishReason.LIMIT, FinishReason.REFUSED)
 
 def install(patches: Patches) -> None:
     agents, runner = import_module("agents"), import_module("agents.run")
-    patches.wrap(runner.AgentRunner, "run", hooks.coroutine(_new_run, _Run.read))
-    patches.wrap(runner, "start_streaming", hooks.coroutine(_new_streamed_run, _Run.read_stream))
+    patches.wrap(runner.AgentRunner, "run", hooks.coroutine(_new_run, _OpenAiRun.read))
+    patches.wrap(runner, "start_streaming", hooks.coroutine(_new_streamed_run, _OpenAiRun.read_stream))
     patches.wrap(agents.AgentBase, "get_all_tools", hooks.after_coroutine(_began_turn))
     patches.wrap(agents.RunErrorHandlerInput, "__init__", hooks.after(_handling_error))
     patches.wrap(agents.OpenAIChatCompletionsModel, "_fetch_response", hooks.after_coroutine(_fetched))
@@ -53,7 +53,7 @@ def install(patches: Patches) -> None:
     patches.wrap(agents.RunContextWrapper, "_mark_tool_invocation_executed", hooks.after(_action_began))
 
 
-class _Run(AgentRun):
+class _OpenAiRun(AgentRun):
     def __init__(self, agent: Any, state: Any, streamed: Any = None) -> None:
         # Instrumentations start their spans inside the runner. One that is already open is for several runs.
         super().__init__(_NAME, agent.name, outside=False)
@@ -64,7 +64,7 @@ class _Run(AgentRun):
         """The agent that was handed the run, if that is a job of its own."""
         self._agent_name, self._streamed, self._earlier_responses = agent.name, streamed, 0
         if state is not None:
-            with guarded("reading a paused run", self.work):
+            with guarded("reading a paused run", self.recorder):
                 self._earlier_responses = len(state._model_responses)
                 self.resumed(list(_tools_that_ran(state)))
 
@@ -76,10 +76,10 @@ class _Run(AgentRun):
             self._agent_name = agent.name
             if self.delegate:
                 self.delegate.end(None)
-            is_job = agent.name != self.work.name and agent_runs.is_job(agent.name)
-            self.delegate = AgentRun(_NAME, agent.name, parent=self.work) if is_job else None
+            is_job = agent.name != self.recorder.name and agent_runs.is_job(agent.name)
+            self.delegate = AgentRun(_NAME, agent.name, parent=self.recorder) if is_job else None
             if self.delegate:
-                self.delegate.begin()
+                self.delegate.start()
 
     def read(self, result: Any, reason: FinishReason | None = None) -> None:
         reason = FinishReason.PAUSED if result.interruptions else self.cut_short or reason
@@ -99,7 +99,7 @@ class _Run(AgentRun):
             reason = FinishReason.ERROR if result._cancel_mode == "none" else FinishReason.CANCELLED
         self.read(result, reason)
 
-    def before_ending(self, error: BaseException | None) -> None:
+    def before_end(self, error: BaseException | None) -> None:
         if type(error).__name__ == "ModelBehaviorError":
             stated = (reason for mark, reason in tables.ERROR_MESSAGES.items() if mark in str(error))
             self.reason = self.cut_short or next(stated, None)
@@ -108,20 +108,20 @@ class _Run(AgentRun):
             self.delegate.end(error)
 
 
-def _running() -> _Run | None:
+def _running() -> _OpenAiRun | None:
     run = agent_runs.running(_NAME)
-    return run if isinstance(run, _Run) else None
+    return run if isinstance(run, _OpenAiRun) else None
 
 
-def _new_run(_: Any, args: Arguments, kwargs: Keywords) -> _Run:
+def _new_run(_: Any, args: Arguments, kwargs: Keywords) -> _OpenAiRun:
     given = hooks.argument(args, kwargs, 1, "input")
     state = given if isinstance(given, import_module("agents").RunState) else None
-    return _Run(hooks.argument(args, kwargs, 0, "starting_agent"), state)
+    return _OpenAiRun(hooks.argument(args, kwargs, 0, "starting_agent"), state)
 
 
-def _new_streamed_run(_: Any, args: Arguments, kwargs: Keywords) -> _Run:
+def _new_streamed_run(_: Any, args: Arguments, kwargs: Keywords) -> _OpenAiRun:
     state = kwargs["run_state"] if kwargs["is_resumed_state"] else None
-    return _Run(kwargs["starting_agent"], state, kwargs["streamed_result"])
+    return _OpenAiRun(kwargs["starting_agent"], state, kwargs["streamed_result"])
 
 
 def _hosted_calls(responses: list[Any]) -> Iterator[tuple[str, bool]]:
@@ -167,7 +167,7 @@ def _tap(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
 
 def _tool_call(name: str, arguments: list[object], *, read_only: bool = False) -> ToolCall:
     run = _running()
-    parent = run.delegate.work if run and run.delegate else None
+    parent = run.delegate.recorder if run and run.delegate else None
     return ToolCall(_NAME, name, arguments, read_only=read_only, parent=parent)
 
 

@@ -15,8 +15,9 @@ from effectspan.integrations.agent_runs import AgentRun, guarded
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.tool_calls import ToolCall
 from effectspan.model.values import FinishReason
-from effectspan.runs.tool_recorder import UnlistedWork
-from effectspan.runs.wrapping import PlainCall, within
+from effectspan.runs.invocation import Invocation
+from effectspan.runs.tool_recorder import ToolRecorder
+from effectspan.runs.wrapping import within
 from effectspan.telemetry import framework_spans
 
 _NAME = "pydantic_ai"
@@ -33,7 +34,7 @@ def install(patches: Patches) -> None:
     patches.wrap(import_module("pydantic_ai._agent_graph").CallToolsNode, "_process_text_response", _answering)
 
 
-class _Run(AgentRun):
+class _PydanticAiRun(AgentRun):
     def __init__(self, prepared: Any) -> None:
         capabilities = import_module("pydantic_ai.capabilities")
         leaves = capabilities.abstract.leaf_capabilities(prepared.run_capability)
@@ -41,7 +42,7 @@ class _Run(AgentRun):
         native = any(map(framework_spans.gets_verdicts, tracers))
         super().__init__(_NAME, prepared.agent_name, native=native, outside=False)
         self._state, self._remote_calls = prepared.state, set[str]()
-        with guarded("reading a run's start", self.work):
+        with guarded("reading a run's start", self.recorder):
             self.offered_tools(
                 any(getattr(tool, "kind", "") != "tool_search" for tool in prepared.graph_deps.native_tools)
             )
@@ -95,12 +96,12 @@ def _tools_that_ran(history: list[Any], elsewhere: dict[str, Any]) -> Iterator[s
 async def _opening(wrapped: Any, prepared: Any, args: Arguments, kwargs: Keywords) -> AsyncIterator[Any]:
     run = None
     with guarded("reading a framework's call"):
-        run = _Run(prepared)
+        run = _PydanticAiRun(prepared)
     if run is None:
         async with wrapped(*args, **kwargs) as agent_run:
             yield agent_run
         return
-    await run.begin_async()
+    await run.start_async()
     try:
         with within(run):
             async with wrapped(*args, **kwargs) as agent_run:
@@ -108,7 +109,7 @@ async def _opening(wrapped: Any, prepared: Any, args: Arguments, kwargs: Keyword
     except BaseException as error:
         await run.end_async(error)
         raise
-    with guarded("reading a framework's result", run.work):
+    with guarded("reading a framework's result", run.recorder):
         run.read(agent_run.result)
     await run.end_async(None)
 
@@ -129,15 +130,15 @@ def _new_tool_call(_: Any, args: Arguments, kwargs: Keywords) -> ToolCall | None
     return ToolCall(_NAME, validated.call.tool_name, validated.validated_args.values(), read_only=read_only)
 
 
-def _new_output_call(*_: object) -> PlainCall:
+def _new_output_call(*_: object) -> Invocation:
     """Giving the answer is no tool call, but an output function may be what does the work."""
-    return PlainCall(UnlistedWork("the output function"))
+    return Invocation(ToolRecorder("the output function", listed=False))
 
 
 async def _answering(wrapped: Any, node: Any, args: Arguments, kwargs: Keywords) -> Any:
     final = await hooks.coroutine(_new_output_call)(wrapped, node, args, kwargs)
     run, retry = agent_runs.running(_NAME), None
-    if isinstance(run, _Run) and run.may_send_back:
+    if isinstance(run, _PydanticAiRun) and run.may_send_back:
         with guarded("sending a run back"):
             retry = await _retry(run, hooks.argument(args, kwargs, 0, "ctx"), node.model_response, final.output)
     if retry:
@@ -145,7 +146,7 @@ async def _answering(wrapped: Any, node: Any, args: Arguments, kwargs: Keywords)
     return final
 
 
-async def _retry(run: _Run, context: Any, response: Any, output: object) -> Any:
+async def _retry(run: _PydanticAiRun, context: Any, response: Any, output: object) -> Any:
     most = context.deps.usage_limits.request_limit
     spent = most is not None and context.state.usage.requests >= most
     if spent or response.tool_calls or read_finish_reason(response.finish_reason) not in (None, FinishReason.SUCCESS):

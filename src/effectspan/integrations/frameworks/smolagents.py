@@ -11,10 +11,11 @@ from effectspan.context.patching import Patches
 from effectspan.integrations import agent_runs, hooks
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.tool_calls import ToolCall, calling
-from effectspan.model.values import FinishReason
-from effectspan.runs.recorder import current_recorder, is_adopted
-from effectspan.runs.tool_recorder import UnlistedWork
-from effectspan.runs.wrapping import Call, PlainCall
+from effectspan.model.values import FinishReason, GapCause
+from effectspan.runs.invocation import Invocation
+from effectspan.runs.recorder import current_recorder
+from effectspan.runs.tool_recorder import ToolRecorder
+from effectspan.telemetry.span_handle import is_adopted
 
 _NAME = "smolagents"
 _FINAL_ANSWER = "final_answer"
@@ -23,7 +24,7 @@ _OPENINFERENCE = "openinference.instrumentation.smolagents._wrappers"
 
 def install(patches: Patches) -> None:
     library = import_module(_NAME)
-    patches.wrap(library.MultiStepAgent, "_run_stream", hooks.generator(_Run, _read))
+    patches.wrap(library.MultiStepAgent, "_run_stream", hooks.generator(_SmolagentsRun, _read))
     patches.wrap(library.Tool, "__call__", hooks.function(_new_tool_call))
     patches.wrap(library.ToolCallingAgent, "execute_tool_call", hooks.function(_new_unusual_tool_call))
     patches.wrap(library.LocalPythonExecutor, "__call__", hooks.function(_new_execution))
@@ -46,7 +47,7 @@ def _mend_openinference(patches: Patches) -> None:
         patches.wrap(run_wrapper, "__call__", running)
 
 
-class _Run(agent_runs.AgentRun):
+class _SmolagentsRun(agent_runs.AgentRun):
     def __init__(self, agent: Any, args: Arguments, kwargs: Keywords) -> None:
         library = import_module(_NAME)
         executor = getattr(agent, "python_executor", None)
@@ -61,22 +62,24 @@ class _Run(agent_runs.AgentRun):
         self._max_steps = hooks.argument(args, kwargs, 1, "max_steps")
         self.offered_tools(bool(has_means or has_tools))
         if is_remote:
-            self.work.operation.add_gap(f"runs its code and tools elsewhere, in {type(executor).__name__}")
+            self.recorder.operation.add_gap(
+                GapCause.REMOTE_WORK, f"runs its code and tools elsewhere, in {type(executor).__name__}"
+            )
 
-    def after_beginning(self) -> None:
+    def after_start(self) -> None:
         if self.may_send_back:
             self.agent.final_answer_checks = [*(self._their_checks or ()), self.work_was_done]
 
     def work_was_done(self, answer: object, *_: object, **__: object) -> bool:
         """One of `final_answer_checks`, whose exceptions the model is shown. At the last step it could only fail."""
         explanation = None
-        with agent_runs.guarded("sending a smolagents run back", self.work):
+        with agent_runs.guarded("sending a smolagents run back", self.recorder):
             explanation = self.send_back(_text(answer)) if self.agent.step_number < self._max_steps else None
         if explanation:
             raise ValueError(explanation)
         return True
 
-    def before_ending(self, error: BaseException | None) -> None:
+    def before_end(self, error: BaseException | None) -> None:
         if self.work_was_done in (self.agent.final_answer_checks or ()):
             self.agent.final_answer_checks = self._their_checks
         # Its loop yields in a `finally`, so closing a stream early raises RuntimeError.
@@ -85,7 +88,7 @@ class _Run(agent_runs.AgentRun):
             self.reason = self.reason or FinishReason.CANCELLED
 
 
-def _read(run: _Run, step: Any) -> None:
+def _read(run: _SmolagentsRun, step: Any) -> None:
     library = import_module(_NAME)
     if isinstance(step, library.FinalAnswerStep):
         steps = run.agent.memory.steps
@@ -115,7 +118,7 @@ def _text(answer: object) -> str | None:
     return as_json(answer)
 
 
-def _new_tool_call(tool: Any, args: Arguments, kwargs: Keywords) -> Call | None:
+def _new_tool_call(tool: Any, args: Arguments, kwargs: Keywords) -> Invocation | None:
     if tool.name == _FINAL_ANSWER:
         return _unlisted(_FINAL_ANSWER)  # An application's own version of it may well do the work.
     if isinstance(calling(tool.name), _UnusualCall):
@@ -127,7 +130,7 @@ class _UnusualCall(ToolCall):
     """Of a tool with a `__call__` of its own, which may never reach `Tool.__call__`."""
 
 
-def _new_unusual_tool_call(agent: Any, args: Arguments, kwargs: Keywords) -> Call | None:
+def _new_unusual_tool_call(agent: Any, args: Arguments, kwargs: Keywords) -> Invocation | None:
     name = hooks.argument(args, kwargs, 0, "tool_name")
     if name == _FINAL_ANSWER or name not in agent.tools:
         return None
@@ -135,13 +138,15 @@ def _new_unusual_tool_call(agent: Any, args: Arguments, kwargs: Keywords) -> Cal
     return None if caller is import_module(_NAME).Tool else _UnusualCall(_NAME, name)
 
 
-def _new_execution(executor: Any, args: Arguments, kwargs: Keywords) -> Call | None:
+def _new_execution(executor: Any, args: Arguments, kwargs: Keywords) -> Invocation | None:
     return _unlisted("the agent's code")
 
 
-def _unlisted(name: str) -> Call | None:
+def _unlisted(name: str) -> Invocation | None:
     if current_recorder() is None:
         return None
-    work = UnlistedWork(name)
-    work.span = trace.get_current_span()  # The code's thread loses it, and the tools that it calls need a parent.
-    return PlainCall(work)
+    work = ToolRecorder(name, listed=False)
+    work.handle.span = (
+        trace.get_current_span()
+    )  # The code's thread loses it, and the tools that it calls need a parent.
+    return Invocation(work)

@@ -10,7 +10,7 @@ from effectspan.integrations import agent_runs, hooks
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.teams import TeamRun, bookkeeping, current_run, doubt_if_mcp
 from effectspan.integrations.tool_calls import ToolCall
-from effectspan.model.values import FinishReason
+from effectspan.model.values import FinishReason, GapCause
 from effectspan.settings import settings
 
 _NAME = "strands"
@@ -21,7 +21,7 @@ _STATUSES = {"interrupted": FinishReason.PAUSED, "failed": FinishReason.ERROR}
 
 def install(patches: Patches) -> None:
     agent = import_module("strands.agent.agent").Agent
-    patches.wrap(agent, "stream_async", hooks.async_generator(_AgentRun, _AgentRun.read))
+    patches.wrap(agent, "stream_async", hooks.async_generator(_StrandsAgentRun, _StrandsAgentRun.read))
     executor = import_module("strands.tools.executors._executor")
     patches.wrap(executor, "_run_tool", hooks.async_generator(_new_call, _read_call))
     patches.wrap(import_module("strands.hooks").HookRegistry, "invoke_callbacks_async", _calling_hooks)
@@ -34,7 +34,7 @@ def install(patches: Patches) -> None:
         patches.wrap(sessions, name, bookkeeping)
 
 
-class _AgentRun(TeamRun):
+class _StrandsAgentRun(TeamRun):
     def __init__(self, agent: Any, args: Arguments, kwargs: Keywords) -> None:
         prompt, remote_tools = hooks.argument(args, kwargs, 0, "prompt"), list(_remote_tools(agent.model))
         resumes = agent._interrupt_state.activated or (isinstance(prompt, dict) and "checkpointResume" in prompt)
@@ -57,7 +57,7 @@ class _AgentRun(TeamRun):
         if self._has_begun:
             self.ended(_ending(result.stop_reason), str(result))
         elif self._may_be_duplicate:
-            self.missed_work("it only waited for another run with the same idempotency token")
+            self.missed_work(GapCause.EARLIER_WORK, "it only waited for another run with the same idempotency token")
             self.ended()
         else:  # A hook turned it away.
             self.ended(FinishReason.CANCELLED)
@@ -118,7 +118,9 @@ def _read_team(run: TeamRun, event: dict[str, Any]) -> None:
     if event.get("type") == "multiagent_node_start":
         executor = run.subject.nodes[event["node_id"]].executor
         if not any(kind.__name__ in ("Agent", "Graph", "Swarm") for kind in type(executor).__mro__):
-            run.work.operation.add_gap(f"ran the node {event['node_id']}, which is remote or of the application's own")
+            run.recorder.operation.add_gap(
+                GapCause.REMOTE_WORK, f"ran the node {event['node_id']}, which is remote or of the application's own"
+            )
     elif "result" in event:
         run.ended_as_team(_STATUSES.get(event["result"].status.value))
 

@@ -9,8 +9,9 @@ from effectspan.context.operations import muted
 from effectspan.faults import Guard
 from effectspan.model.values import ReceiptSource
 from effectspan.observers.commands.receipt import Receipt
+from effectspan.runtime import runtime
 
-_followed: dict[int, tuple[Receipt, bool]] = {}
+_followed = runtime.add("children with receipts", dict[int, tuple[Receipt, bool]]())
 """By the id of each live process object: its receipt, and whether its stderr goes to its stdout."""
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from effectspan.context import operations
 from effectspan.context.patching import Patches
+from effectspan.model.values import GapCause
 
 
 def install(patches: Patches) -> None:
@@ -21,5 +22,5 @@ def install_executor(patches: Patches) -> None:
 
 def _handing_over(wrapped: Any, receiver: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if (call := operations.current_call()) and not isinstance(receiver, ThreadPool):
-        call.add_gap("handed work to another process")
+        call.add_gap(GapCause.SUBPROCESS, "handed work to another process")
     return wrapped(*args, **kwargs)

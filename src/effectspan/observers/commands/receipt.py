@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from effectspan.context.operations import Operation
 from effectspan.model import attributes as attr
 from effectspan.model.text import printable
 from effectspan.model.values import CheckStatus, ReceiptSource
@@ -29,6 +30,7 @@ FINGERPRINTED = (
     *("PYTHONPATH", "PYTHONHASHSEED", "PYTEST_ADDOPTS", "DJANGO_SETTINGS_MODULE", "NODE_ENV", "NODE_OPTIONS"),
     *("GOFLAGS", "RUSTFLAGS", "JAVA_HOME"),
 )
+_MAX_RECEIPTS = 10_000
 
 
 @dataclass(slots=True)
@@ -146,3 +148,16 @@ def _revision(cwd: str) -> dict[str, str]:
         if Repository.around(cwd) and (head := git(cwd, "rev-parse", "--verify", "--quiet", "HEAD", timeout=5).stdout):
             return {attr.VCS_REF_HEAD_REVISION: head.decode().strip()}
     return {}
+
+
+class Receipts(list[Receipt]):
+    """The receipts of an operation and its descendants, in the order in which the commands started."""
+
+
+def add_receipt(call: Operation, receipt: Receipt) -> None:
+    """List a receipt for a run or tool call, and for its ancestors."""
+    for operation in call.open_ancestry():
+        if len(receipts := operation.state(Receipts)) < _MAX_RECEIPTS:
+            receipts.append(receipt)
+        else:
+            operation.misses_commands = True

@@ -9,7 +9,9 @@ from effectspan.context import operations
 from effectspan.context.hiding import hidden
 from effectspan.context.patching import Patches
 from effectspan.faults import Guard
+from effectspan.model.values import GapCause
 from effectspan.observers.commands import children
+from effectspan.observers.commands.receipt import add_receipt
 
 
 def install(patches: Patches) -> None:
@@ -42,7 +44,7 @@ def install_platform(patches: Patches) -> None:
 
 def _spawning(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if call := operations.current_call():
-        call.add_gap("started a subprocess")
+        call.add_gap(GapCause.SUBPROCESS, "started a subprocess")
     return wrapped(*args, **kwargs)
 
 
@@ -59,9 +61,13 @@ def _starting(wrapped: Any, process: Any, args: tuple[Any, ...], kwargs: dict[st
             receipt = children.receipt_for(args[0] if args else kwargs.get("args"), kwargs)
         wrapped(*args, **kwargs)
     with Guard("recording a command"):
-        call.add_gap(f"started a subprocess ({_program(process.args, kwargs)})", has_receipt=receipt is not None)
+        call.add_gap(
+            GapCause.SUBPROCESS,
+            f"started a subprocess ({_program(process.args, kwargs)})",
+            has_receipt=receipt is not None,
+        )
         if receipt:
-            call.add_receipt(receipt)
+            add_receipt(call, receipt)
             children.follow(process, receipt, merged=kwargs.get("stderr") == subprocess.STDOUT)
     return None
 

@@ -9,6 +9,8 @@ import sys
 from functools import cache
 from typing import Any, Generic, TypeVar
 
+from effectspan.runtime import runtime
+
 _MODIFY, _ATTRIB, _CLOSE_WRITE, _MOVED, _CREATE, _DELETE, _GONE = 0x2, 0x4, 0x8, 0xC0, 0x100, 0x200, 0xC00
 _OVERFLOW, _ONLY_FOLDERS, _DONT_FOLLOW, _SKIP_UNLINKED = 0x4000, 0x1000000, 0x2000000, 0x4000000
 _MASK = _MODIFY | _ATTRIB | _CLOSE_WRITE | _MOVED | _CREATE | _DELETE | _GONE
@@ -20,7 +22,7 @@ _SHARE_OF_WATCHES = 0.5
 
 Folder = TypeVar("Folder")
 
-_instances: set["Inotify[Any]"] = set()
+_instances = runtime.add("inotify instances", set["Inotify[Any]"]())
 
 
 class ExhaustedError(Exception):

@@ -5,6 +5,7 @@ import re
 import stat
 
 from effectspan.observers.files.paths import is_within, resolve
+from effectspan.runtime import runtime
 
 _CACHES = frozenset(
     {
@@ -29,7 +30,7 @@ _AUTHORED = frozenset(
 
 _LOG = re.compile(r"\.log(?:[.-][\d_-]+)?(?:\.gz)?$")  # rotated ones too
 
-own_paths: set[str] = set()
+own_paths = runtime.add("our own paths", set[str](), reset=set.clear)
 """Our own files and folders, and others that only record the run."""
 
 

@@ -12,6 +12,7 @@ from effectspan.context.patching import Patches, Wrapper
 from effectspan.faults import Guard
 from effectspan.observers.files import writes
 from effectspan.observers.files.paths import resolve
+from effectspan.observers.guards import observing
 
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
@@ -47,14 +48,12 @@ def _changing(paths: Callable[..., list[str]]) -> Wrapper:
 
 
 def _before_write(paths: Callable[[], list[str]]) -> Callable[[Any], None] | None:
-    with Guard("observing a file write") as guard:
+    with observing("a file write", "wrote a file"):
         try:
             targets = paths()
         except (TypeError, ValueError):
             return None  # The call itself is about to raise the same error.
         return writes.before_write(targets) if targets else None
-    if guard.fault and (call := operations.current_call()):
-        call.add_gap(f"wrote a file, and {guard.fault}")
     return None
 
 

@@ -13,9 +13,10 @@ import sys
 import threading
 from typing import Any
 
-from effectspan.context.operations import after_fork_in_child, muted
+from effectspan.context.operations import muted
 from effectspan.faults import warn_once
 from effectspan.observers.files import reading
+from effectspan.runtime import runtime
 
 in_process = os.name != "posix"
 """The command line sets this, since its process holds no locks of the agent's."""
@@ -115,5 +116,4 @@ def _python() -> str:
     return shutil.which("python3") or "python3"
 
 
-_process = _ReaderProcess()
-after_fork_in_child(_process.forget)
+_process = runtime.add("the reader process", _ReaderProcess(), after_fork=_ReaderProcess.forget)

@@ -10,7 +10,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from effectspan.model.effects import Effect
-from effectspan.model.values import EffectKind
+from effectspan.model.gaps import Gap
+from effectspan.model.values import EffectKind, GapCause
 from effectspan.observers.files import reader
 from effectspan.observers.files.paths import file_uri
 
@@ -122,4 +123,4 @@ class FileChange(NamedTuple):
         return Effect(EffectKind.FILE, file_uri(self.path), str(self.change), digest=digest)
 
 
-UNDECIDED_REASON = "was written, but is too large or unreadable to compare"
+UNDECIDED_GAP = Gap(GapCause.UNREADABLE, "was written, but is too large or unreadable to compare")

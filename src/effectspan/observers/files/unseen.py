@@ -40,7 +40,7 @@ class DiskActivity(NamedTuple):
     def since(cls, start_ns: int, arguments: Iterable[object]) -> "DiskActivity":
         texts = (str(each) for each in arguments if isinstance(each, str | os.PathLike))
         # A file from just before the call is suspected only when no known write explains the disk's activity.
-        if writes.last_opened_ns < start_ns:
+        if writes.recent.latest_ns < start_ns:
             start_ns -= CLOCK_TICK_NS
         return cls(start_ns, time.time_ns(), tuple(text for text in texts if 0 < len(text) < 1024))
 
@@ -88,7 +88,7 @@ def _is_redirection(descriptor: int, descriptors: list[int]) -> bool:
 
 
 def _nobody_accounts_for(path: str, since_ns: int, scope: FileScope) -> bool:
-    return writes.recent.get(path, 0) < since_ns and not (writes.is_noise(path, scope) or _is_log(path))
+    return writes.recent.opened_ns.get(path, 0) < since_ns and not (writes.is_noise(path, scope) or _is_log(path))
 
 
 def _is_log(path: str) -> bool:

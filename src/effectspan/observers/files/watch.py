@@ -3,25 +3,30 @@
 import threading
 from dataclasses import dataclass, field
 
-from effectspan.context.operations import Operation, after_fork_in_child
+from effectspan.context.operations import Operation
+from effectspan.model.gaps import Gap
+from effectspan.model.values import GapCause
 from effectspan.observers.files.paths import is_within
 from effectspan.observers.files.scope import FileScope
-from effectspan.observers.files.state import UNDECIDED_REASON, Change, FileChange, FileState, compare
+from effectspan.observers.files.state import UNDECIDED_GAP, Change, FileChange, FileState, compare
 from effectspan.observers.files.tree import Tree
-from effectspan.observers.files.writes import made_by, writes_of
+from effectspan.observers.files.writes import Writes, made_by
+from effectspan.runtime import runtime
 
 _MAX_RIVALS = 256
+_CONTESTED = Gap(GapCause.OVERLAP, "changed while other work overlapped, and can't be attributed")
 _EVERYWHERE = FileScope("/", watch=("/",))
 
-_open_watches: set["FileWatch"] = set()
-after_fork_in_child(_open_watches.clear)
+_open_watches = runtime.add("open file watches", set["FileWatch"](), after_fork=set.clear)
 
 
 @dataclass(slots=True)
 class FileChanges:
+    """The net changes of watched files."""
+
     changes: list[FileChange] = field(default_factory=list)
-    unseen: dict[str, str] = field(default_factory=dict)
-    """Paths where a change can be neither shown nor ruled out, and why."""
+    unseen: dict[str, Gap] = field(default_factory=dict)
+    """Paths where a change can be neither shown nor ruled out, and why. Each sentence leaves out the path."""
 
 
 class SharedTree:
@@ -44,11 +49,13 @@ class SharedTree:
 
 
 class FileWatch:
+    """One operation's view of a shared tree: what changed since it began, less what other work changed."""
+
     def __init__(self, shared: SharedTree, owner: Operation) -> None:
         self._shared = shared
         self._owner = owner
         self._scope = shared.tree.scope
-        writes_of(owner).scope = self._scope
+        owner.state(Writes).scope = self._scope
         self._states: dict[str, tuple[FileState | None, FileState | None]] = {}
         self._rivals: set[FileScope] = set()
         """The scopes of unrelated work that has been open since the last poll."""
@@ -67,18 +74,19 @@ class FileWatch:
         found, blind = FileChanges(), self._shared.tree.blind
         with self._shared.lock:
             self._shared.poll(thorough=thorough)
-            found.unseen.update(blind)
+            reasons = dict(blind)
             if not self._owner.is_tool:
-                found.unseen |= self._shared.tree.behind_links()
+                reasons |= self._shared.tree.behind_links()
             states = sorted(self._states.items())
+        found.unseen.update({path: Gap(GapCause.UNREADABLE, why) for path, why in reasons.items()})
         for path, (before, after) in states:
             change, made = compare(before, after), made_by(self._owner, path)
             if not change or made is False or self._scope.excuses(path):
                 continue
             if change is Change.UNDECIDED:
-                found.unseen[path] = UNDECIDED_REASON
+                found.unseen[path] = UNDECIDED_GAP
             elif made is None and path in self._contested:
-                found.unseen[path] = "changed while other work overlapped, and can't be attributed"
+                found.unseen[path] = _CONTESTED
             elif not any(is_within(path, unreadable) for unreadable in blind):
                 found.changes.append(FileChange(path, change, after))
         return found
@@ -105,5 +113,5 @@ class FileWatch:
         return [other for other in tuple(_open_watches) if not other._owner.is_related_to(self._owner)]
 
     def _meet(self, rival: "FileWatch") -> None:
-        if not rival._owner.reads:
+        if not rival._owner.only_reads:
             self._rivals.add(rival._scope if len(self._rivals) < _MAX_RIVALS else _EVERYWHERE)

@@ -11,18 +11,34 @@ from typing import IO, Any, cast
 from effectspan.context import operations
 from effectspan.context.operations import Operation
 from effectspan.model.effects import Observation
+from effectspan.model.gaps import Gap
+from effectspan.model.values import GapCause
 from effectspan.observers.files import noise
 from effectspan.observers.files.paths import file_uri, is_within, names_below
 from effectspan.observers.files.scope import FileScope
-from effectspan.observers.files.state import UNDECIDED_REASON, Change, FileChange, FileState, compare, read_states
+from effectspan.observers.files.state import UNDECIDED_GAP, Change, FileChange, FileState, compare, read_states
 from effectspan.observers.git.ignore import IgnoreRules
+from effectspan.runtime import runtime
 
 _NOT_FILES = ("/dev/null", "/dev/pts/", "/dev/tty", "/proc/", "/sys/")
 _MAX_RECENT = 4096
+_STRAY = Gap(GapCause.OVERLAP, "was written by a thread that belongs to no tool call")
 
-recent: dict[str, int] = {}
-"""When each of the last few paths was opened for writing, by anyone in this process."""
-last_opened_ns = 0
+
+@dataclass(slots=True)
+class RecentWrites:
+    """When each of the last few paths was opened for writing, by anyone in this process."""
+
+    opened_ns: dict[str, int] = field(default_factory=dict)
+    latest_ns: int = 0
+
+    def remember(self, path: str) -> None:
+        if len(self.opened_ns) >= _MAX_RECENT:
+            self.opened_ns.clear()
+        self.opened_ns[path] = self.latest_ns = time.time_ns()
+
+
+recent = runtime.add("recent writes", RecentWrites())
 
 
 @dataclass(slots=True)
@@ -42,15 +58,9 @@ class Writes:
     """The files that a run's own code opened for writing. A tool call can write to one without opening it."""
 
 
-def writes_of(owner: Operation) -> Writes:
-    if owner.writes is None:
-        owner.writes = Writes()
-    return owner.writes
-
-
 def made_by(operation: Operation, path: str) -> bool | None:
     """Whether the operation made a change to the path. None if that can't be told from the writes."""
-    writes = writes_of(operation)
+    writes = operation.state(Writes)
     if path in writes.own:
         return True
     if path in writes.foreign:
@@ -62,7 +72,7 @@ def before_write(paths: list[str]) -> Callable[[Any], None] | None:
     """Take the before-images of files that are about to be written. If the write succeeds, pass its result on."""
     paths = [path for path in paths if not path.startswith(_NOT_FILES)]
     for path in paths:
-        _remember(path)
+        recent.remember(path)
     if not paths or operations.is_bookkeeping():
         return None
     context = operations.active.get()
@@ -73,7 +83,7 @@ def before_write(paths: list[str]) -> Callable[[Any], None] | None:
 
     def succeeded(result: Any) -> None:
         if writer and not writer.is_tool and isinstance(result, io.IOBase):
-            _note_handle(paths[0], cast(IO[Any], result), writes_of(writer))
+            _note_handle(paths[0], cast(IO[Any], result), writer.state(Writes))
         for path, image in images.items():
             if writer:
                 _attribute(path, image, writer)
@@ -81,13 +91,6 @@ def before_write(paths: list[str]) -> Callable[[Any], None] | None:
                 _note_stray(path, image)
 
     return succeeded
-
-
-def _remember(path: str) -> None:
-    global last_opened_ns
-    if len(recent) >= _MAX_RECENT:
-        recent.clear()
-    recent[path] = last_opened_ns = time.time_ns()
 
 
 def _note_handle(path: str, file: IO[Any], writes: Writes) -> None:
@@ -100,15 +103,18 @@ def _still_open(writes: Writes) -> list[str]:
 
 def doubt_open_files(call: Operation, scope: FileScope) -> None:
     for run in call.ancestors:
-        for path in _still_open(run.writes) if run.writes and run.writes.handles else ():
+        writes = run.find(Writes)
+        for path in _still_open(writes) if writes and writes.handles else ():
             if not is_noise(path, scope):
-                call.add_gap(f"may have written to {path}, which was already open", has_receipt=True)
+                call.add_gap(
+                    GapCause.UNSEEN_WRITE, f"may have written to {path}, which was already open", has_receipt=True
+                )
 
 
 def _attribute(path: str, image: FileState | None, writer: Operation) -> None:
     writer.did_io = True
     for each in writer.open_ancestry():
-        writes = writes_of(each)
+        writes = each.state(Writes)
         if writer.is_tool:
             writes.before.setdefault(path, image)
         elif writes.scope and writes.scope.reaches(path):
@@ -116,7 +122,7 @@ def _attribute(path: str, image: FileState | None, writer: Operation) -> None:
     # A tool call that belongs to no run may be working for any of them, through a queue.
     runless = all(each.is_tool for each in (writer, *writer.ancestors))
     for other in tuple(operations.open_operations):
-        theirs = other.writes
+        theirs = other.find(Writes)
         if theirs is None or (runless and theirs.scope):
             continue
         concerns_them = path in theirs.before or (theirs.scope and theirs.scope.reaches(path))
@@ -126,33 +132,33 @@ def _attribute(path: str, image: FileState | None, writer: Operation) -> None:
 
 def _note_stray(path: str, image: FileState | None) -> None:
     for call in tuple(operations.open_operations):
-        if call.is_tool and not call.reads:
+        if call.is_tool and not call.only_reads:
             for each in call.open_ancestry():
-                writes_of(each).stray.setdefault(path, image)
+                each.state(Writes).stray.setdefault(path, image)
 
 
 def observe(owner: Operation, scope: FileScope) -> Observation:
     """The net change of the files that the operation's tool calls opened."""
-    seen, writes = Observation(), owner.writes
+    writes = owner.find(Writes)
     if writes is None or not (writes.before or writes.stray):
-        return seen
+        return Observation()
     ignored = IgnoreRules().ignores_path
-    for found in _changes(writes.stray, scope):
-        if found.path not in writes.before and not ignored(found.path):
-            seen.gaps.append(f"{found.path} was written by a thread that belongs to no tool call")
+    strays = (found.path for found in _changes(writes.stray, scope) if found.path not in writes.before)
+    gaps = [_STRAY.about(path) for path in strays if not ignored(path)]
+    effects, uncounted = [], []
     for found in _changes(writes.before, scope):
         if owner.is_tool:
             for each in (owner, *owner.open_ancestry()):
-                writes_of(each).own.add(found.path)
+                each.state(Writes).own.add(found.path)
         if not made_by(owner, found.path):
             continue
         if ignored(found.path):
-            seen.uncounted.append(file_uri(found.path))
+            uncounted.append(file_uri(found.path))
         elif found.change is Change.UNDECIDED:
-            seen.gaps.append(f"{found.path} {UNDECIDED_REASON}")
+            gaps.append(UNDECIDED_GAP.about(found.path))
         else:
-            seen.effects.append(found.effect())
-    return seen
+            effects.append(found.effect())
+    return Observation(effects=tuple(effects), gaps=tuple(gaps), uncounted=tuple(uncounted))
 
 
 def is_noise(path: str, scope: FileScope) -> bool:

@@ -6,8 +6,10 @@ import time
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from effectspan.context.operations import Operation, after_fork_in_child
-from effectspan.model.effects import Observation
+from effectspan.context.operations import Operation
+from effectspan.model.effects import Effect, Observation
+from effectspan.model.gaps import Gap
+from effectspan.model.values import GapCause
 from effectspan.observers.files.paths import is_within
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.survey import survey
@@ -17,9 +19,9 @@ from effectspan.observers.git.forbidden import committed_edits
 from effectspan.observers.git.ignore import IgnoreRules
 from effectspan.observers.git.refs import Refs
 from effectspan.observers.git.repository import Repository
+from effectspan.runtime import runtime
 
-_open_watches: set["CommitWatch"] = set()
-after_fork_in_child(_open_watches.clear)
+_open_watches = runtime.add("open commit watches", set["CommitWatch"](), after_fork=set.clear)
 
 
 class Repositories:
@@ -80,27 +82,23 @@ class CommitWatch:
                 other._meet(self)
 
     def observe(self, changed_files: Iterable[str]) -> Observation:
-        seen, scope = Observation(), self.repositories.scope
+        scope = self.repositories.scope
         changed = set(changed_files)
         folders = {each for folder in set(map(os.path.dirname, changed)) for each in _upwards(folder, scope)}
         if not (folders or self._owner.is_tool):  # Nothing shows where a new repository might be.
             folders.update(survey(scope.watch).repositories)
         histories = self.repositories.histories(folders)
+        forbidden: list[Effect] = []
         for baseline, commits in histories if scope.forbid else ():
             if paths := self._forbidden_paths(commits) - changed:
-                seen.forbidden += [
-                    each.effect() for each in committed_edits(baseline, commits, paths, self._started_ns)
-                ]
-        seen.effects += seen.forbidden
-        for commit in self.repositories.as_work(histories):
-            made = self._made(commit) if commit.paths else False
-            if made:
-                seen.effects.append(commit.effect())
-            elif made is None:
-                seen.gaps.append(contested(commit))
-            else:
-                seen.uncounted.append(commit.effect().uri)
-        return seen
+                forbidden += [each.effect() for each in committed_edits(baseline, commits, paths, self._started_ns)]
+        found = [(each, self._made(each) if each.paths else False) for each in self.repositories.as_work(histories)]
+        return Observation(
+            effects=(*forbidden, *(commit.effect() for commit, made in found if made)),
+            gaps=tuple(contested(commit) for commit, made in found if made is None),
+            forbidden=tuple(forbidden),
+            uncounted=tuple(commit.effect().uri for commit, made in found if made is False),
+        )
 
     def close(self) -> None:
         self._stay.end = time.time()
@@ -113,7 +111,7 @@ class CommitWatch:
 
     def _meet(self, other: "CommitWatch") -> None:
         mine, theirs = self._stay.scope, other._stay.scope
-        if not other._owner.reads and any(map(mine.covers, theirs.watch)):
+        if not other._owner.only_reads and any(map(mine.covers, theirs.watch)):
             self._rivals.append(other._stay)
 
     def _made(self, commit: NewCommit) -> bool | None:
@@ -125,8 +123,10 @@ class CommitWatch:
         return True if True in writers else None if None in writers else False
 
 
-def contested(commit: NewCommit) -> str:
-    return f"commit {commit.id[:12]} was made while other work overlapped, and can't be attributed"
+def contested(commit: NewCommit) -> Gap:
+    return Gap(
+        GapCause.OVERLAP, f"commit {commit.id[:12]} was made while other work overlapped, and can't be attributed"
+    )
 
 
 def unignored(folders: Iterable[str], scope: FileScope) -> list[str]:

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from typing import Any
 
 from effectspan.context.operations import Operation
+from effectspan.model.access import ToolAccess
 from effectspan.observers.http.plumbing import is_plumbing
 from effectspan.observers.http.request import Request
 
@@ -35,7 +36,7 @@ def purpose_of(request: Request, call: Operation) -> Purpose:
         return Purpose.NO_WORK
     if purpose := _mcp_purpose(request):
         return purpose
-    if declared or request.method in _WRITE_METHODS or call.reads is False:
+    if declared or request.method in _WRITE_METHODS or call.access is ToolAccess.WRITE:
         return Purpose.WRITE
     return Purpose.UNCLEAR
 

@@ -38,7 +38,7 @@ def queue_uri(url: str) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Operation:
+class AwsOperation:
     service: str
     name: str
     parameters: Mapping[str, Any]

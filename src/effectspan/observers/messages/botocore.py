@@ -8,9 +8,11 @@ from botocore.exceptions import ClientError, HTTPClientError
 
 from effectspan.context import operations
 from effectspan.context.patching import Patches
-from effectspan.faults import Guard
+from effectspan.model.access import ToolAccess
+from effectspan.model.values import GapCause
+from effectspan.observers.guards import observing
 from effectspan.observers.http.exchange import INCONCLUSIVE_STATUSES
-from effectspan.observers.messages.aws_operations import Operation
+from effectspan.observers.messages.aws_operations import AwsOperation
 
 
 def install(patches: Patches) -> None:
@@ -20,13 +22,13 @@ def install(patches: Patches) -> None:
 def _calling(wrapped: Any, client: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if (call := operations.current_call()) is None or len(args) != 2:
         return wrapped(*args, **kwargs)
-    operation = Operation(client.meta.service_model.service_name, *args)
+    operation = AwsOperation(client.meta.service_model.service_name, *args)
     try:
         with operations.muted():
             reply = wrapped(*args, **kwargs)
     except BaseException as error:
         if not operation.is_no_work and _may_have_landed(error):
-            call.add_gap(f"got no answer to {operation}")
+            call.add_gap(GapCause.UNCONFIRMED_WRITE, f"got no answer to {operation}")
         raise
     if not operation.is_no_work:
         _report(call, operation, reply)
@@ -39,12 +41,10 @@ def _may_have_landed(error: BaseException) -> bool:
     return isinstance(error, HTTPClientError) or not isinstance(error, Exception)
 
 
-def _report(call: operations.Operation, operation: Operation, reply: Mapping[str, Any]) -> None:
-    with Guard("observing a call to AWS") as guard:
-        if operation.is_write or (call.reads is False and "FunctionError" not in reply):
+def _report(call: operations.Operation, operation: AwsOperation, reply: Mapping[str, Any]) -> None:
+    with observing("a call to AWS", f"called {operation}", call):
+        if operation.is_write or (call.access is ToolAccess.WRITE and "FunctionError" not in reply):
             for effect in operation.effects(reply):
                 call.add_effect(effect)
         else:
-            call.add_gap(f"called {operation}, which may be a read or a write")
-    if guard.fault:
-        call.add_gap(f"called {operation}, and {guard.fault}")
+            call.add_gap(GapCause.AMBIGUOUS_REQUEST, f"called {operation}, which may be a read or a write")

@@ -16,11 +16,13 @@ from effectspan.context.hiding import hidden, hidden_async
 from effectspan.context.patching import Patches
 from effectspan.faults import Guard
 from effectspan.model.effects import Effect
+from effectspan.model.values import GapCause
+from effectspan.observers.guards import observing
 from effectspan.observers.messages import redis_commands
 
 
 @dataclass(slots=True)
-class _Batch:
+class _CommandBatch:
     """One command, or those of one pipeline."""
 
     commands: list[Sequence[Any]]
@@ -32,8 +34,8 @@ class _Batch:
         self.replies = result if self.is_pipeline else [result]
 
 
-_current: ContextVar[_Batch | None] = ContextVar("effectspan.redis", default=None)
-_Describe = Callable[[Any, tuple[Any, ...]], _Batch]
+_current: ContextVar[_CommandBatch | None] = ContextVar("effectspan.redis", default=None)
+_Describe = Callable[[Any, tuple[Any, ...]], _CommandBatch]
 
 
 def install(patches: Patches) -> None:
@@ -48,16 +50,16 @@ def install(patches: Patches) -> None:
     patches.wrap(async_client.Redis, "initialize", hidden_async)  # It may connect.
 
 
-def _single(_: Any, args: tuple[Any, ...]) -> _Batch:
-    return _Batch([args], is_pipeline=False)
+def _single(_: Any, args: tuple[Any, ...]) -> _CommandBatch:
+    return _CommandBatch([args], is_pipeline=False)
 
 
-def _queued(pipeline: Any, _: tuple[Any, ...]) -> _Batch:
-    return _Batch([command for command, _ in pipeline.command_stack], is_pipeline=True)
+def _queued(pipeline: Any, _: tuple[Any, ...]) -> _CommandBatch:
+    return _CommandBatch([command for command, _ in pipeline.command_stack], is_pipeline=True)
 
 
 def _running(describe: _Describe, wrapped: Any, redis: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    with _observing(describe, redis, args) as batch:
+    with _following(describe, redis, args) as batch:
         result = wrapped(*args, **kwargs)
         if batch:
             batch.returned(result)
@@ -67,7 +69,7 @@ def _running(describe: _Describe, wrapped: Any, redis: Any, args: tuple[Any, ...
 async def _running_async(
     describe: _Describe, wrapped: Any, redis: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Any:
-    with _observing(describe, redis, args) as batch:
+    with _following(describe, redis, args) as batch:
         result = await wrapped(*args, **kwargs)
         if batch:
             batch.returned(result)
@@ -75,7 +77,7 @@ async def _running_async(
 
 
 @contextmanager
-def _observing(describe: _Describe, redis: Any, args: tuple[Any, ...]) -> Iterator[_Batch | None]:
+def _following(describe: _Describe, redis: Any, args: tuple[Any, ...]) -> Iterator[_CommandBatch | None]:
     batch = None
     if call := operations.current_call():
         with Guard("observing Redis"):
@@ -96,19 +98,17 @@ def _observing(describe: _Describe, redis: Any, args: tuple[Any, ...]) -> Iterat
         _current.reset(token)
 
 
-def _report(call: operations.Operation, redis: Any, batch: _Batch) -> None:
-    with Guard("observing Redis") as guard:
+def _report(call: operations.Operation, redis: Any, batch: _CommandBatch) -> None:
+    with observing("Redis", "used Redis", call):
         server = redis_commands.server_uri(redis.connection_pool.connection_kwargs)
         if batch.lost_a_reply and not all(map(redis_commands.is_read, batch.commands)):
-            call.add_gap(f"got no answer to a write to {server}")
+            call.add_gap(GapCause.UNCONFIRMED_WRITE, f"got no answer to a write to {server}")
         for command, reply in zip(batch.commands, batch.replies, strict=False):
             outcome = redis_commands.outcome(server, command, reply)
             if isinstance(outcome, Effect):
                 call.add_effect(outcome)
             elif outcome:
-                call.add_gap(outcome)
-    if guard.fault:
-        call.add_gap(f"used Redis, and {guard.fault}")
+                call.add_gap(GapCause.OPAQUE_WRITE, outcome)
 
 
 def _raising(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -9,7 +9,7 @@ from effectspan.context.hiding import hidden
 from effectspan.context.patching import Patches
 from effectspan.faults import Guard
 from effectspan.model.effects import Effect
-from effectspan.model.values import EffectKind, Evidence
+from effectspan.model.values import EffectKind, Evidence, GapCause
 from effectspan.observers import uris
 from effectspan.observers.messages import PARTLY_SENT
 
@@ -51,7 +51,7 @@ def _delivering(wrapped: Any, client: Any, args: tuple[Any, ...], kwargs: dict[s
     except (smtplib.SMTPDataError, UnicodeError):  # Both come before the text is sent.
         raise
     except BaseException:
-        call.add_gap(f"got no answer to a mail that it sent to {server}")
+        call.add_gap(GapCause.UNCONFIRMED_WRITE, f"got no answer to a mail that it sent to {server}")
         raise
     if reply[0] == 250:
         answers = _recipients.pop(client, [])

@@ -7,6 +7,7 @@ from typing import Any
 
 from effectspan.context import operations
 from effectspan.context.patching import Patches
+from effectspan.model.values import GapCause
 
 _PLUMBING = re.compile(rb"/(opentelemetry\.proto\.|grpc\.health\.|xai_api\.|.*\.(Generative|Prediction)Service/)")
 _SHAPES = ("UnaryUnary", "UnaryStream", "StreamUnary", "StreamStream")
@@ -28,5 +29,5 @@ def _calling(wrapped: Any, stub: Any, args: tuple[Any, ...], kwargs: dict[str, A
     if call := operations.current_call():
         method = getattr(stub, "_method", b"")
         if not (isinstance(method, bytes) and _PLUMBING.match(method)):
-            call.add_gap("used an unknown network client (gRPC)")
+            call.add_gap(GapCause.UNKNOWN_CLIENT, "used an unknown network client (gRPC)")
     return wrapped(*args, **kwargs)

@@ -9,6 +9,7 @@ from typing import Any
 from effectspan.context import operations
 from effectspan.context.hiding import hidden
 from effectspan.context.patching import Patches
+from effectspan.model.values import GapCause
 
 _PLUMBING_PORTS = (53, 8125)  # DNS and StatsD
 
@@ -47,4 +48,4 @@ def note_traffic(call: operations.Operation, peer: object) -> None:
     else:
         where = "no fixed address"
     if where:
-        call.add_gap(f"used an unknown network client ({where})")
+        call.add_gap(GapCause.UNKNOWN_CLIENT, f"used an unknown network client ({where})")

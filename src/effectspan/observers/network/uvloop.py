@@ -7,6 +7,7 @@ from typing import Any
 
 from effectspan.context import operations
 from effectspan.context.patching import Patches
+from effectspan.model.values import GapCause
 from effectspan.observers.network.sockets import note_traffic
 
 
@@ -15,8 +16,8 @@ def install(patches: Patches) -> None:
     for name in ("create_connection", "create_unix_connection", "create_datagram_endpoint"):
         patches.wrap(loop, name, _connecting)
     for name in ("subprocess_exec", "subprocess_shell"):
-        patches.wrap(loop, name, partial(_noting, "started a subprocess"))
-    patches.wrap(loop, "sock_sendall", partial(_noting, "used an unknown network client"))
+        patches.wrap(loop, name, partial(_noting, GapCause.SUBPROCESS, "started a subprocess"))
+    patches.wrap(loop, "sock_sendall", partial(_noting, GapCause.UNKNOWN_CLIENT, "used an unknown network client"))
     for name in ("write", "writelines"):
         patches.wrap(asyncio.StreamWriter, name, _writing)
 
@@ -28,9 +29,11 @@ async def _connecting(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[
     return transport, protocol
 
 
-def _noting(what_it_did: str, wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _noting(
+    cause: GapCause, what_it_did: str, wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Any:
     if call := operations.current_call():
-        call.add_gap(what_it_did)
+        call.add_gap(cause, what_it_did)
     return wrapped(*args, **kwargs)
 
 

@@ -12,10 +12,10 @@ from asyncpg.protocol import Protocol
 from effectspan.context import operations
 from effectspan.context.hiding import hidden, hidden_async
 from effectspan.context.patching import Patches
+from effectspan.observers.guards import observing_sql
 from effectspan.observers.sql.addresses import postgres_uri
-from effectspan.observers.sql.noting import noting
 from effectspan.observers.sql.postgres import Session, row_count
-from effectspan.observers.sql.statements import Kind, Statement
+from effectspan.observers.sql.statements import Kind, SqlStatement
 
 Arguments = tuple[Any, ...]
 Options = dict[str, Any]
@@ -41,7 +41,7 @@ def _meeting(wrapped: Any, connection: Any, args: Arguments, kwargs: Options) ->
     """Every use of a connection starts with this question, and only the connection knows its address."""
     protocol = connection._protocol
     if protocol is not None and protocol not in _sessions:
-        with noting("asyncpg"):
+        with observing_sql("asyncpg"):
             address = connection._addr
             host, port = address if isinstance(address, tuple) else ("", address.rpartition(".")[2])
             _sessions[protocol] = Session(postgres_uri(host, port, connection._params.database))
@@ -49,7 +49,7 @@ def _meeting(wrapped: Any, connection: Any, args: Arguments, kwargs: Options) ->
 
 
 def _hearing(wrapped: Any, connection: Any, args: Arguments, kwargs: Options) -> Any:
-    with noting("asyncpg"):
+    with observing_sql("asyncpg"):
         if session := _sessions.get(connection._protocol):
             session.hear_notice(args[0].get("C", ""), args[0].get("M", ""))
     return wrapped(*args, **kwargs)
@@ -59,9 +59,9 @@ async def _exchanging(method: str, wrapped: Any, protocol: Any, args: Arguments,
     call, session = operations.current_call(), _sessions.get(protocol)
     if session is None:
         return await wrapped(*args, **kwargs)
-    statements: tuple[Statement, ...] = ()
+    statements: tuple[SqlStatement, ...] = ()
     if method in _RUNNING:
-        with noting("asyncpg"):
+        with observing_sql("asyncpg"):
             statements = _statements(method, args, kwargs, call, session)
     # The driver keeps the server's reply to itself unless it is asked for it.
     adds_reply = bool(statements) and kwargs.get("return_extra") is False
@@ -69,11 +69,11 @@ async def _exchanging(method: str, wrapped: Any, protocol: Any, args: Arguments,
         with operations.muted():
             result = await wrapped(*args, **kwargs | ({"return_extra": True} if adds_reply else {}))
     except BaseException as error:
-        with noting("asyncpg"):
+        with observing_sql("asyncpg"):
             _failed(session, protocol, call, statements, error)
         raise
     if method in _RUNNING:
-        with noting("asyncpg"):
+        with observing_sql("asyncpg"):
             for number, statement in enumerate(statements, start=1):
                 session.ran(call, statement, _rows(result) if number == len(statements) else None)
             session.answered(in_transaction=protocol.is_in_transaction(), refused=False)
@@ -82,7 +82,7 @@ async def _exchanging(method: str, wrapped: Any, protocol: Any, args: Arguments,
 
 def _statements(
     method: str, args: Arguments, kwargs: Options, call: operations.Operation | None, session: Session
-) -> tuple[Statement, ...]:
+) -> tuple[SqlStatement, ...]:
     source = args[0] if args else kwargs["state"]
     sql = source if isinstance(source, str) else source.query
     if method == "bind_execute_many":
@@ -103,7 +103,7 @@ def _failed(
     session: Session,
     protocol: Any,
     call: operations.Operation | None,
-    statements: tuple[Statement, ...],
+    statements: tuple[SqlStatement, ...],
     error: BaseException,
 ) -> None:
     # An argument that the driver can't encode is reported as the server would, but has no severity.

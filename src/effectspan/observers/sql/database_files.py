@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from effectspan.observers.files import reader, state
-from effectspan.observers.files.state import UNDECIDED_REASON, Change, FileChange
+from effectspan.observers.files.state import UNDECIDED_GAP, Change, FileChange
 from effectspan.observers.files.survey import WAL
 from effectspan.observers.files.watch import FileChanges
 
@@ -44,7 +44,7 @@ class DatabaseFiles:
             before, after = self._before[path] if path in self._before else _digest(path, with_log=False), _digest(path)
             own = changes.pop(path, None)
             if before is None or after is None:
-                found.unseen[path] = UNDECIDED_REASON
+                found.unseen[path] = UNDECIDED_GAP
             elif before != after:
                 changes[path] = own or FileChange(path, Change.MODIFIED, state.read_states([path])[path])
         return FileChanges([changes[path] for path in sorted(changes)], found.unseen)

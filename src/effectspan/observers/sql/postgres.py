@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from effectspan.context.operations import Operation
 from effectspan.observers.sql.addresses import object_uri
-from effectspan.observers.sql.statements import Kind, Statement, parse
+from effectspan.observers.sql.statements import Kind, SqlStatement, parse
 from effectspan.observers.sql.strays import note_if_stray
 from effectspan.observers.sql.transaction import Transaction
 
@@ -23,13 +23,13 @@ class Session:
         if code in _ALREADY_EXISTS or message.endswith("skipping"):
             self._skipped.append(message)
 
-    def read(self, call: Operation | None, sql: str, *, always: bool = False) -> tuple[Statement, ...]:
+    def read(self, call: Operation | None, sql: str, *, always: bool = False) -> tuple[SqlStatement, ...]:
         """Outside tool calls, only the end of a tool call's transaction matters, and which tables are temporary."""
         note_if_stray(sql)
         matters = always or call or self.transaction or sql.lstrip()[:4].lower() in ("crea", "drop")
         return parse(sql) if matters else ()
 
-    def ran(self, call: Operation | None, statement: Statement, rows: int | None) -> None:
+    def ran(self, call: Operation | None, statement: SqlStatement, rows: int | None) -> None:
         """Take in a statement that succeeded. `rows` is None where the driver doesn't give its count."""
         if not statement.may_write:
             self.transaction.follow(statement)
@@ -40,7 +40,7 @@ class Session:
             elif changed is None:
                 self.transaction.add_doubt(call, self._uri)
 
-    def may_have_run(self, call: Operation | None, statements: Sequence[Statement]) -> None:
+    def may_have_run(self, call: Operation | None, statements: Sequence[SqlStatement]) -> None:
         if call and any(statement.may_write for statement in statements):
             self.transaction.add_doubt(call, self._uri)
 
@@ -51,7 +51,7 @@ class Session:
         if not in_transaction:
             self.transaction.commit()
 
-    def _changed(self, statement: Statement, rows: int | None) -> bool | None:
+    def _changed(self, statement: SqlStatement, rows: int | None) -> bool | None:
         if statement.kind is Kind.OPAQUE:
             return None
         if statement.kind is Kind.SCHEMA:
@@ -62,7 +62,7 @@ class Session:
             return None if statement.is_conditional else True
         return None if statement.hides_writes and not rows else rows > 0
 
-    def _is_temporary(self, statement: Statement) -> bool:
+    def _is_temporary(self, statement: SqlStatement) -> bool:
         """Also keeps track of which names are."""
         *schema, name = statement.name or ("",)
         if statement.is_temporary or (schema == ["pg_temp"] and statement.change == "created"):

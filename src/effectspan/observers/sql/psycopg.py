@@ -11,10 +11,10 @@ from psycopg.pq import ExecStatus, TransactionStatus
 from effectspan.context import operations
 from effectspan.context.operations import Operation
 from effectspan.context.patching import Patches
+from effectspan.observers.guards import observing_sql
 from effectspan.observers.sql.addresses import postgres_uri
-from effectspan.observers.sql.noting import noting
 from effectspan.observers.sql.postgres import Session, row_count
-from effectspan.observers.sql.statements import Kind, Statement
+from effectspan.observers.sql.statements import Kind, SqlStatement
 
 Arguments = tuple[Any, ...]
 Options = dict[str, Any]
@@ -25,12 +25,12 @@ _FAILURES = (ExecStatus.FATAL_ERROR, ExecStatus.PIPELINE_ABORTED)
 
 class _Sent(NamedTuple):
     call: Operation | None
-    statements: tuple[Statement, ...]
+    statements: tuple[SqlStatement, ...]
     is_command: bool = False
     """One of the driver's own, such as a savepoint, whose reply we don't get."""
 
 
-class _Session(Session):
+class _PsycopgSession(Session):
     def __init__(self, connection: Any) -> None:
         info = connection.info
         super().__init__(postgres_uri(info.host, info.port, info.dbname))
@@ -45,7 +45,7 @@ class _Session(Session):
                 self.transaction.follow(statement)
 
 
-_sessions: WeakKeyDictionary[Any, _Session] = WeakKeyDictionary()
+_sessions: WeakKeyDictionary[Any, _PsycopgSession] = WeakKeyDictionary()
 
 
 def install(patches: Patches) -> None:
@@ -62,9 +62,9 @@ def install(patches: Patches) -> None:
         patches.wrap(psycopg.Pipeline.__base__, name, _syncing)
 
 
-def _session(connection: Any) -> _Session:
+def _session(connection: Any) -> _PsycopgSession:
     if connection not in _sessions:
-        _sessions[connection] = _Session(connection)
+        _sessions[connection] = _PsycopgSession(connection)
     return _sessions[connection]
 
 
@@ -77,7 +77,7 @@ def _read(connection: Any, query: Any) -> _Sent:
 
 
 def _sending(wrapped: Any, cursor: Any, args: Arguments, kwargs: Options) -> Any:
-    with noting("psycopg"):
+    with observing_sql("psycopg"):
         session, sent = _session(cursor.connection), _read(cursor.connection, args[0].query)
         session.unanswered.append(sent)
         session.is_committing |= any(each.kind is Kind.COMMIT for each in sent.statements)
@@ -87,7 +87,7 @@ def _sending(wrapped: Any, cursor: Any, args: Arguments, kwargs: Options) -> Any
 def _receiving(wrapped: Any, cursor: Any, args: Arguments, kwargs: Options) -> Any:
     session = _sessions.get(cursor.connection)
     if session and session.unanswered:
-        with noting("psycopg"):
+        with observing_sql("psycopg"):
             call, statements, _ = session.unanswered.popleft()
             if len(args[0]) > len(statements):  # We split the text differently from the server.
                 session.may_have_run(call, statements)
@@ -104,7 +104,7 @@ def _receiving(wrapped: Any, cursor: Any, args: Arguments, kwargs: Options) -> A
 
 def _streaming(wrapped: Any, cursor: Any, args: Arguments, kwargs: Options) -> Steps:
     yield from wrapped(*args, **kwargs)
-    with noting("psycopg"):
+    with observing_sql("psycopg"):
         call, statements, _ = _read(cursor.connection, cursor._query.query)
         for statement in statements:
             _session(cursor.connection).ran(call, statement, None)
@@ -112,7 +112,7 @@ def _streaming(wrapped: Any, cursor: Any, args: Arguments, kwargs: Options) -> S
 
 def _commanding(wrapped: Any, connection: Any, args: Arguments, kwargs: Options) -> Any:
     if session := _sessions.get(connection):
-        with noting("psycopg"):
+        with observing_sql("psycopg"):
             call, statements, _ = _read(connection, args[0])
             # A commit can still fail, so it is taken in only once the server is idle.
             steering = tuple(each for each in statements if each.kind is not Kind.COMMIT)
@@ -123,17 +123,17 @@ def _commanding(wrapped: Any, connection: Any, args: Arguments, kwargs: Options)
 
 
 def _waiting(wrapped: Any, connection: Any, args: Arguments, kwargs: Options) -> Any:
-    with _Exchange(connection):
+    with _RoundTrip(connection):
         return wrapped(*args, **kwargs)
 
 
 async def _awaiting(wrapped: Any, connection: Any, args: Arguments, kwargs: Options) -> Any:
-    with _Exchange(connection):
+    with _RoundTrip(connection):
         return await wrapped(*args, **kwargs)
 
 
 def _syncing(wrapped: Any, pipeline: Any, args: Arguments, kwargs: Options) -> Steps:
-    with _Exchange(pipeline._conn, syncs=True):
+    with _RoundTrip(pipeline._conn, syncs=True):
         return (yield from wrapped(*args, **kwargs))
 
 
@@ -149,14 +149,14 @@ async def _finishing_an_async_copy(wrapped: Any, copy: Any, args: Arguments, kwa
 
 def _copied(copy: Any) -> None:
     cursor = copy.cursor
-    with _Exchange(copy.connection), noting("psycopg"):
+    with _RoundTrip(copy.connection), observing_sql("psycopg"):
         if cursor._results and (rows := row_count(cursor._results[0].command_status)):
             call, statements, _ = _read(copy.connection, cursor._query.query)
             for statement in statements:
                 _session(copy.connection).ran(call, statement, rows)
 
 
-class _Exchange:
+class _RoundTrip:
     """Once the server has answered, its status tells what became of the transaction."""
 
     def __init__(self, connection: Any, *, syncs: bool = False) -> None:
@@ -170,7 +170,7 @@ class _Exchange:
         session = _sessions.get(connection)
         if session is None or (connection._pipeline and not self._syncs and not connection.closed):
             return
-        with noting("psycopg"):
+        with observing_sql("psycopg"):
             status = connection.pgconn.transaction_status
             if status == TransactionStatus.ACTIVE and error is None:
                 return

@@ -12,8 +12,9 @@ from effectspan.observers.files.paths import resolve
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.sql import sqlite_probe as probe
 from effectspan.observers.sql.addresses import object_uri, sqlite_uri
-from effectspan.observers.sql.statements import Kind, Statement
+from effectspan.observers.sql.statements import Kind, SqlStatement
 from effectspan.observers.sql.transaction import Transaction
+from effectspan.runtime import runtime
 
 _MAX_OPEN = 1024
 _SIDE_FILES = ("", "-wal", "-shm", "-journal")
@@ -27,7 +28,7 @@ class _Open:
     """The URI of each written table's database, or nothing if that doesn't count."""
 
 
-unfinished: dict[int, _Open] = {}
+unfinished = runtime.add("unfinished SQLite transactions", dict[int, _Open]())
 """By the connection's id, since it can't be weakly referred to, and holding it would keep its locks."""
 _met: WeakKeyDictionary[Operation, set[int]] = WeakKeyDictionary()
 
@@ -36,7 +37,7 @@ class Step:
     """Make one before the call, and `finish` it afterwards."""
 
     def __init__(
-        self, connection: sqlite3.Connection, call: Operation | None, statements: tuple[Statement, ...]
+        self, connection: sqlite3.Connection, call: Operation | None, statements: tuple[SqlStatement, ...]
     ) -> None:
         self._connection, self._call, self._statements = connection, call, statements
         self._total_changes, self._was_in_transaction = connection.total_changes, connection.in_transaction
@@ -77,7 +78,7 @@ class Step:
         if len(unfinished) > _MAX_OPEN:
             unfinished.pop(next(iter(unfinished))).transaction.lose()
 
-    def _add(self, statement: Statement) -> None:
+    def _add(self, statement: SqlStatement) -> None:
         if self._call is None:
             return
         databases = self._open.databases

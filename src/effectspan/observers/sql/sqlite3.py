@@ -7,14 +7,15 @@ from typing import Any
 from effectspan.context import operations
 from effectspan.context.patching import Patches
 from effectspan.context.sealed import wrap_method
+from effectspan.model.values import GapCause
+from effectspan.observers.guards import observing_sql
 from effectspan.observers.sql import sqlite_probe as probe
-from effectspan.observers.sql.noting import noting
 from effectspan.observers.sql.sqlite import Step, account_for, database_uri, unfinished
-from effectspan.observers.sql.statements import Kind, Statement, parse
+from effectspan.observers.sql.statements import Kind, SqlStatement, parse
 from effectspan.observers.sql.strays import note_if_stray
 from effectspan.observers.sql.transaction import Transaction
 
-_COMMIT, _ROLLBACK = (Statement(Kind.COMMIT),), (Statement(Kind.ROLLBACK),)
+_COMMIT, _ROLLBACK = (SqlStatement(Kind.COMMIT),), (SqlStatement(Kind.ROLLBACK),)
 
 
 def install(patches: Patches) -> None:
@@ -49,17 +50,17 @@ def _running(name: str, method: Any, instance: Any, /, *args: Any, **kwargs: Any
     if not (unfinished or operations.open_operations) or operations.is_muted():
         return method(instance, *args, **kwargs)
     step = None
-    with noting("sqlite3"):
+    with observing_sql("sqlite3"):
         step = _begin(name, instance, args)
     if step is None:
         return method(instance, *args, **kwargs)
     try:
         result = method(instance, *args, **kwargs)
     except BaseException:
-        with noting("sqlite3"):
+        with observing_sql("sqlite3"):
             step.finish(None, failed=True)
         raise
-    with noting("sqlite3"):
+    with observing_sql("sqlite3"):
         step.finish(result if name == "execute" else None, failed=False)
     return result
 
@@ -81,7 +82,7 @@ def _begin(name: str, instance: Any, args: tuple[Any, ...]) -> Step | None:
         return None  # It is closed, or another thread's, and the call is about to say so.
 
 
-def _statements(name: str, connection: sqlite3.Connection, args: tuple[Any, ...]) -> tuple[Statement, ...]:
+def _statements(name: str, connection: sqlite3.Connection, args: tuple[Any, ...]) -> tuple[SqlStatement, ...]:
     autocommit = getattr(connection, "autocommit", None)  # From Python 3.12.
     if name.startswith("execute"):
         statements = parse(args[0], sqlite=True) if args and isinstance(args[0], str) else ()
@@ -101,7 +102,7 @@ def _closing(method: Any, connection: Any, /, *args: Any, **kwargs: Any) -> None
 def _backing_up(method: Any, source: Any, /, *args: Any, **kwargs: Any) -> None:
     method(source, *args, **kwargs)
     if call := operations.current_call():
-        with noting("sqlite3"):
+        with observing_sql("sqlite3"):
             if database := database_uri(probe.file_of_database(args[0] if args else kwargs["target"])):
                 copy = Transaction()
                 copy.add(call, database, "replaced")
@@ -111,5 +112,5 @@ def _backing_up(method: Any, source: Any, /, *args: Any, **kwargs: Any) -> None:
 def _opening_a_blob(method: Any, connection: Any, /, *args: Any, **kwargs: Any) -> Any:
     blob = method(connection, *args, **kwargs)
     if not kwargs.get("readonly") and (call := operations.current_call()):
-        call.add_gap("opened a SQLite blob for writing")
+        call.add_gap(GapCause.OPAQUE_WRITE, "opened a SQLite blob for writing")
     return blob

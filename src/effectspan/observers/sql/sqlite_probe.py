@@ -12,7 +12,7 @@ from contextlib import closing, suppress
 from typing import NamedTuple
 
 from effectspan.context.operations import muted
-from effectspan.observers.sql.statements import Statement
+from effectspan.observers.sql.statements import SqlStatement
 
 _serial = itertools.count()
 
@@ -34,7 +34,7 @@ def file_of_table(connection: sqlite3.Connection, name: tuple[str, ...]) -> str:
     return file_of_database(connection, index)
 
 
-def file_changed_by(connection: sqlite3.Connection, statement: Statement) -> str:
+def file_changed_by(connection: sqlite3.Connection, statement: SqlStatement) -> str:
     """Ask before a change to the schema runs. Empty if it will do nothing, or nothing that lasts."""
     try:
         program = _explain(connection, statement.text)
@@ -59,7 +59,7 @@ def has_rows_waiting(cursor: sqlite3.Cursor) -> bool:
 
     Until then, and only if there is a row, the cursor holds on to its statement.
     """
-    return any(type(each).__name__ == "Statement" for each in gc.get_referents(cursor))
+    return any(type(each).__name__ == "SqlStatement" for each in gc.get_referents(cursor))
 
 
 def _explain(connection: sqlite3.Connection, sql: str) -> list[_Instruction]:

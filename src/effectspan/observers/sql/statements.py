@@ -28,7 +28,7 @@ class Kind(Enum):
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Statement:
+class SqlStatement:
     kind: Kind
     name: tuple[str, ...] = ()
     """Of the table, other object or savepoint."""
@@ -56,15 +56,15 @@ _TEMPORARY = frozenset({"temp", "temporary"})
 _QUERIES = ("select", "values", "table", "(")
 
 
-def parse(sql: str, *, sqlite: bool = False) -> tuple[Statement, ...]:
+def parse(sql: str, *, sqlite: bool = False) -> tuple[SqlStatement, ...]:
     """Past `MAX_LENGTH`, nothing is read, and whatever statements follow stand as one that is opaque."""
     if len(sql) <= _MAX_CACHED_LENGTH:
         return _cached(sql, sqlite)
     statements = _parse(sql[:MAX_LENGTH], sqlite)
-    return (*statements, Statement(Kind.OPAQUE)) if ";" in sql[MAX_LENGTH:].rstrip("; \t\r\n") else statements
+    return (*statements, SqlStatement(Kind.OPAQUE)) if ";" in sql[MAX_LENGTH:].rstrip("; \t\r\n") else statements
 
 
-def _parse(sql: str, sqlite: bool) -> tuple[Statement, ...]:
+def _parse(sql: str, sqlite: bool) -> tuple[SqlStatement, ...]:
     statements = []
     for text, words in split(sql, sqlite=sqlite):
         statement = _control(words) or _statement(words, sqlite)
@@ -75,18 +75,18 @@ def _parse(sql: str, sqlite: bool) -> tuple[Statement, ...]:
 _cached = lru_cache(maxsize=512)(_parse)
 
 
-def _control(words: list[str]) -> Statement | None:
+def _control(words: list[str]) -> SqlStatement | None:
     verb, last = words[0], (words[-1].removeprefix('"').lower(),)
     if verb in ("commit", "end"):
-        return Statement(Kind.OPAQUE if "prepared" in words else Kind.COMMIT)
+        return SqlStatement(Kind.OPAQUE if "prepared" in words else Kind.COMMIT)
     if verb in ("rollback", "abort"):
-        return Statement(Kind.ROLLBACK_TO, last) if "to" in words else Statement(Kind.ROLLBACK)
+        return SqlStatement(Kind.ROLLBACK_TO, last) if "to" in words else SqlStatement(Kind.ROLLBACK)
     if verb in ("savepoint", "release"):
-        return Statement(Kind[verb.upper()], last)
-    return Statement(Kind.PREPARE) if words[:2] == ["prepare", "transaction"] else None
+        return SqlStatement(Kind[verb.upper()], last)
+    return SqlStatement(Kind.PREPARE) if words[:2] == ["prepare", "transaction"] else None
 
 
-def _statement(words: list[str], sqlite: bool) -> Statement:
+def _statement(words: list[str], sqlite: bool) -> SqlStatement:
     verb = words[0]
     if verb in _ROWS:
         return _rows(words)
@@ -95,43 +95,45 @@ def _statement(words: list[str], sqlite: bool) -> Statement:
     if verb == "with":
         return _with(words, sqlite)
     if sqlite:
-        return Statement(Kind.READ)
+        return SqlStatement(Kind.READ)
     if verb in _QUERIES:
         return _query(words)
     if verb == "copy" and words[1:2] != ["("] and "from" in words:
-        return Statement(Kind.ROWS, name_at(words, 1), "inserted", is_conditional=True)
+        return SqlStatement(Kind.ROWS, name_at(words, 1), "inserted", is_conditional=True)
     runs_a_write = verb in ("explain", "copy") and not _ROWS.keys().isdisjoint(words)
     if verb in ("call", "do", "execute", "notify") or (runs_a_write and (verb == "copy" or "analyze" in words)):
-        return Statement(Kind.OPAQUE)
-    return Statement(Kind.READ)
+        return SqlStatement(Kind.OPAQUE)
+    return SqlStatement(Kind.READ)
 
 
-def _rows(words: list[str]) -> Statement:
+def _rows(words: list[str]) -> SqlStatement:
     name = name_at(words, _skip(words, 1, _BEFORE_A_TABLE))
     is_plain_insert = words[0] == "insert" and "values" in words and not {"conflict", "select"}.intersection(words)
-    return Statement(Kind.ROWS, name, _ROWS[words[0]], is_conditional=not is_plain_insert)
+    return SqlStatement(Kind.ROWS, name, _ROWS[words[0]], is_conditional=not is_plain_insert)
 
 
-def _schema(words: list[str]) -> Statement:
+def _schema(words: list[str]) -> SqlStatement:
     start = next((index + 1 for index, word in enumerate(words[:6]) if word in _OBJECTS), 0)
     has_name = start or words[0] == "truncate"
     name = name_at(words, _skip(words, start or 1, _BEFORE_AN_OBJECT)) if has_name else ()
     is_temporary = not _TEMPORARY.isdisjoint(words[:start])
     is_conditional = "if" in words and "exists" in words
     if "index" in words[:start] and "on" in words and not is_conditional:
-        return Statement(Kind.SCHEMA, name_at(words, _skip(words, words.index("on") + 1, _BEFORE_AN_OBJECT)), "altered")
-    return Statement(Kind.SCHEMA, name, _SCHEMA[words[0]], is_temporary, is_conditional)
+        return SqlStatement(
+            Kind.SCHEMA, name_at(words, _skip(words, words.index("on") + 1, _BEFORE_AN_OBJECT)), "altered"
+        )
+    return SqlStatement(Kind.SCHEMA, name, _SCHEMA[words[0]], is_temporary, is_conditional)
 
 
-def _query(words: list[str]) -> Statement:
+def _query(words: list[str]) -> SqlStatement:
     if "into" in words:
         start = words.index("into") + 1
         name = name_at(words, _skip(words, start, _TEMPORARY | {"unlogged", "table"}))
-        return Statement(Kind.SCHEMA, name, "created", not _TEMPORARY.isdisjoint(words[start : start + 1]))
-    return Statement(Kind.OPAQUE if calls_unknown_function(words) else Kind.READ)
+        return SqlStatement(Kind.SCHEMA, name, "created", not _TEMPORARY.isdisjoint(words[start : start + 1]))
+    return SqlStatement(Kind.OPAQUE if calls_unknown_function(words) else Kind.READ)
 
 
-def _with(words: list[str], sqlite: bool) -> Statement:
+def _with(words: list[str], sqlite: bool) -> SqlStatement:
     depth, inner, main = 0, [], ["select"]
     for index, word in enumerate(words):
         depth += (word == "(") - (word == ")")
@@ -143,11 +145,11 @@ def _with(words: list[str], sqlite: bool) -> Statement:
     if main[0] in _ROWS:
         return replace(_rows(main), hides_writes=bool(inner))
     if not inner:
-        return Statement(Kind.READ) if sqlite else _query(words)
+        return SqlStatement(Kind.READ) if sqlite else _query(words)
     alias, write = inner[0]
     # A query that only lists what one write returned has that write's row count.
     lists_its_rows = len(inner) == 1 and "(" not in main and main[-2:] == ["from", alias]
-    return write if lists_its_rows or not write.is_conditional else Statement(Kind.OPAQUE)
+    return write if lists_its_rows or not write.is_conditional else SqlStatement(Kind.OPAQUE)
 
 
 def _skip(words: list[str], index: int, skipped: frozenset[str]) -> int:

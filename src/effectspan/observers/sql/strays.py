@@ -1,6 +1,7 @@
 """A thread or task that belongs to no run may be writing for any open tool call, through a queue."""
 
 from effectspan.context import operations
+from effectspan.model.values import GapCause
 from effectspan.observers.sql.statements import Kind, parse
 
 
@@ -11,4 +12,4 @@ def note_if_stray(sql: str, *, sqlite: bool = False) -> None:
     writes = calls and any(each.kind in (Kind.ROWS, Kind.SCHEMA) for each in parse(sql, sqlite=sqlite))
     if writes and not operations.is_bookkeeping():
         for call in calls:
-            call.add_gap("overlapped a database write that belongs to no tool call")
+            call.add_gap(GapCause.OVERLAP, "overlapped a database write that belongs to no tool call")

@@ -5,9 +5,10 @@ from typing import NamedTuple
 from effectspan.context import operations
 from effectspan.context.operations import Operation
 from effectspan.model.effects import Effect
-from effectspan.model.values import EffectKind, Evidence
+from effectspan.model.gaps import Gap
+from effectspan.model.values import EffectKind, Evidence, GapCause
 from effectspan.observers.sql.addresses import database_of
-from effectspan.observers.sql.statements import Kind, Statement
+from effectspan.observers.sql.statements import Kind, SqlStatement
 
 
 class _Write(NamedTuple):
@@ -33,7 +34,7 @@ class Transaction:
     def add_doubt(self, call: Operation, uri: str) -> None:
         self.add(call, database_of(uri), "")
 
-    def follow(self, statement: Statement) -> None:
+    def follow(self, statement: SqlStatement) -> None:
         """Take in a statement that succeeded, if it is one that steers the transaction."""
         match statement.kind:
             case Kind.COMMIT:
@@ -50,9 +51,9 @@ class Transaction:
     def commit(self) -> None:
         for write in self._end():
             if not write.change:
-                gap = f"ran SQL whose changes can't be counted ({write.uri})"
+                gap = Gap(GapCause.OPAQUE_WRITE, f"ran SQL whose changes can't be counted ({write.uri})")
                 for each in _credited(write.call, is_gap=True):
-                    each.note_gap(f"{write.call.name} {gap}")
+                    each.note_gap(gap.about(write.call.name))
                 continue
             effect = Effect(EffectKind.DB, write.uri, write.change, Evidence.ACKNOWLEDGED)
             for each in _credited(write.call):
@@ -65,15 +66,18 @@ class Transaction:
     def lose(self) -> None:
         """It may have been committed, and we won't hear."""
         for write in self._end():
+            gap = Gap(
+                GapCause.UNCONFIRMED_WRITE, f"left a transaction whose end is not known ({database_of(write.uri)})"
+            )
             for each in _credited(write.call, is_gap=True):
-                each.note_gap(f"{write.call.name} left a transaction whose end is not known ({database_of(write.uri)})")
+                each.note_gap(gap.about(write.call.name))
 
     def _end(self) -> list[_Write]:
         writes = [] if self.is_aborted else [write for _, writes in self._levels for write in writes]
         self._levels, self.is_aborted = [((), {})], False
         return writes
 
-    def _leave(self, savepoint: Statement) -> None:
+    def _leave(self, savepoint: SqlStatement) -> None:
         """A savepoint that we don't know was set before the first write that we do."""
         levels = self._levels
         index = max((index for index, (name, _) in enumerate(levels) if name == savepoint.name), default=0)
@@ -88,7 +92,7 @@ class Transaction:
 
 def _credited(writer: Operation, *, is_gap: bool = False) -> set[Operation]:
     """The call that wrote, and the one that commits, unless that one only shares a connection with it."""
-    if is_gap and any(each.reads for each in (writer, *writer.ancestors)):
+    if is_gap and any(each.only_reads for each in (writer, *writer.ancestors)):
         return set()
     credited = set(writer.open_ancestry())
     committer = operations.current_call()

@@ -8,7 +8,8 @@ from typing import Any
 from effectspan.context import operations
 from effectspan.context.patching import Patches
 from effectspan.context.sealed import wrap_method
-from effectspan.observers.sql.noting import noting
+from effectspan.model.values import GapCause
+from effectspan.observers.guards import observing_sql
 from effectspan.observers.sql.statements import MAX_LENGTH, parse
 from effectspan.observers.sql.tokens import split
 
@@ -61,9 +62,9 @@ def _leave_gaps(patches: Patches, client: str, kind: type, methods: Iterable[str
 
 def _using(client: str, method: Any, /, *args: Any, **kwargs: Any) -> Any:
     if call := operations.current_call():
-        with noting(client):
+        with observing_sql(client):
             if not (args[1:] and _only_reads(args[1])):
-                call.add_gap(f"used {client}, whose changes can't be seen")
+                call.add_gap(GapCause.OPAQUE_WRITE, f"used {client}, whose changes can't be seen")
     return method(*args, **kwargs)
 
 

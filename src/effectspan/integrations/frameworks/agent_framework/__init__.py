@@ -34,7 +34,7 @@ def install(patches: Patches) -> None:
     def running_raw_agent(wrapped: Any, agent: Any, args: Arguments, kwargs: Keywords) -> Any:
         if isinstance(agent, layer):
             return wrapped(*args, **kwargs)
-        return _running(_AgentRun, wrapped, agent, args, kwargs)
+        return _running(_AgentFrameworkAgentRun, wrapped, agent, args, kwargs)
 
     patches.wrap(layer, "run", _running_agent)
     patches.wrap(agents.RawAgent, "run", running_raw_agent)
@@ -54,7 +54,7 @@ def _is_traced() -> bool:
     return bool(import_module("agent_framework.observability").OBSERVABILITY_SETTINGS.ENABLED)
 
 
-class _AgentRun(TeamRun):
+class _AgentFrameworkAgentRun(TeamRun):
     def __init__(self, agent: Any, _: Arguments, kwargs: Keywords) -> None:
         # Each attempt has a span of its own, so a run that may be sent back needs ours around them.
         native = _is_traced() and not (settings.send_back and current_run(_NAME) is None)
@@ -83,7 +83,7 @@ class _AgentRun(TeamRun):
             self.ended(read_finish_reason(finish), "".join(content.text for content in said))
 
     def ask_again(self, *, last_result: Any, **_: Any) -> tuple[bool, str | None]:
-        with agent_runs.guarded("sending an Agent Framework run back", self.work):
+        with agent_runs.guarded("sending an Agent Framework run back", self.recorder):
             self.read(last_result)
             if self.reason is FinishReason.SUCCESS:
                 why = self.send_back("".join(content.text for content in _last_words(last_result.messages)))
@@ -126,20 +126,20 @@ class _WorkflowRun(TeamRun):
             self.ended_as_team(reason)
 
 
-_Kind = type[_AgentRun] | type[_WorkflowRun]
+_Kind = type[_AgentFrameworkAgentRun] | type[_WorkflowRun]
 
 
 def _running_agent(wrapped: Any, agent: Any, args: Arguments, kwargs: Keywords) -> Any:
     if settings.send_back:
         with agent_runs.guarded("preparing to send an Agent Framework run back"):
             kwargs = kwargs | {"middleware": [*(kwargs.get("middleware") or ()), _send_back_middleware()]}
-    return _running(_AgentRun, wrapped, agent, args, kwargs)
+    return _running(_AgentFrameworkAgentRun, wrapped, agent, args, kwargs)
 
 
 def _send_back_middleware() -> Any:
     async def should_continue(**state: Any) -> tuple[bool, str | None]:
         run = current_run(_NAME)
-        if isinstance(run, _AgentRun) and run.may_send_back:
+        if isinstance(run, _AgentFrameworkAgentRun) and run.may_send_back:
             return await asyncio.to_thread(run.ask_again, **state)
         return False, None
 
@@ -176,7 +176,7 @@ def _looping(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
     """The first place where the session's messages, and the tools of every source, are all together."""
     run, options = current_run(_NAME), kwargs.get("options") or {}
     with agent_runs.guarded("reading an Agent Framework request"):
-        if isinstance(run, _AgentRun) and options.get("tools"):
+        if isinstance(run, _AgentFrameworkAgentRun) and options.get("tools"):
             run.cut = None
             run.has_tools()
             if not run.has_read_history:
@@ -185,7 +185,7 @@ def _looping(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
     return wrapped(*args, **kwargs)
 
 
-def _note_earlier_work(run: _AgentRun, messages: list[Any], remote_history: object) -> None:
+def _note_earlier_work(run: _AgentFrameworkAgentRun, messages: list[Any], remote_history: object) -> None:
     if not any(
         content.type == "function_approval_response" for message in messages[-1:] for content in message.contents
     ):

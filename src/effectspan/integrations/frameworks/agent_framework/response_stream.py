@@ -14,14 +14,14 @@ Reader = Callable[[list[Any], bool], None]
 
 def follow(run: AgentRun, make: Callable[[], Any], read: Reader) -> Any:
     """Gives the framework's own stream, and ends `run` with it."""
-    run.begin()
+    run.start()
     try:
         with within(run):  # An agent's span starts at once.
             stream = make()
     except BaseException as error:
         run.end(error)
         raise
-    with guarded("following a stream", run.work) as guard:
+    with guarded("following a stream", run.recorder) as guard:
         follower = _Follower(run, stream._updates, read)
         stream.with_pull_context_manager(follower.pulling).with_cleanup_hook(follower.close)
         weakref.finalize(stream, follower.end)
@@ -58,7 +58,7 @@ class _Follower:
             self._run.end(error or GeneratorExit())
 
     def _read_if_open(self) -> bool:
-        if is_open := self._run.work.operation.is_open:
-            with guarded("reading a framework's result", self._run.work):
+        if is_open := self._run.recorder.operation.is_open:
+            with guarded("reading a framework's result", self._run.recorder):
                 self._read(self._items, self._is_exhausted)
         return is_open

@@ -12,7 +12,7 @@ from effectspan.integrations import agent_runs, hooks
 from effectspan.integrations.frameworks.claude_agent_sdk import spans
 from effectspan.integrations.frameworks.claude_agent_sdk.conversation import Conversation
 from effectspan.integrations.frameworks.claude_agent_sdk.tools import FRAMEWORK
-from effectspan.integrations.frameworks.claude_agent_sdk.turn import Turn
+from effectspan.integrations.frameworks.claude_agent_sdk.turn import ClaudeRun
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.runs.wrapping import within
 
@@ -48,8 +48,8 @@ class _OneShot(wrapt.ObjectProxy):  # type: ignore[type-arg]
         if not self._self_has_begun:
             self._self_has_begun = True
             with agent_runs.guarded("beginning a run"):
-                turn = Turn()
-                await turn.begin_async()
+                turn = ClaudeRun()
+                await turn.start_async()
         try:
             with within(turn):
                 return await anext(self.__wrapped__)
@@ -66,7 +66,7 @@ def _conversation(protocol: Any) -> Conversation | None:
 def _starting(patches: Patches, wrapped: Any, protocol: Any, args: Arguments, kwargs: Keywords) -> Any:
     with agent_runs.guarded("following the Claude program"):
         turn = agent_runs.running(FRAMEWORK)
-        first = turn if isinstance(turn, Turn) and turn.protocol is None else None
+        first = turn if isinstance(turn, ClaudeRun) and turn.protocol is None else None
         setattr(protocol, _CONVERSATION, Conversation(protocol, first, patches))
     return wrapped(*args, **kwargs)
 

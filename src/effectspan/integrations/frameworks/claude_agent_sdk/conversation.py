@@ -13,14 +13,14 @@ from effectspan.faults import Guard
 from effectspan.integrations import agent_runs
 from effectspan.integrations.coding_agents.tools import Event
 from effectspan.integrations.frameworks.claude_agent_sdk.tools import MCP_PREFIX, only_reads
-from effectspan.integrations.frameworks.claude_agent_sdk.turn import Origin, Turn
+from effectspan.integrations.frameworks.claude_agent_sdk.turn import ClaudeRun, Origin
 from effectspan.settings import settings
 from effectspan.telemetry import framework_spans
 
 _CHECKS_TIMEOUT_SECONDS = 3600  # The Stop hook runs the user's checks, which have limits of their own.
 
 
-class _Tap(wrapt.ObjectProxy):  # type: ignore[type-arg]
+class _MessageTap(wrapt.ObjectProxy):  # type: ignore[type-arg]
     """A transport that shows us each message first, in the program's order, however slowly the application reads."""
 
     def __init__(self, transport: Any, conversation: "Conversation") -> None:
@@ -39,7 +39,7 @@ class _Tap(wrapt.ObjectProxy):  # type: ignore[type-arg]
 
 
 class Conversation:
-    def __init__(self, protocol: Any, first: Turn | None, patches: Patches) -> None:
+    def __init__(self, protocol: Any, first: ClaudeRun | None, patches: Patches) -> None:
         """`protocol` is the SDK's `Query`, not yet started. `first` is the turn of a one-shot `query()`."""
         self._protocol, self._patches = protocol, patches
         self.turn = first
@@ -50,7 +50,7 @@ class Conversation:
         self._read_only: dict[str, bool] = {}
         local = import_module("claude_agent_sdk._internal.transport.subprocess_cli").SubprocessCLITransport
         self._is_local = isinstance(protocol.transport, local)
-        protocol.transport = _Tap(protocol.transport, self)
+        protocol.transport = _MessageTap(protocol.transport, self)
         ours = {
             "PreToolUse": self._before_tool,
             "PostToolUse": self._after_tool,
@@ -86,9 +86,9 @@ class Conversation:
 
     async def _begin_turn(self) -> None:
         with self._origin.resumed():
-            turn = self.turn = Turn(self._readers_span if framework_spans.is_run(self._readers_span) else False)
+            turn = self.turn = ClaudeRun(self._readers_span if framework_spans.is_run(self._readers_span) else False)
             turn.protocol = self._protocol
-            await turn.begin_async()
+            await turn.start_async()
 
     async def _before_tool(self, event: Event, *_: object) -> dict[str, Any]:
         with self._guarded("observing one of Claude's tool calls"):
@@ -120,7 +120,7 @@ class Conversation:
         return self._read_only.setdefault(tool, only_reads(tool))
 
     def _guarded(self, doing: str) -> Guard:
-        return agent_runs.guarded(doing, self.turn.work if self.turn else None)
+        return agent_runs.guarded(doing, self.turn.recorder if self.turn else None)
 
 
 def _starts_a_turn(message: Event) -> bool:

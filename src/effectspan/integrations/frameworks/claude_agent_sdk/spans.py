@@ -14,7 +14,7 @@ _started: WeakValueDictionary[int, Any] = WeakValueDictionary()
 
 
 def install(patches: Patches) -> None:
-    patches.replace(processor, "listeners", (*processor.listeners, _remember))
+    processor.listeners.append(_remember)
 
 
 def _remember(span: Any) -> None:

@@ -7,9 +7,10 @@ from typing import Any
 from effectspan.integrations.coding_agents import tools as built_in
 from effectspan.integrations.coding_agents.tools import Event
 from effectspan.integrations.frameworks.claude_agent_sdk import spans
-from effectspan.integrations.frameworks.mcp.request import Request
+from effectspan.integrations.frameworks.mcp.request import McpRequest
 from effectspan.integrations.tool_calls import ToolCall
-from effectspan.model.values import FinishReason
+from effectspan.model.values import FinishReason, GapCause
+from effectspan.observers.commands.receipt import add_receipt
 from effectspan.observers.files import writes
 from effectspan.observers.files.paths import resolve
 from effectspan.runs.recorder import Recorder
@@ -36,7 +37,7 @@ class ToolUse(ToolCall):
         self._receipt = built_in.receipt_for(event)
         span = spans.of_tool_call(self._id)
         super().__init__(FRAMEWORK, self.name, read_only=read_only, outside=span or False, parent=parent)
-        self.request = Request(self.name, self.work)
+        self.request = McpRequest(self.name, self.recorder)
         self._has_returned = False
         self._wrote: Callable[[Any], None] | None = None
 
@@ -56,15 +57,15 @@ class ToolUse(ToolCall):
                 self._wrote(None)
             # A hook may have redirected it, or the program may have files of its own, as in a container.
             if not self._path or self._path != _path(event) or not (failed or os.path.exists(self._path)):
-                self.work.operation.add_gap("wrote a file that can't be read back")
+                self.recorder.operation.add_gap(GapCause.UNSEEN_WRITE, "wrote a file that can't be read back")
         elif self.name in _SUB_AGENTS:
             if event["tool_input"].get("isolation"):
-                self.work.operation.add_gap("ran a sub-agent in isolation")
+                self.recorder.operation.add_gap(GapCause.REMOTE_WORK, "ran a sub-agent in isolation")
         elif not self.name.startswith(MCP_PREFIX):
             if self._receipt:
                 built_in.conclude(self._receipt, event, failed=failed)
-                self.work.operation.add_receipt(self._receipt)
-            self.work.operation.add_gap(_UNSEEN, has_receipt=self._receipt is not None)
+                add_receipt(self.recorder.operation, self._receipt)
+            self.recorder.operation.add_gap(GapCause.UNSEEN_WRITE, _UNSEEN, has_receipt=self._receipt is not None)
 
     def answered(self, message: Event) -> None:
         """`message` gives the model the result, after the hooks. A denied or interrupted call gets only this."""
@@ -82,12 +83,12 @@ class ToolUse(ToolCall):
         self.ended(reason)
         self.really_ran = reason is FinishReason.CANCELLED
         if self.really_ran:
-            self.work.operation.add_gap("was cut short")
+            self.recorder.operation.add_gap(GapCause.INTERRUPTED, "was cut short")
 
     def find_span(self) -> None:
         """The instrumentation makes it when the application reads the message, which may be after our hook."""
-        if self.work.awaited_span and (span := spans.of_tool_call(self._id)):
-            self.work.adopt(span)
+        if self.recorder.handle.awaited and (span := spans.of_tool_call(self._id)):
+            self.recorder.handle.adopt(span)
 
 
 def _path(event: Event) -> str | None:

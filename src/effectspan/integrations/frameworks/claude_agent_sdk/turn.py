@@ -10,13 +10,18 @@ from effectspan.claims.json_events import claude_ending
 from effectspan.integrations import agent_runs
 from effectspan.integrations.coding_agents.tools import Event
 from effectspan.integrations.frameworks.claude_agent_sdk.tools import FINAL_ANSWER, FRAMEWORK, ToolUse, only_reads
-from effectspan.integrations.frameworks.mcp.request import Request, working_for
-from effectspan.model.values import FinishReason
+from effectspan.integrations.frameworks.mcp.request import McpRequest, working_for
+from effectspan.model.gaps import Gap, Reach
+from effectspan.model.values import FinishReason, GapCause
 from effectspan.runs.recorder import current_recorder
 from effectspan.runs.run_recorder import enclosing_runs
 
 _NAME = "claude"
-_GOING_ON = "Claude had not finished, since it had started a task in the background"
+_GOING_ON = Gap(
+    GapCause.UNFINISHED_WORK,
+    "Claude had not finished, since it had started a task in the background",
+    reach=Reach.CHECKS,
+)
 _REJECTED_INPUT = "<tool_use_error>"
 
 
@@ -24,11 +29,11 @@ class Origin:
     """Where the application stood when it sent a prompt. The program's messages arrive in another task."""
 
     def __init__(self) -> None:
-        self._work, self._context = current_recorder(), context.get_current()
+        self._recorder, self._context = current_recorder(), context.get_current()
 
     @contextmanager
     def resumed(self) -> Iterator[None]:
-        with working_for(self._work), _attached(self._context):
+        with working_for(self._recorder), _attached(self._context):
             yield
 
 
@@ -41,7 +46,7 @@ def _attached(chosen: context.Context) -> Iterator[None]:
         context.detach(token)
 
 
-class Turn(agent_runs.AgentRun):
+class ClaudeRun(agent_runs.AgentRun):
     def __init__(self, outside: trace.Span | bool = True) -> None:
         self.origin = Origin()
         super().__init__(FRAMEWORK, _NAME, outside=outside)
@@ -80,12 +85,12 @@ class Turn(agent_runs.AgentRun):
         _, delegation = self._asked.pop(call_id, (None, None))
         if event["tool_name"] == FINAL_ANSWER or call_id in self._open_calls:
             return
-        parent = self._open_calls.get(delegation or "", self).work
+        parent = self._open_calls.get(delegation or "", self).recorder
         with _attached(context.Context()):  # With no current span, a call's span goes under its parent's.
             call = self._open_calls[call_id] = ToolUse(event, parent, read_only=read_only, is_local=is_local)
-            if self.is_traced and call.work.span is None:
-                call.work.awaited_span = lambda _: False
-            call.begin()
+            if self.is_traced and call.recorder.handle.span is None:
+                call.recorder.handle.awaited = lambda _: False
+            call.start()
         call.take_before_image()
 
     def after_tool(self, event: Event) -> None:
@@ -93,7 +98,7 @@ class Turn(agent_runs.AgentRun):
             call.find_span()
             call.ran(event)
 
-    def request_for(self, message: Event) -> Request | None:
+    def request_for(self, message: Event) -> McpRequest | None:
         """The call that a JSON-RPC message to an SDK MCP server belongs to."""
         params = message.get("params") if message.get("method") == "tools/call" else None
         call = params and self._open_calls.get((params.get("_meta") or {}).get("claudecode/toolUseId", ""))
@@ -101,18 +106,18 @@ class Turn(agent_runs.AgentRun):
             return None
         call.find_span()
         call.request.tool = params["name"]
-        request: Request = call.request
+        request: McpRequest = call.request
         return request
 
-    def before_ending(self, error: BaseException | None) -> None:
+    def before_end(self, error: BaseException | None) -> None:
         while self._open_calls:
             _, call = self._open_calls.popitem()
             call.never_returned(self.reason if self.reason is FinishReason.PAUSED else FinishReason.CANCELLED)
             call.end(None)
-        for outer in enclosing_runs(self.work):
-            outer.gaps[:] = [gap for gap in outer.gaps if gap != _GOING_ON]
+        for outer in enclosing_runs(self.recorder):
+            outer.operation.gaps[:] = [gap for gap in outer.operation.gaps if gap != _GOING_ON]
         if self.has_background_tasks:
-            self.missed_work("a task was still running in the background")
+            self.missed_work(GapCause.UNFINISHED_WORK, "a task was still running in the background")
 
     def end(self, error: BaseException | None) -> None:
         if self.reason is None and error is None:
@@ -135,15 +140,17 @@ class Turn(agent_runs.AgentRun):
         ending = claude_ending(dict(result))
         self.ended(ending.finish_reason, ending.message)
         if result.get("num_turns") == 0 and ending.finish_reason is FinishReason.SUCCESS:
-            self.missed_work("the model was not asked, as for a local command or a blocked prompt")
+            self.missed_work(
+                GapCause.NOT_OBSERVED, "the model was not asked, as for a local command or a blocked prompt"
+            )
         if (self.protocol._initialization_result or {}).get("resumes_deferred_tool") and not result.get("result_index"):
             self.resumed()
             self.ends_when_idle = True  # The deferred call gets one result, and the prompt that resumes it another.
         if self.ends_when_idle:  # The application may take this result for the last, and close a run of its own.
-            for outer in enclosing_runs(self.work):
-                outer.miss_work(_GOING_ON)
+            for outer in enclosing_runs(self.recorder):
+                outer.operation.note_gap(_GOING_ON)
         elif (result.get("origin") or {}).get("kind") == "task-notification":
-            self.missed_work("it only answered the news of an earlier run's background task")
+            self.missed_work(GapCause.EARLIER_WORK, "it only answered the news of an earlier run's background task")
 
 
 def _blocks(message: Event, kind: str) -> list[Event]:

@@ -13,7 +13,7 @@ from effectspan.integrations.frameworks.langchain import messages
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.tool_calls import ToolCall
 from effectspan.model.values import FinishReason
-from effectspan.runs.wrapping import PlainCall
+from effectspan.runs.invocation import Invocation
 from effectspan.settings import settings
 
 _NAME = "langchain"
@@ -44,7 +44,7 @@ def install(patches: Patches) -> None:
     patches.wrap(managers.AsyncCallbackManagerForLLMRun, "on_llm_end", _model_answered)
 
 
-class _Run(AgentRun):
+class _GraphRun(AgentRun):
     def __init__(self, graph: Any, config: Any) -> None:
         self.outer = _running()
         name = (config or {}).get("run_name") or (graph.config or {}).get("run_name")
@@ -55,7 +55,7 @@ class _Run(AgentRun):
         self._next_input: dict[str, Any] | None = None
         self._message: object = None
         self.offered_tools(False)
-        with guarded("reading a graph", self.work):
+        with guarded("reading a graph", self.recorder):
             self.is_agent = "langchain_create_agent" in (graph.config or {}).get("metadata", {}).values()
             if any(getattr(node.bound, "tools_by_name", None) for node in graph.nodes.values()):
                 self.has_tools()
@@ -95,7 +95,7 @@ class _Run(AgentRun):
         """Sending back is one more turn of the conversation, from the latest checkpoint if there is one."""
         if not complaint or self._next_input is None:
             return None
-        with guarded("sending a run back", self.work):
+        with guarded("sending a run back", self.recorder):
             config = _without(hooks.argument(args, kwargs, 1, "config") or {}, "run_id")
             config["configurable"] = _without(config.get("configurable", {}), "checkpoint_id")
             history = [*self._next_input["messages"], {"role": "user", "content": complaint}]
@@ -109,9 +109,9 @@ class _Run(AgentRun):
         return await self.send_back_async(self._message) if self._next_input else None
 
 
-def _running() -> _Run | None:
+def _running() -> _GraphRun | None:
     run = agent_runs.running(_NAME)
-    return run if isinstance(run, _Run) else None
+    return run if isinstance(run, _GraphRun) else None
 
 
 def _without(mapping: dict[str, Any], *keys: str) -> dict[str, Any]:
@@ -123,8 +123,8 @@ def _state(loop: Any, key: str) -> Any:
     return channel.get() if channel is not None and channel.is_available() else None
 
 
-def _new_run(graph: Any, args: Arguments, kwargs: Keywords) -> _Run:
-    return _Run(graph, hooks.argument(args, kwargs, 1, "config"))
+def _new_run(graph: Any, args: Arguments, kwargs: Keywords) -> _GraphRun:
+    return _GraphRun(graph, hooks.argument(args, kwargs, 1, "config"))
 
 
 def _streaming(hook: Any, passes: Any, wrapped: Any, graph: Any, args: Arguments, kwargs: Keywords) -> Any:
@@ -135,7 +135,7 @@ def _passes(stream: Any, /, *args: Any, **kwargs: Any) -> Iterator[Any]:
     run = _running()
     yield from stream(*args, **kwargs)
     while run and (again := run.next_pass(run.complaint(), args, kwargs)):
-        with run.work.prolonged():
+        with run.recorder.handle.prolonged():
             yield from stream(*again[0], **again[1])
 
 
@@ -145,7 +145,7 @@ async def _async_passes(stream: Any, /, *args: Any, **kwargs: Any) -> AsyncItera
         async for chunk in chunks:
             yield chunk
     while run and (again := run.next_pass(await run.complaint_async(), args, kwargs)):
-        with run.work.prolonged():
+        with run.recorder.handle.prolonged():
             async with aclosing(stream(*again[0], **again[1])) as chunks:
                 async for chunk in chunks:
                     yield chunk
@@ -163,13 +163,13 @@ def _leaving_loop(wrapped: Any, loop: Any, args: Arguments, kwargs: Keywords) ->
     return wrapped(*args, **kwargs)
 
 
-def _new_node(_: Any, args: Arguments, kwargs: Keywords) -> PlainCall | None:
+def _new_node(_: Any, args: Arguments, kwargs: Keywords) -> Invocation | None:
     """A node of the application's can do the job itself."""
     run, name = _running(), args[0].name
-    return asides.step(name, run.run.declaration) if run and not run.is_agent else None
+    return asides.step(name, run.recorder.declaration) if run and not run.is_agent else None
 
 
-def _new_model_call(_: Any, args: Arguments, kwargs: Keywords) -> PlainCall | None:
+def _new_model_call(_: Any, args: Arguments, kwargs: Keywords) -> Invocation | None:
     # A forced tool is how structured output is asked for.
     if kwargs.get("tools") and kwargs.get("tool_choice") in (None, "auto") and (run := _running()):
         run.has_tools()

@@ -9,8 +9,9 @@ from weakref import WeakKeyDictionary
 
 from effectspan.context.patching import Patches
 from effectspan.integrations import agent_runs, hooks, tool_calls
-from effectspan.integrations.frameworks.mcp.request import Request, being_sent, working_for
+from effectspan.integrations.frameworks.mcp.request import McpRequest, being_sent, working_for
 from effectspan.integrations.supported import distrusted
+from effectspan.model.access import ToolAccess
 from effectspan.model.values import FinishReason
 from effectspan.runs.recorder import current_recorder
 from effectspan.runs.run_recorder import enclosing_runs
@@ -100,17 +101,17 @@ async def _ask(session: Any, name: str, send: Send) -> Any:
             request.settle()
 
 
-class _SessionRequest(Request):
+class _SessionRequest(McpRequest):
     session: Any
     result: Any = None
 
     def settle(self) -> None:
         if why := distrusted.get("mcp"):
-            agent_runs.distrust(self.work, why)
+            agent_runs.distrust(self.recorder, why)
         self.count(getattr(self.result, "meta", None), reads=self._reads())
         call = tool_calls.calling()
         # A tool that only uses the server along the way does not fail with it.
-        if call and self.result is not None and _letters(self.tool) in _letters(call.work.name):
+        if call and self.result is not None and _letters(self.tool) in _letters(call.recorder.name):
             if getattr(self.result, "result_type", None) == "input_required":
                 call.ended(FinishReason.PAUSED)
             else:
@@ -118,11 +119,10 @@ class _SessionRequest(Request):
 
     def _reads(self) -> bool:
         """What the user declared beats the server's hint."""
-        declaration = next((run.declaration for run in enclosing_runs(self.work)), settings.defaults)
+        declaration = next((run.declaration for run in enclosing_runs(self.recorder)), settings.defaults)
         hint = _read_only.get(self.session, {}).get(self.tool, False)
-        return next(
-            each for each in (declaration.reads(self.tool), self.work.operation.reads, hint) if each is not None
-        )
+        access = declaration.access(self.tool).or_else(self.recorder.operation.access).or_else(ToolAccess.hinted(hint))
+        return access is ToolAccess.READ
 
 
 def _letters(name: str) -> str:

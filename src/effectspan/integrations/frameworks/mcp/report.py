@@ -8,10 +8,11 @@ from typing import Any
 from effectspan.context.operations import Operation
 from effectspan.model.effects import Effect, Observation
 from effectspan.model.facts import MAX_LIST
+from effectspan.model.gaps import Gap
 from effectspan.model.text import printable
-from effectspan.model.values import EffectKind, Evidence
+from effectspan.model.values import EffectKind, Evidence, GapCause
 from effectspan.observers.files.paths import path_of
-from effectspan.observers.files.writes import writes_of
+from effectspan.observers.files.writes import Writes
 
 KEY = "effectspan/report"
 VERSION = 1
@@ -25,7 +26,7 @@ _DIGEST = re.compile("[0-9a-f]{64}")
 @dataclass(frozen=True, slots=True)
 class Report:
     effects: tuple[Effect, ...] = ()
-    gaps: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()
     """Each completes a sentence that starts with the tool's name."""
 
     def credit(self, call: Operation) -> None:
@@ -35,11 +36,11 @@ class Report:
             for effect in self.effects:
                 _add_net(each.effects, effect)
                 if effect.uri.startswith("file://"):  # If it is watched, and runs overlap, this says whose it is.
-                    writes_of(each).own.add(path_of(effect.uri))
+                    each.state(Writes).own.add(path_of(effect.uri))
 
 
 def write(seen: Observation) -> dict[str, Any]:
-    gaps = list(dict.fromkeys(seen.gaps))
+    gaps = list(dict.fromkeys(gap.text for gap in seen.gaps))
     if len(seen.effects) > MAX_EFFECTS:
         gaps.insert(0, f"{len(seen.effects) - MAX_EFFECTS} more effects are left out")
     return {
@@ -63,17 +64,17 @@ def read(meta: object) -> Report:
     """Takes whatever a server sent as `_meta`. What can't be read is a gap, and never a zero."""
     report = meta.get(KEY) if isinstance(meta, Mapping) else None
     if report is None:
-        return Report(gaps=("ran on an MCP server that sent no report",))
+        return Report(gaps=(Gap(GapCause.NO_REPORT, "ran on an MCP server that sent no report"),))
     version, listed, gaps = map((report if isinstance(report, Mapping) else {}).get, ("version", "effects", "gaps"))
     if type(version) in (int, float) and version != VERSION:
-        return Report(gaps=("ran on an MCP server whose report has an unknown version",))
+        return Report(gaps=(Gap(GapCause.REMOTE_WORK, "ran on an MCP server whose report has an unknown version"),))
     if type(version) not in (int, float) or not isinstance(listed, list) or not isinstance(gaps, list):
-        return Report(gaps=("ran on an MCP server whose report is malformed",))
+        return Report(gaps=(Gap(GapCause.REMOTE_WORK, "ran on an MCP server whose report is malformed"),))
     effects = [_effect(entry) for entry in listed[:MAX_EFFECTS]]
     doubts = [f"ran on an MCP server that says: {_text(gap, MAX_TEXT) or 'there is a gap'}" for gap in gaps[:MAX_LIST]]
     if None in effects or len(listed) > MAX_EFFECTS:
         doubts.append("ran on an MCP server whose report was read only in part")
-    return Report(tuple(filter(None, effects)), tuple(doubts))
+    return Report(tuple(filter(None, effects)), tuple(Gap(GapCause.REMOTE_WORK, doubt) for doubt in doubts))
 
 
 def _effect(entry: object) -> Effect | None:

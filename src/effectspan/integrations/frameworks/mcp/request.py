@@ -8,17 +8,17 @@ from effectspan.context import operations
 from effectspan.integrations.frameworks.mcp import report
 from effectspan.runs.recorder import Recorder
 
-_current: ContextVar["Request | None"] = ContextVar("effectspan.mcp_request", default=None)
+_current: ContextVar["McpRequest | None"] = ContextVar("effectspan.mcp_request", default=None)
 
 
-class Request:
-    """`tool` is the name on the wire, and `work` is the tool call that asks."""
+class McpRequest:
+    """One request. `tool` is the name on the wire, and `recorder` is that of the tool call that asks."""
 
-    def __init__(self, tool: str, work: Recorder) -> None:
+    def __init__(self, tool: str, recorder: Recorder) -> None:
         self.tool = tool
-        self.work = work
+        self.recorder = recorder
         self.served_here = False
-        """A server in this process ran it as part of `work`, so its report would count everything twice."""
+        """A server in this process ran it as part of that call, so its report would count everything twice."""
 
     @contextmanager
     def sending(self) -> Iterator[None]:
@@ -32,15 +32,15 @@ class Request:
         """`meta` is the result's `_meta`, or None if there was no result."""
         if not self.served_here:
             reported = report.read(meta)
-            reported.credit(self.work.operation)
+            reported.credit(self.recorder.operation)
             for gap in () if reads else reported.gaps:
-                self.work.operation.add_gap(gap)
+                self.recorder.operation.add_gap(gap.cause, gap.text)
 
 
-def being_sent(tool: str) -> Request | None:
+def being_sent(tool: str) -> McpRequest | None:
     """Only the in-memory transports carry this from a client to its server."""
     request = _current.get()
-    return request if request and request.tool == tool and request.work.operation.is_open else None
+    return request if request and request.tool == tool and request.recorder.operation.is_open else None
 
 
 @contextmanager

@@ -11,9 +11,10 @@ from effectspan.faults import Guard
 from effectspan.integrations.frameworks.mcp import report
 from effectspan.integrations.frameworks.mcp.request import being_sent, working_for
 from effectspan.integrations.tool_calls import ToolCall
-from effectspan.model.values import Expectation, FinishReason
+from effectspan.model.values import Expectation, FinishReason, GapCause
 from effectspan.runs import wrapping
-from effectspan.runs.tool_recorder import ToolRecorder, UnlistedWork
+from effectspan.runs.invocation import Invocation
+from effectspan.runs.tool_recorder import ToolRecorder
 
 Result = dict[str, Any]
 
@@ -46,7 +47,7 @@ async def _handle(server: Any, handler: Callable[[Any], Awaitable[Result]], requ
     return result
 
 
-class _Body(UnlistedWork):
+class _Body(ToolRecorder):
     """The server's half of a call that is made in this process. It is the caller's half that has the span."""
 
     parent: ToolRecorder
@@ -60,30 +61,30 @@ class _Body(UnlistedWork):
             self.parent.declare(name, effects)
 
 
-def _new_call(server: Any, name: str, arguments: object) -> wrapping.PlainCall:
+def _new_call(server: Any, name: str, arguments: object) -> Invocation:
     values = tuple(arguments.values()) if isinstance(arguments, dict) else ()
     read_only = _read_only.get(server, {}).get(name, False)
     if asked := being_sent(name):
-        body = _Body(name, None, values, parent=asked.work, read_only=read_only)
+        body = _Body(name, None, values, parent=asked.recorder, read_only=read_only, listed=False)
         asked.served_here = body.doubts_a_zero = True
-        return wrapping.PlainCall(body)
+        return Invocation(body)
     with working_for(None):  # A server that was started inside a run does not work for that run ever after.
         call = ToolCall("mcp", name, values, read_only=read_only)
-    call.work.is_reported = call.work.doubts_a_zero = True
+    call.recorder.is_reported = call.recorder.doubts_a_zero = True
     return call
 
 
 async def _observed(call: Any, handle: Callable[[], Awaitable[Result]]) -> Result:
     result: Result = await wrapping.coroutine_function(handle, lambda *_: call, _read_result)()
     with Guard("writing an MCP report"):
-        return result | {"_meta": (result.get("_meta") or {}) | {report.KEY: report.write(call.work.seen)}}
+        return result | {"_meta": (result.get("_meta") or {}) | {report.KEY: report.write(call.recorder.seen)}}
     return result
 
 
-def _read_result(call: wrapping.PlainCall, result: Result) -> None:
+def _read_result(call: Invocation, result: Result) -> None:
     with Guard("reading an MCP result"):
         kind = result.get("resultType", "complete")
         if "task" in result or kind not in ("complete", "input_required"):
-            call.work.operation.add_gap("went on after its answer")
+            call.recorder.operation.add_gap(GapCause.UNFINISHED_WORK, "went on after its answer")
         if isinstance(call, ToolCall) and (result.get("isError") or kind == "input_required"):
             call.ended(FinishReason.ERROR if result.get("isError") else FinishReason.PAUSED)

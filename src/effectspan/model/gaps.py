@@ -1,0 +1,78 @@
+"""A gap: one reason why "nothing changed" can't be trusted, with the declaration that would close it."""
+
+import json
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+from effectspan.model.values import GapCause
+
+
+class Reach(IntEnum):
+    """How much a gap puts in doubt. Each includes the ones before it."""
+
+    TOOL_CALLS = 0
+    """What tool calls were seen to do. A declared scope is read back, so there it doesn't matter."""
+    ZERO = 1
+    """A count of zero, in any scope."""
+    CHECKS = 2
+    """A failed check too, since some of the work is out of sight."""
+    VERDICT = 3
+    """The whole verdict, since our own code can't be relied on."""
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """Something that may have changed unseen. Its fields are exported, so they hold no content and no credentials."""
+
+    cause: GapCause
+    text: str
+    """What happened, for people."""
+    subject: str = ""
+    """What a declaration would name to close it: a tool, a path or an HTTP route."""
+    reach: Reach = Reach.TOOL_CALLS
+
+    def __str__(self) -> str:
+        return self.text
+
+    def about(self, name: str) -> "Gap":
+        """The gap with a tool's name or a path at the start of its sentence."""
+        return replace(self, text=f"{name} {self.text}", subject=self.subject or name)
+
+    def reaching(self, reach: Reach) -> "Gap":
+        return replace(self, reach=reach)
+
+    @property
+    def remedy(self) -> str:
+        """What the user can do about it, in one sentence."""
+        return _REMEDIES[self.cause].format(subject=json.dumps(self.subject or "...", ensure_ascii=False))
+
+
+def fault_gap(fault: str, reach: Reach = Reach.TOOL_CALLS) -> Gap:
+    """The gap that a fault of ours leaves, as `faults.contain` describes it."""
+    return Gap(GapCause.FAULT, fault, reach=reach)
+
+
+_READ_OR_CHECK = "If it only reads, declare read_tools = [{subject}]. Otherwise say in `expect` what it must change."
+_REMEDIES = {
+    GapCause.SUBPROCESS: _READ_OR_CHECK,
+    GapCause.UNKNOWN_CLIENT: _READ_OR_CHECK,
+    GapCause.REMOTE_WORK: _READ_OR_CHECK,
+    GapCause.OPAQUE_WRITE: _READ_OR_CHECK,
+    GapCause.AMBIGUOUS_REQUEST: "Declare read_tools = [{subject}] if it only reads, or write_tools = [{subject}].",
+    GapCause.NO_REPORT: "Call effectspan.instrument() in the server. For a read, declare read_tools = [{subject}].",
+    GapCause.UNCONFIRMED_WRITE: "Add a check to `expect` that reads the write back.",
+    GapCause.UNSEEN_WRITE: "Name the folder that the work goes to in `watch`.",
+    GapCause.OVERLAP: "Give each run that overlaps another its own folder, or a check of its own in `expect`.",
+    GapCause.UNREADABLE: "Make it readable, or declare ignore = [{subject}].",
+    GapCause.UNFINISHED_WORK: "Wait for that work before the run ends.",
+    GapCause.EARLIER_WORK: "Put one effectspan.run() around the run and its continuation.",
+    GapCause.NOT_OBSERVED: "Call effectspan.instrument() in the agent, or name what it changes in `watch` or `expect`.",
+    GapCause.OUTSIDE_SCOPE: "Name the folders that count in `watch`.",
+    GapCause.UNANSWERED_CHECK: "Make sure that the check can reach what it reads, within its timeout.",
+    GapCause.MISSING_CLAIM: "Declare whether work is owed with `effects`, or state the claim with run.claim().",
+    GapCause.INTERRUPTED: "Find out why it was stopped. `effectspan review` shows what a stopped run left behind.",
+    GapCause.UNSUPPORTED_VERSION: "Install a version that `effectspan doctor` lists as supported.",
+    GapCause.BAD_CONFIGURATION: "Run `effectspan doctor`, which names the mistake.",
+    GapCause.FAULT: "This is a fault of effectspan's. Its logger shows where at the level DEBUG: please report it.",
+    GapCause.OTHER: "Say in `expect` what the run must change.",
+}

@@ -1,0 +1,30 @@
+"""What is known of a run before it starts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from effectspan.declarations.declaration import Declaration
+from effectspan.otlp.spans import SpanRecord
+from effectspan.settings import ClaimReader
+
+
+@dataclass(frozen=True, slots=True)
+class RunSpec:
+    """What a `RunRecorder` is made from."""
+
+    name: str
+    declaration: Declaration
+    defaults: Declaration = field(default_factory=Declaration)
+    """They hold only for the outermost run of a process."""
+    claim_reader: ClaimReader | None = None
+    stands_alone: bool = False
+    """Whether it needs a verdict of its own inside another run, even if it declares nothing."""
+    cwd: str | None = None
+    retry_of: SpanRecord | None = None
+    """The earlier attempt."""
+    program: str | None = None
+    """The executable's name, for an agent that is a command."""
+    is_a_turn: bool = False
+    """Whether it is one turn of a coding agent's conversation, whose message may speak of earlier ones."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """To lay over the environment of the commands that its checks run."""
