@@ -15,7 +15,7 @@ from pydantic_ai.tool_manager import ToolManager
 import effectspan
 from effectspan.integrations.supported import FRAMEWORKS, Framework
 from effectspan.store.folder import Store
-from effectspan.telemetry.attaching import processors_of
+from effectspan.telemetry.sdk_internals import processors_of
 from tests.support.frameworks import DONE, pretend_to_write, write_report
 from tests.support.telemetry import facts
 
