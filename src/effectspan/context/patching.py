@@ -140,8 +140,11 @@ class PatchSwitch:
         if self._patches is None:
             with runtime.lock:
                 if self._patches is None:
-                    self._apply(patches := Patches())
-                    self._patches = patches
+                    patches = Patches()
+                    try:
+                        self._apply(patches)
+                    finally:  # Whatever was patched must be there to undo.
+                        self._patches = patches
 
     def turn_off(self) -> None:
         with runtime.lock:
