@@ -22,7 +22,7 @@ class Watching:
         return {os.path.relpath(each.path): str(each.change) for each in found.changes}
 
     def unseen(self):
-        return {os.path.relpath(path): reason for path, reason in self.watch.changes().unseen.items()}
+        return {os.path.relpath(path): gap.text for path, gap in self.watch.changes().unseen.items()}
 
     @contextmanager
     def tool_call(self):

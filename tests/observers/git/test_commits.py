@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import effectspan
+from effectspan.observers import libraries
 from tests.support.commands import COMMIT_ALL, sh
 from tests.support.steps import acted
 from tests.support.telemetry import facts
@@ -96,6 +97,7 @@ def test_a_commit_outside_the_scope_is_only_mentioned(declared):
 
 
 def test_history_is_not_asked_unless_a_ref_moved(monkeypatch):
+    libraries.install()
     sh(COMMIT_ALL)
     started, popen = [], subprocess.Popen
     monkeypatch.setattr(

@@ -59,7 +59,7 @@ def has_rows_waiting(cursor: sqlite3.Cursor) -> bool:
 
     Until then, and only if there is a row, the cursor holds on to its statement.
     """
-    return any(type(each).__name__ == "SqlStatement" for each in gc.get_referents(cursor))
+    return any(type(each).__name__ == "Statement" for each in gc.get_referents(cursor))
 
 
 def _explain(connection: sqlite3.Connection, sql: str) -> list[_Instruction]:
