@@ -2,7 +2,7 @@
 
 from effectspan.model.values import CheckStatus
 from effectspan.testruns.counts import NO_FINISH_RECORD, Counts
-from effectspan.testruns.invocation import Command, Invocation, View, invocation_of
+from effectspan.testruns.invocation import Command, RunnerCommand, View, invocation_of
 from effectspan.testruns.programs import RUNNERS
 
 _NOT_STARTED = {126: "the command could not be executed", 127: "the command was not found"}
@@ -32,7 +32,7 @@ def assess(command: Command, counts: Counts | None, exit_status: int | None) -> 
     return CheckStatus.FAILED, f"it exited with status {status}"
 
 
-def _with_no_counts(call: Invocation) -> tuple[CheckStatus, str]:
+def _with_no_counts(call: RunnerCommand) -> tuple[CheckStatus, str]:
     if call.runner and call.view != View.WHOLE:
         return CheckStatus.UNKNOWN, _CUT_OFF
     if call.runner in RUNNERS:
@@ -40,7 +40,7 @@ def _with_no_counts(call: Invocation) -> tuple[CheckStatus, str]:
     return CheckStatus.UNKNOWN, "its output is not that of a test runner that we know"
 
 
-def _by_counts(call: Invocation, counts: Counts) -> tuple[CheckStatus, str]:
+def _by_counts(call: RunnerCommand, counts: Counts) -> tuple[CheckStatus, str]:
     if _may_be_partial(call.view, counts):
         return CheckStatus.UNKNOWN, _CUT_OFF
     if counts.by_package and call.runner == "go" and call.view == View.WHOLE and "-v" in call.words:
@@ -50,7 +50,7 @@ def _by_counts(call: Invocation, counts: Counts) -> tuple[CheckStatus, str]:
     return (CheckStatus.FAILED, counts.problem) if counts.problem else (CheckStatus.PASSED, counts.summary)
 
 
-def _one_may_be_missing(call: Invocation, counts: Counts) -> bool:
+def _one_may_be_missing(call: RunnerCommand, counts: Counts) -> bool:
     named = {"unittest" if runner == "django" else runner for runner in (*call.earlier, call.runner)} & RUNNERS
     seen = counts.runner.split("+")
     return len(seen) < len(named) or (call.view != View.WHOLE and not counts.first_hand)

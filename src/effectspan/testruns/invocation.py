@@ -29,7 +29,7 @@ class View(IntEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Invocation:
+class RunnerCommand:
     runner: str | None
     words: tuple[str, ...] = ()
     view: View = View.WHOLE
@@ -41,18 +41,18 @@ class Invocation:
     """The runners that come before it in the line."""
 
 
-def invocation_of(command: Command) -> Invocation:
+def invocation_of(command: Command) -> RunnerCommand:
     """The last runner in the command, with the worst view of any. With none, the last pipeline."""
     return _in_line(command if isinstance(command, str) else shlex.join(command), _MAX_SHELLS)
 
 
-def _in_line(line: str, shells: int) -> Invocation:
+def _in_line(line: str, shells: int) -> RunnerCommand:
     commands = shell.split(line)
     found = [_in_words(launched(command.words), shells) for command in commands]
     places = [index for index, each in enumerate(found) if each.runner]
     places = places or [index for index, command in enumerate(commands) if command.piped_at is None][-1:]
     if not places:
-        return Invocation(None)
+        return RunnerCommand(None)
     # Filters further on may be reading a group or a loop that the runner is in.
     later = commands[places[0] + 1 :]
     views = [_view_through(launched(command.words)) for command in later if command.piped_at is not None]
@@ -74,12 +74,12 @@ def _carries_output(command: shell.SimpleCommand) -> bool:
     return command.piped_at is not None or command.words in ([], ["}"], ["done"], ["fi"])
 
 
-def _in_words(words: list[str], shells: int) -> Invocation:
+def _in_words(words: list[str], shells: int) -> RunnerCommand:
     if shells and (script := shell.script_of(words)) is not None:
         return _in_line(script, shells - 1)
     words = shell.without_shell(words)
     reformatted = any(map(_OTHER_FORMAT.search, words))
-    return Invocation(runner_of(words), tuple(words), View.PART if reformatted else View.WHOLE)
+    return RunnerCommand(runner_of(words), tuple(words), View.PART if reformatted else View.WHOLE)
 
 
 def _view_through(words: list[str]) -> View:
