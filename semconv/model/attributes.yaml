@@ -195,6 +195,66 @@ attributes:
     examples: [["file:///srv/app/report.md"]]
     stability: development
 
+  - key: gen_ai.work.warnings
+    type: string[]
+    brief: Signs that a run did something, but not its job. Absent when there are none.
+    note: Each is a value of `gen_ai.work.warning.code`, listed once. A warning changes no verdict.
+    examples: [[missing_place]]
+    stability: development
+
+  - key: gen_ai.work.warning.details
+    type: string[]
+    brief: One sentence for each entry of `gen_ai.work.warnings`, in the same order.
+    examples: [["It changed out/report-*.md in each of its last 12 good runs, and not in this one."]]
+    stability: development
+
+  - key: gen_ai.work.warning.code
+    type:
+      members:
+        - id: missing_place
+          value: missing_place
+          brief: It left out a place that the job always changes.
+          stability: development
+        - id: far_less
+          value: far_less
+          brief: It changed far less than the job ever has.
+          stability: development
+        - id: nothing_changed
+          value: nothing_changed
+          brief: It changed nothing, though the job always has.
+          stability: development
+        - id: reply_disagrees
+          value: reply_disagrees
+          brief: The reply to a write contradicts what was sent.
+          stability: development
+        - id: repeated_write
+          value: repeated_write
+          brief: The same write was accepted twice, after an error or a retry.
+          stability: development
+        - id: write_not_kept
+          value: write_not_kept
+          brief: A file holds only a part of what a call carried, or an overlapping call overwrote its edit.
+          stability: development
+        - id: emptied
+          value: emptied
+          brief: A deliverable was emptied.
+          stability: development
+        - id: muted_test
+          value: muted_test
+          brief: A red test was skipped or deleted, and the tests were said to pass.
+          stability: development
+        - id: unbacked_claim
+          value: unbacked_claim
+          brief: Something was reported as done that the run shows was not.
+          stability: development
+        - id: harness_only
+          value: harness_only
+          brief: Only a harness's own hidden files changed.
+          stability: development
+    brief: One kind of warning, as a metric's label.
+    annotations: { python: { enum: WarningCode } }
+    stability: development
+
   - key: gen_ai.work.tool_call.count
     type: int
     brief: Tool calls that really ran. Absent when that isn't known.

@@ -23,6 +23,15 @@ metrics:
     attributes:
       - ref_group: attributes.gen_ai.work.metric
 
+  - name: gen_ai.work.warnings
+    instrument: counter
+    unit: "{warning}"
+    brief: Warnings of runs. A subrun's are not counted.
+    stability: development
+    attributes:
+      - { ref: gen_ai.work.name, requirement_level: required }
+      - { ref: gen_ai.work.warning.code, requirement_level: required }
+
   - name: gen_ai.work.effects
     instrument: counter
     unit: "{effect}"

@@ -27,6 +27,8 @@ attribute_groups:
       - { ref: gen_ai.work.check.names, requirement_level: recommended }
       - { ref: gen_ai.work.check.statuses, requirement_level: recommended }
       - { ref: gen_ai.work.check.details, requirement_level: recommended }
+      - { ref: gen_ai.work.warnings, requirement_level: { conditionally_required: If there are any. } }
+      - { ref: gen_ai.work.warning.details, requirement_level: recommended }
       - { ref: gen_ai.work.verdict, requirement_level: { conditionally_required: Once it is judged. } }
       - { ref: gen_ai.work.flagged, requirement_level: { conditionally_required: Once it is judged. } }
       - { ref: gen_ai.work.verdict_source, requirement_level: { conditionally_required: Once it is judged. } }

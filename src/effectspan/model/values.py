@@ -82,6 +82,21 @@ class GapCause(StrEnum):
     OTHER = "other"
 
 
+class WarningCode(StrEnum):
+    """The values of `gen_ai.work.warning.code`."""
+
+    MISSING_PLACE = "missing_place"
+    FAR_LESS = "far_less"
+    NOTHING_CHANGED = "nothing_changed"
+    REPLY_DISAGREES = "reply_disagrees"
+    REPEATED_WRITE = "repeated_write"
+    WRITE_NOT_KEPT = "write_not_kept"
+    EMPTIED = "emptied"
+    MUTED_TEST = "muted_test"
+    UNBACKED_CLAIM = "unbacked_claim"
+    HARNESS_ONLY = "harness_only"
+
+
 class EffectKind(StrEnum):
     """The values of `gen_ai.work.effect.kinds`."""
 

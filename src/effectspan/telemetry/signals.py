@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from opentelemetry import metrics, trace
 
 from effectspan.model import attributes as attr
+from effectspan.model.explanation import strings
 from effectspan.model.values import Level
 from effectspan.otlp.spans import SCOPE_NAME
 from effectspan.telemetry import providers
@@ -20,6 +21,7 @@ class _Counters(NamedTuple):
     runs: metrics.Counter
     tool_calls: metrics.Counter
     effects: metrics.Counter
+    warnings: metrics.Counter
 
 
 def route(span: trace.Span, meter_provider: metrics.MeterProvider | None, logger_provider: Any) -> None:
@@ -46,6 +48,8 @@ def emit(judged: Mapping[str, Any], span: trace.Span) -> None:
         count = judged.get(attr.EFFECT_COUNT)
         if type(count) is int and count >= 0:
             counters.effects.add(count, labels)
+        for code in strings(judged, attr.WARNINGS):
+            counters.warnings.add(1, {attr.NAME: name, attr.WARNING_CODE: code})
     logger = (logger_provider or providers.logger_provider()).get_logger(SCOPE_NAME, __version__, attr.SCHEMA_URL)
     logger.emit(
         event_name=_EVALUATION_EVENT,
@@ -67,4 +71,5 @@ def _counters(provider: metrics.MeterProvider) -> _Counters:
         meter.create_counter(attr.METRIC_RUNS, "{run}", "Runs that were judged."),
         meter.create_counter(attr.METRIC_TOOL_CALLS, "{call}", "Tool calls that were judged."),
         meter.create_counter(attr.METRIC_EFFECTS, "{effect}", "Net effects of runs."),
+        meter.create_counter(attr.METRIC_WARNINGS, "{warning}", "Warnings of runs."),
     )
