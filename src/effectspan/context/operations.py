@@ -6,6 +6,7 @@ accounted for in `muted()`, so that observers further down don't report it again
 
 import sys
 import time
+from collections.abc import Callable
 from contextvars import ContextVar, Token
 from types import FrameType
 from typing import Any, TypeVar
@@ -22,8 +23,27 @@ State = TypeVar("State")
 
 _MAX_GAPS = 64
 
-active: ContextVar["Operation | None"] = ContextVar("effectspan.operation", default=None)
+_entered: ContextVar["Operation | None"] = ContextVar("effectspan.operation", default=None)
+relay: ContextVar["Callable[[Operation | None], Operation | None] | None"] = ContextVar(
+    "effectspan.relay", default=None
+)
+"""For work that no block of ours surrounds: takes the operation that the context entered, and gives the real one."""
 _muted: ContextVar[bool] = ContextVar("effectspan.muted", default=False)
+
+
+class _Active:
+    """This context's operation. It is used like a context variable, and heeds the relay and deputies."""
+
+    set, reset = _entered.set, _entered.reset
+
+    def get(self) -> "Operation | None":
+        operation, redirect = _entered.get(), relay.get()
+        if redirect is not None:
+            operation = redirect(operation)
+        return operation and (operation.deputy or operation)
+
+
+active = _Active()
 
 
 def _disown(inherited: set["Operation"]) -> None:
@@ -39,6 +59,11 @@ generator_runs = runtime.add("runs inside generators", GeneratorRuns["Operation"
 
 class Operation:
     """A run or a tool call, and what in-process observers have reported of it and its descendants."""
+
+    deputy: "Operation | None" = None
+    """The child that this operation's code works for at the moment, in whichever thread or task that runs."""
+    parent_of_new_run: "Callable[[], Operation | None] | None" = None
+    """Set on one that may be over without our knowing, and so can't simply adopt a run that starts here."""
 
     def __init__(self, name: str, parent: "Operation | None", *, is_tool: bool, recorder: Any = None) -> None:
         self.name = name
@@ -120,6 +145,8 @@ def current(*, for_a_new_run: bool = False) -> Operation | None:
     operation = active.get()
     if operation is not None and not operation.is_open:
         operation = next(iter(operation.open_ancestry()), None)
+    if for_a_new_run and operation and operation.parent_of_new_run:
+        operation = operation.parent_of_new_run()
     return _corrected(operation, for_a_new_run) if generator_runs else operation
 
 
