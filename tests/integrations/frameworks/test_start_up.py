@@ -61,7 +61,7 @@ def test_every_framework_is_hooked_and_then_restored():
     for framework in installed:
         import_module(framework.import_name)
     effectspan.instrument()
-    patched = list(instrumentor._patches._applied)
+    patched = list(instrumentor._hooks._patches._applied)
     assert not distrusted
     assert all(f"effectspan.integrations.frameworks.{framework.name}" in sys.modules for framework in installed)
     effectspan.uninstrument()

@@ -98,8 +98,8 @@ def _calling_hooks(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> A
 async def _sending_back(called: Any) -> Any:
     """After the application's own hooks, whose `resume` comes first."""
     event, _ = outcome = await called
-    run = current_run(_NAME)
     with agent_runs.guarded("sending a Strands run back"):
+        run = current_run(_NAME)
         ends_well = event.result and event.result.stop_reason in ("end_turn", "stop_sequence") and event.resume is None
         if ends_well and run and run.subject is event.agent and run.may_send_back:
             event.resume = await run.send_back_async(str(event.result))

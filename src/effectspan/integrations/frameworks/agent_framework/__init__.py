@@ -138,9 +138,10 @@ def _running_agent(wrapped: Any, agent: Any, args: Arguments, kwargs: Keywords) 
 
 def _send_back_middleware() -> Any:
     async def should_continue(**state: Any) -> tuple[bool, str | None]:
-        run = current_run(_NAME)
-        if isinstance(run, _AgentFrameworkAgentRun) and run.may_send_back:
-            return await asyncio.to_thread(run.ask_again, **state)
+        with agent_runs.guarded("sending an Agent Framework run back"):
+            run = current_run(_NAME)
+            if isinstance(run, _AgentFrameworkAgentRun) and run.may_send_back:
+                return await asyncio.to_thread(run.ask_again, **state)
         return False, None
 
     def next_message(*, feedback: str, messages: Any, last_result: Any, session: Any, **_: Any) -> Any:
@@ -174,8 +175,8 @@ async def _saving_history(wrapped: Any, _: Any, args: Arguments, kwargs: Keyword
 
 def _looping(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
     """The first place where the session's messages, and the tools of every source, are all together."""
-    run, options = current_run(_NAME), kwargs.get("options") or {}
     with agent_runs.guarded("reading an Agent Framework request"):
+        run, options = current_run(_NAME), kwargs.get("options") or {}
         if isinstance(run, _AgentFrameworkAgentRun) and options.get("tools"):
             run.cut = None
             run.has_tools()
