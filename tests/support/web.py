@@ -52,7 +52,7 @@ class Handler(BaseHTTPRequestHandler):
             tickets[number] |= json.loads(body)
         return 200, tickets.pop(number) if self.command == "DELETE" else tickets[number]
 
-    def reply(self, status=200, body="{}", kind="application/json", location=None, how=""):
+    def reply(self, status=200, body="{}", kind="application/json", location=None, how="", **_):
         if how == "hang up":
             self.close_connection = True
             return

@@ -9,12 +9,19 @@ from typing import Any
 from effectspan.parsing.json_text import parsed
 
 MAX_BYTES = 1 << 20
+FORM = re.compile(rb"[\w.%\[\]-]+=")
 _CHUNK_HEADER = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]+)[^\n]*\n")
 
 
 def json_in(body: bytes) -> Any:
     """The JSON value of a body, or None if it has none or is too large."""
     return parsed(body) if len(body) <= MAX_BYTES else None
+
+
+def fields_of(document: Any) -> dict[str, Any]:
+    """An object's fields by their plain names, which are the same in snake case and in camel case."""
+    items = document.items() if isinstance(document, dict) else ()
+    return {key[:1].lower() + key[1:].lower().replace("_", "").replace("-", ""): value for key, value in items}
 
 
 def unchunked(data: bytes) -> bytes:

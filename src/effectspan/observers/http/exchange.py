@@ -1,6 +1,7 @@
 """Follows one request to its outcome. Each client's patch tells it what happens, and none of its methods raises."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from effectspan.context.operations import Operation
 from effectspan.context.provisional import Outcome, Provisional
@@ -10,8 +11,9 @@ from effectspan.model.values import EffectKind, Evidence, GapCause
 from effectspan.observers import uris
 from effectspan.observers.guards import observing
 from effectspan.observers.http import bodies
-from effectspan.observers.http.failures import reports_failure
+from effectspan.observers.http.judging import judged
 from effectspan.observers.http.purpose import Purpose, purpose_of
+from effectspan.observers.http.reply import Finding, Reply
 from effectspan.observers.http.request import Request
 
 # A redirect after a form may lead to its result or to a login page. A gateway may have passed the request on.
@@ -28,8 +30,8 @@ class Exchange:
         self._report = Provisional(call).report
         self._request: Request | None = None
         self._purpose = Purpose.NO_WORK
-        self._accepted: Outcome = None
-        """The outcome unless the body reports a failure."""
+        self._reply: Reply | None = None
+        """One that accepted the request, while its body is being read."""
         self._encoding = ""
         self._body = bytearray()
 
@@ -64,38 +66,51 @@ class Exchange:
         return False
 
     def received(self, data: bytes) -> None:
-        if self._accepted and len(self._body) <= bodies.MAX_BYTES:
+        if self._reply and len(self._body) <= bodies.MAX_BYTES:
             self._body += data[: bodies.MAX_BYTES + 1]
 
     def ended(self, *, complete: bool, chunked: bool = False) -> None:
-        accepted, self._accepted = self._accepted, None
-        if not (accepted and self._request):
+        reply, self._reply = self._reply, None
+        if not (reply and self._request):
             return
         with observing("an HTTP reply", _SENT, self._call):
             wire, self._body = bytes(self._body), bytearray()
             body = bodies.decompressed(bodies.unchunked(wire) if chunked else wire, self._encoding)
-            failed = reports_failure(body, self._request)
+            reply = replace(reply, body=body)
             is_legible = not self._encoding or body != wire
             is_large = max(len(wire), len(body)) > bodies.MAX_BYTES  # No report of a failure is that long.
-            if failed is not None or (complete and is_legible) or is_large:
-                self._report(None if failed else accepted)
+            if (complete and is_legible) or is_large or reply.document is not None or reply.is_xml_fault:
+                self._conclude(self._request, reply)
 
     def _accept(self, request: Request, status: int, headers: Mapping[str, str]) -> bool:
-        uri = uris.safe_url(request.url)
-        accepted: Outcome = Gap(
-            GapCause.AMBIGUOUS_REQUEST, f"sent a {request.method} to {uri}, which may be a read or a write"
-        )
-        if status == 201 or self._purpose is Purpose.WRITE:
-            change = "created" if status == 201 else _CHANGES.get(request.method, "sent")
-            accepted = Effect(EffectKind.HTTP, uri, change, Evidence.ACKNOWLEDGED)
+        reply = Reply(status, headers)
         if status in (204, 205) or headers.get("content-length") == "0":
-            self._report(accepted)
+            self._conclude(request, reply)
             return False
-        self._accepted = accepted
+        self._reply = reply
         self._encoding = headers.get("content-encoding", "").strip().lower().replace("identity", "")
-        may_deny_it = status != 201 and "json" in headers.get("content-type", "json").lower()
-        self._report(_unconfirmed(f"did not read the reply to {_named(request)}") if may_deny_it else accepted)
+        if status != 201 and "json" in headers.get("content-type", "json").lower():
+            self._report(_unconfirmed(f"did not read the reply to {_named(request)}"))
+        else:
+            is_a_write = status == 201 or self._purpose is not Purpose.UNCLEAR
+            self._report(self._outcome(request, reply, Finding.WRITTEN if is_a_write else None))
         return True
+
+    def _conclude(self, request: Request, reply: Reply) -> None:
+        """The one place where an accepted request and its reply are both at hand, with their bodies."""
+        outcome = self._outcome(request, reply, judged(request, reply, self._purpose, only_reads=self._call.only_reads))
+        self._report(outcome)
+
+    def _outcome(self, request: Request, reply: Reply, finding: Finding | None) -> Outcome:
+        uri = uris.safe_url(request.url)
+        if finding is Finding.NOTHING:
+            return None
+        if finding is Finding.WRITTEN:
+            change = "created" if reply.status == 201 else _CHANGES.get(request.method, "sent")
+            return Effect(EffectKind.HTTP, uri, change, Evidence.ACKNOWLEDGED)
+        if finding is Finding.DOUBT:
+            return _unconfirmed(f"got a reply to {_named(request)} which leaves open whether anything was written")
+        return Gap(GapCause.AMBIGUOUS_REQUEST, f"sent a {request.method} to {uri}, which may be a read or a write")
 
 
 def _unconfirmed(what_it_did: str) -> Gap:

@@ -1,76 +1,175 @@
-"""Whether a 2xx reply says that nothing was done."""
+"""Whether a 2xx reply says that nothing was done: by a refusal, a count of zero, or a batch in which all failed."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
-from effectspan.observers.http.bodies import json_in
+from effectspan.observers.http.bodies import fields_of
+from effectspan.observers.http.counts import by_counts
+from effectspan.observers.http.intent import operation_of
+from effectspan.observers.http.reply import ENVELOPES, REMARKS, Finding, Reply, flag_in, has_text
 from effectspan.observers.http.request import Request
+from effectspan.observers.verbs import words_of
 
-_FLAGS = ("ok", "success", "succeeded", "issuccess")
+_MAX_DEPTH = 4
 _ERRORS = ("error", "errors", "errcode", "errorcode", "errormessage", "errormessages", "iserror")
-_ENVELOPES = ("data", "result", "response")
+_FAILED_ENTRIES = re.compile(r"\w*(?:errors|failures)|(?:failed|rejected|unprocessed|unsuccessful)\w*")
+_BATCHES = frozenset({*ENVELOPES, "entries", "items", "messages", "records", "responses", "results"})
+_SUMMARIES = frozenset({"meta", "stats", "summary", "updates"})
 _FAILED_STATUSES = ("error", "fail", "failed", "failure", "rejected", "denied")
+_IDLE_STATUSES = ("noop", "nochange", "notmodified", "unchanged", "notfound")
+_PENDING = ("accepted", "enqueued", "in_progress", "pending", "processing", "queued", "running", "scheduled", "started")
 _VERBS = {"failed": "fail", "rejected": "reject", "denied": "deny"}
 _ERROR_CODE = re.compile(r"[45]\d\d")
-_DONE = "(affected|updated|modified|deleted|inserted|upserted|created)"
-_ROW_COUNT = re.compile(f"rows{_DONE}|{_DONE}(rows|count)")
-_XML_FAULT = re.compile(
-    rb"\s*(?:<\?xml[^>]*>\s*)?(?:<Error[ >]|<methodResponse>\s*<fault>)|.*?Body>\s*<(?:\w+:)?Fault\b", re.S
-)
+_POSITIONS = frozenset({"index", "row", "line", "position"})
+_NAMES = frozenset({"id", "_id", "key", "uuid"})
+_ABOUT_AN_ENTRY = REMARKS | _POSITIONS | _NAMES | {"body", "headers"}
+_DAV_STATUS = re.compile(rb"status>\s*HTTP/[\d.]+ (\d)")
 
 
-def reports_failure(body: bytes, request: Request) -> bool | None:
-    """None if the body is neither JSON nor a fault in XML."""
-    document = json_in(body)
-    if document is None:
-        return True if _XML_FAULT.match(body[:4096]) else None
-    if isinstance(document, list):  # a batch
-        return bool(document) and all(_is_failure(each, request) for each in document)
-    return document is False or _is_failure(document, request)
+def stated_in(reply: Reply, request: Request) -> Finding | None:
+    """What the reply itself says of the write, if anything."""
+    if reply.is_xml_fault or reply.document is False or reply.headers.get("content-range") == "*/0":
+        return Finding.NOTHING
+    if reply.status == 207 and (classes := _DAV_STATUS.findall(reply.body)):
+        return Finding.WRITTEN if b"2" in classes else Finding.NOTHING
+    if reply.document == []:
+        if "return=representation" in request.headers.get("prefer", ""):  # It lists the rows that were written.
+            return Finding.NOTHING
+        # It may also list what is left, as after the last label is removed.
+        return Finding.DOUBT if request.method != "PUT" else None
+    return _Reading(request, is_deferred=reply.status == 202).of(reply.document)
 
 
-def _is_failure(document: Any, request: Request) -> bool:
-    fields, sent = _fields(document), _fields(request.document)
-    # It is the record itself, such as a job whose status is "failed".
-    is_record = bool(fields.get("id")) and not fields.keys() & {"jsonrpc", "errors"}
-    fields = {key: value for key, value in fields.items() if key not in sent or sent[key] != value}
-    counts = [value for key, value in fields.items() if _ROW_COUNT.fullmatch(key)]
-    if counts and not is_record and all(count == 0 for count in counts):
-        return True
-    if (succeeded := _flag(fields)) is not None:
-        return not succeeded
-    if isinstance(data := fields.get("data"), dict) and fields.keys() <= {"data", "errors", "extensions"}:
-        return _is_refused_inside(fields, request) or _is_graphql_failure(data, bool(fields.get("errors")), request)
-    if isinstance(items := fields.get("items"), list) and fields.get("errors") is True:  # Elasticsearch's bulk reply
-        return all(isinstance(item, dict) and any(map(_has_error, item.values())) for item in items)
-    if is_record:
-        return False
-    return _has_error(fields) or _has_failed_status(fields, request) or _is_refused_inside(fields, request)
+class _Reading:
+    """Reads a reply's document in the light of what was sent."""
+
+    def __init__(self, request: Request, *, is_deferred: bool) -> None:
+        self._request = request
+        self._is_deferred = is_deferred
+        self._sent = fields_of(request.document)
+
+    def of(self, document: Any, depth: int = 0, *, is_entry: bool = False) -> Finding | None:
+        if depth > _MAX_DEPTH:
+            return None
+        if isinstance(document, list):
+            return _together(self.of(each, depth + 1, is_entry=True) for each in document)
+        fields = fields_of(document)
+        # It is the record itself, such as a job whose status is "failed". A batch's entries also name their records.
+        is_record = bool(fields.get("id")) and not fields.keys() & {"jsonrpc", "errors"}
+        is_record &= not (is_entry and fields.keys() <= _ABOUT_AN_ENTRY)
+        news = {key: value for key, value in fields.items() if key == "id" or self._sent.get(key, ...) != value}
+        self._is_deferred |= any(str(fields.get(key)).lower() in _PENDING for key in ("status", "state"))
+        if counted := self._counted(news):
+            return counted
+        if isinstance(fields.get("data"), dict) and fields.keys() <= {"data", "errors", "extensions"}:
+            return self._graphql(fields["data"], bool(fields.get("errors")), depth)
+        if is_record:
+            return Finding.NOTHING if flag_in(news) is False and (is_entry or not depth) else None
+        return self._report(news, depth, is_entry)
+
+    def _counted(self, fields: dict[str, Any]) -> Finding | None:
+        """Work that has only been queued has counts of zero too."""
+        counted = by_counts(fields, self._request.method)
+        return None if counted is Finding.NOTHING and self._is_deferred else counted
+
+    def _report(self, fields: dict[str, Any], depth: int, is_entry: bool) -> Finding | None:
+        succeeded = flag_in(fields)
+        failures = [value for key, value in fields.items() if _FAILED_ENTRIES.fullmatch(key) and value]
+        is_refused = succeeded is False or (succeeded is None and (_has_error(fields) or self._has_failed(fields)))
+        if failures and (partial := self._beside_failures(fields, failures, depth)):
+            return partial
+        if is_refused:
+            may_be_a_record = depth and succeeded is None and not is_entry and has_text(fields)
+            return Finding.DOUBT if may_be_a_record else Finding.NOTHING
+        inside = self._inside(fields, depth, is_entry)
+        return inside or (Finding.DOUBT if failures and not succeeded else None)
+
+    def _beside_failures(self, fields: dict[str, Any], failures: list[Any], depth: int) -> Finding | None:
+        """What became of the rest of a batch, in a reply that lists or counts failed entries."""
+        others = (value for key, value in fields.items() if key not in REMARKS and not _FAILED_ENTRIES.fullmatch(key))
+        entries = [each for value in others if isinstance(value, list) for each in value if isinstance(each, dict)]
+        kept = [each for each in entries if self.of(each, depth + 1, is_entry=True) is not Finding.NOTHING]
+        if any(map(_names_a_record, kept)) or (type(done := fields.get("success")) is int and done > 0):
+            return Finding.WRITTEN
+        if entries:
+            return Finding.DOUBT if kept else Finding.NOTHING
+        failed = max(len(each) if isinstance(each, list) else each if type(each) is int else 0 for each in failures)
+        if not (failed and (size := _batch_size(self._request.document))):
+            return None
+        if failed >= size:
+            return Finding.NOTHING
+        listed = [each for value in failures if isinstance(value, list) for each in value]
+        are_about_entries = all(fields_of(each).keys() & (_POSITIONS | _NAMES) for each in listed)
+        return Finding.WRITTEN if are_about_entries and flag_in(fields) is not False else Finding.DOUBT
+
+    def _inside(self, fields: dict[str, Any], depth: int, is_entry: bool) -> Finding | None:
+        """One level down: in an envelope, under the operation's name, or in a batch's entries."""
+        payload = {key: value for key, value in fields.items() if value and isinstance(value, dict | list)}
+        operation = "".join(words_of(operation_of(self._request)))
+        findings = []
+        for key, value in payload.items():
+            is_the_answer = key in _BATCHES or key.removesuffix("response").removesuffix("result") == operation
+            if key in _SUMMARIES:
+                findings += filter(None, [self._counted(fields_of(value))])
+            elif is_the_answer or (is_entry and len(fields) == 1):
+                findings.append(self.of(value, depth + 1, is_entry=is_entry))
+            elif fields.keys() - REMARKS == {key} and self.of(value, depth + 1) is Finding.NOTHING:
+                findings.append(Finding.DOUBT)  # It may be a record that has no id.
+        return _together(findings)
+
+    def _graphql(self, data: dict[str, Any], has_errors: bool, depth: int) -> Finding | None:
+        """With `errors`, it takes one mutation that gave a result for anything to have been done."""
+        if not data:
+            return Finding.NOTHING if has_errors else None
+        if (whole := self.of(data, depth + 1)) in (Finding.WRITTEN, Finding.NOTHING):
+            return whole
+        findings = (
+            Finding.NOTHING
+            if fields_of(result).get("usererrors") or (has_errors and is_hollow(result))
+            else self.of(result, depth + 1)
+            for result in data.values()
+        )
+        return _together(findings) or whole
+
+    def _has_failed(self, fields: dict[str, Any]) -> bool:
+        words = [value.lower() for key in ("status", "result") if isinstance(value := fields.get(key), str)]
+        code = fields.keys() & {"message", "msg"} and fields.get("code")
+        return (
+            any(word in _FAILED_STATUSES and not _asks_for(word, self._request) for word in words)
+            or any("".join(words_of(word)) in _IDLE_STATUSES for word in words)
+            or any(_ERROR_CODE.fullmatch(str(each)) for each in (fields.get("status"), fields.get("statuscode"), code))
+        )
 
 
-def _fields(document: Any) -> dict[str, Any]:
-    """By names that are the same in snake case and in camel case."""
-    items = document.items() if isinstance(document, dict) else ()
-    return {key[:1].lower() + key[1:].lower().replace("_", ""): value for key, value in items}
+def is_hollow(result: Any) -> bool:
+    return result is None or (isinstance(result, dict) and all(value is None for value in result.values()))
 
 
-def _flag(fields: dict[str, Any]) -> bool | None:
-    flags = (fields[flag] for flag in _FLAGS if fields.get(flag) in (True, False, "true", "false"))
-    return next((flag in (True, "true") for flag in flags), None)
+def _together(findings: Iterable[Finding | None]) -> Finding | None:
+    """It takes every part to say that nothing was written, and one to say that something was."""
+    found = set(findings)
+    if Finding.WRITTEN in found:
+        return Finding.WRITTEN
+    if not found or None in found:
+        return None
+    return Finding.DOUBT if Finding.DOUBT in found else Finding.NOTHING
 
 
-def _has_error(document: Any) -> bool:
-    fields = _fields(document)
+def _has_error(fields: dict[str, Any]) -> bool:
     return any(fields.get(key) and fields[key] not in ("0", "false") for key in _ERRORS)
 
 
-def _has_failed_status(fields: dict[str, Any], request: Request) -> bool:
-    words = [str(fields.get(key)).lower() for key in ("status", "result")]
-    codes = [fields.get("status"), fields.get("statuscode"), fields.keys() & {"message", "msg"} and fields.get("code")]
-    return (
-        any(word in _FAILED_STATUSES and not _asks_for(word, request) for word in words)
-        or any(_ERROR_CODE.fullmatch(str(code)) for code in codes)
-        or fields.get("result") == "noop"
+def _names_a_record(entry: dict[str, Any]) -> bool:
+    """Also under the name of what was done to it, as in `{"index": {"_id": "7"}}`."""
+    inner = next(iter(entry.values())) if len(entry) == 1 else None
+    return any(fields.keys() & {*_NAMES, "status"} for fields in (fields_of(entry), fields_of(inner)))
+
+
+def _batch_size(document: Any) -> int:
+    lists = [document] if isinstance(document, list) else fields_of(document).values()
+    return max(
+        (len(each) for each in lists if isinstance(each, list) and each and isinstance(each[0], dict)), default=0
     )
 
 
@@ -79,24 +178,3 @@ def _asks_for(status: str, request: Request) -> bool:
     text = f"{request.parts.path} {request.body.decode(errors='replace')}"
     is_a_value = re.search(rf'[:=]\s*\\?"?{status}\s*(?:[\\"&,)}}]|$)', text, re.IGNORECASE)
     return bool(is_a_value or (status in _VERBS and re.search(rf"[/{{](?:\s|\\n)*{_VERBS[status]}(?![a-z])", text)))
-
-
-def _is_refused_inside(fields: dict[str, Any], request: Request) -> bool:
-    inner = (_fields(fields.get(key)) for key in _ENVELOPES)
-    sent = _flag(_fields(request.document))
-    return sent is not False and any(_flag(each) is False and not each.get("id") for each in inner)
-
-
-def _is_graphql_failure(data: dict[str, Any], has_errors: bool, request: Request) -> bool:
-    """With `errors`, it takes one mutation that gave a result for anything to have been done."""
-    if not data:
-        return has_errors
-    return all(_is_refusal(result, request) or (has_errors and _is_hollow(result)) for result in data.values())
-
-
-def _is_hollow(result: Any) -> bool:
-    return result is None or (isinstance(result, dict) and all(value is None for value in result.values()))
-
-
-def _is_refusal(result: Any, request: Request) -> bool:
-    return bool(_fields(result).get("usererrors")) or _is_failure(result, request)

@@ -27,13 +27,14 @@ class _Outgoing:
 
     def describe(self, connection: Any) -> Request:
         head, _, body = bytes(self.sent).partition(b"\r\n\r\n")
-        names = [line.partition(":")[0] for line in head.decode("latin-1").lower().split("\r\n")]
+        lines = (line.partition(":") for line in head.decode("latin-1").split("\r\n")[1:])
+        headers = {name.lower(): value.strip() for name, _, value in lines}
         url = self.target or "/"
         if url.startswith("/"):  # Otherwise it is a whole URL, for a proxy.
             tunnelled = connection._tunnel_host, connection._tunnel_port
             host, port = tunnelled if tunnelled[0] else (connection.host, connection.port)
             url = uris.origin("https" if connection.default_port == 443 else "http", host.strip("[]"), port) + url
-        return Request(self.method.upper(), url, names, body)
+        return Request(self.method.upper(), url, headers, body)
 
 
 _outgoing: WeakKeyDictionary[HTTPConnection, _Outgoing] = WeakKeyDictionary()

@@ -1,10 +1,10 @@
 """One request as it goes on the wire. A redirect or a retry is another."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, parse_qsl, urlsplit
 
 from effectspan.observers import uris
 from effectspan.observers.http import bodies
@@ -15,8 +15,8 @@ from effectspan.parsing.routes import Route
 class Request:
     method: str
     url: str
-    header_names: Collection[str] = ()
-    """In lower case."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """By their names in lower case."""
     body: bytes = b""
     """Empty if it is streamed, and cut off if it is large."""
 
@@ -35,6 +35,22 @@ class Request:
     @cached_property
     def document(self) -> Any:
         return bodies.json_in(self.body)
+
+    @cached_property
+    def fields(self) -> dict[str, Any]:
+        """Those of a JSON object or of a form, by their plain names."""
+        is_a_form = self.document is None and bodies.FORM.match(self.body)
+        return bodies.fields_of(dict(parse_qsl(self.body.decode(errors="replace"))) if is_a_form else self.document)
+
+    @cached_property
+    def parameters(self) -> dict[str, Any]:
+        """Those of the URL's query, by their plain names."""
+        return bodies.fields_of(dict(parse_qsl(self.parts.query, keep_blank_values=True)))
+
+    @cached_property
+    def segments(self) -> list[str]:
+        """Those of the path, without an ending that only names a format."""
+        return [each for each in self.parts.path.removesuffix(".json").removesuffix(".xml").split("/") if each]
 
     def is_on(self, route: Route) -> bool:
         port = self.parts.port or (443 if self.parts.scheme == "https" else 80)

@@ -1,0 +1,43 @@
+"""Finds the numbers in which a reply says how much was written, such as `affected_rows` or `deleted`."""
+
+import re
+from typing import Any
+
+from effectspan.observers.http.reply import Finding, has_text
+
+_DONE = (
+    "(?:accepted|added|affected|changed|created|deleted|imported|indexed|inserted|modified|removed|replaced|saved|sent"
+    "|successful|updated|upserted|written)"
+)
+_THINGS = "(?:cells|count|docs|documents|items|records|rows)"
+_COUNT = re.compile(f"(?:n|num|total)?(?:{_THINGS}{_DONE}|{_DONE}{_THINGS})|(?:n|num|total){_DONE}|successcount")
+_BARE = re.compile(f"{_DONE}|changes|succeeded|successes")
+_LARGEST_COUNT = 10**8  # Above it, `created` is a time.
+_MAY_HAVE_UPDATED = frozenset({"added", "created", "inserted", "upserted"})
+
+
+def by_counts(fields: dict[str, Any], method: str) -> Finding | None:
+    """A bare word such as `deleted` may be a record's own column, so it is read only where there is no record."""
+    counts = {key: _amount(value) for key, value in fields.items() if _COUNT.fullmatch(key)}
+    bare = {key: _amount(value) for key, value in fields.items() if _BARE.fullmatch(key)}
+    if fields.get("id") and "jsonrpc" not in fields:
+        return Finding.NOTHING if method == "DELETE" and fields.get("deleted") is False else None
+    if not has_text(fields) or (method == "DELETE" and "deleted" in bare):
+        counts |= bare
+    amounts = {key: amount for key, amount in counts.items() if amount is not None}
+    if any(amounts.values()):
+        return Finding.WRITTEN
+    # An upsert that found its record answers `"created": false`.
+    if all(key in _MAY_HAVE_UPDATED and fields[key] is False for key in amounts):
+        return None
+    is_a_column = amounts.keys() == {"deleted"} and method in ("PUT", "PATCH")
+    return None if is_a_column else Finding.NOTHING
+
+
+def _amount(value: Any) -> int | None:
+    """A number, a flag or a list of what was written. Some APIs put their numbers in quotes."""
+    if isinstance(value, list):
+        return len(value)
+    if isinstance(value, str) and value.isdecimal() and len(value) < 9:
+        return int(value)
+    return int(value) if isinstance(value, int) and 0 <= value < _LARGEST_COUNT else None

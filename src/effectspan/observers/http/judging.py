@@ -1,0 +1,26 @@
+"""What an accepted request did, from its purpose and its reply."""
+
+from effectspan.observers.http.bodies import fields_of
+from effectspan.observers.http.failures import stated_in
+from effectspan.observers.http.housekeeping import says_dry_run
+from effectspan.observers.http.posts import shows_a_read, shows_a_write
+from effectspan.observers.http.purpose import Purpose
+from effectspan.observers.http.reply import Finding, Reply
+from effectspan.observers.http.request import Request
+
+
+def judged(request: Request, reply: Reply, purpose: Purpose, *, only_reads: bool = False) -> Finding | None:
+    """None if it may be a read or a write. `only_reads` is whether a declared read tool sent it."""
+    stated = stated_in(reply, request)
+    if stated is Finding.NOTHING:
+        return stated
+    if says_dry_run(request.fields) or says_dry_run(fields_of(reply.document)):
+        return Finding.DOUBT
+    if purpose is not Purpose.WRITE and shows_a_read(request, reply):
+        # The counts in a search's results may be anyone's.
+        return None if stated is Finding.WRITTEN else Finding.NOTHING
+    if purpose is not Purpose.UNCLEAR or reply.status == 201:
+        return stated or Finding.WRITTEN
+    if only_reads:
+        return None
+    return stated or (Finding.WRITTEN if shows_a_write(request, reply) else None)
