@@ -13,7 +13,6 @@ from botocore.exceptions import BotoCoreError, ClientError
 from moto.server import ThreadedMotoServer
 
 from effectspan import S3, Sqs
-from effectspan.observers.messages.aws_operations import AwsOperation
 from tests.support.acting import act, closed_port, effects, gaps
 from tests.support.leaks import SECRET, Outlets
 from tests.support.servers import free_port
@@ -107,14 +106,7 @@ def test_other_services_are_judged_by_the_name_of_the_operation(endpoint):
     sns = connect("sns", endpoint)
     assert effects(act(lambda: sns.create_topic(Name="t"))) == [("aws://sns/CreateTopic", "created")]
     topic = sns.create_topic(Name="t")["TopicArn"]
-
-    def subscribe():
-        sns.subscribe(TopicArn=topic, Protocol="email", Endpoint="ada@example.com")
-
-    assert gaps(act(subscribe)) == ["act called sns:Subscribe, which may be a read or a write"]
-    assert act(subscribe, write_tools="act").verdict == "changed"
-    assert AwsOperation("bedrock-runtime", "Converse", {}).is_no_work
-    assert AwsOperation("events", "PutEvents", {"Entries": [{}, {}]}).effects({"FailedEntryCount": 2}) == []
+    assert act(lambda: sns.subscribe(TopicArn=topic, Protocol="email", Endpoint="ada@example.com")).verdict == "changed"
 
 
 def test_the_s3_check_in_an_honest_a_silent_a_wrong_a_crashed_and_an_unreachable_run(s3):

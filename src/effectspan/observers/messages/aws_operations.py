@@ -1,13 +1,18 @@
-"""What a call to AWS did, judged by the operation's name and its reply."""
+"""What a call to AWS did, judged by botocore's model of the operation and by the reply."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote, urlsplit
 
 from effectspan.model.effects import Effect
 from effectspan.model.values import EffectKind, Evidence
+from effectspan.observers.http.bodies import fields_of
+from effectspan.observers.http.housekeeping import says_dry_run
+from effectspan.observers.messages.aws_batches import accepted_entries
+from effectspan.observers.verbs import QUALIFIERS, Action, action_of, action_of_statements, is_a_statement, words_of
 
 _PLUMBING = re.compile(
     r"(bedrock-runtime|sagemaker-runtime|sts|sso|sso-oidc|signin|xray):.*|bedrock-agent-runtime:(Retrieve|Rerank).*"
@@ -15,15 +20,9 @@ _PLUMBING = re.compile(
     r"|s3:(CreateMultipartUpload|UploadPart|UploadPartCopy|AbortMultipartUpload|CreateSession)"
     r"|sqs:(ReceiveMessage|ChangeMessageVisibility.*)|kms:(Encrypt|Decrypt|Sign|Verify|Generate.*)"
 )
-_READ = re.compile(
-    r"(Batch|Transact|Admin)?(Get|List|Describe|Head|Query|Scan|Select|Search|Lookup|Filter|Detect|Estimate|Validate)"
-    r"(?![a-z])"
-)
-_WRITE = re.compile(
-    r"(?:Batch|Transact|Admin)?(Put|Create|Delete|Update|Write|Send|Publish|Copy|Complete|Modify|Set|Add|Remove|Attach"
-    r"|Detach|Tag|Untag|Register|Deregister|Enable|Disable|Terminate|Stop|Reboot|Purge|Restore|Change)(?![a-z])"
-)
-_CHANGES = {"Create": "created", "Delete": "deleted", "Purge": "deleted", "Send": "sent", "Publish": "sent"}
+_STATEMENTS = ("sql", "Sql", "Statement", "QueryString")
+_WRITE_METHODS = ("PUT", "PATCH", "DELETE")
+_CHANGES = {"create": "created", "delete": "deleted", "purge": "deleted", "send": "sent", "publish": "sent"}
 _KINDS = {"s3": EffectKind.FILE, "dynamodb": EffectKind.DB} | dict.fromkeys(
     ("sqs", "sns", "ses", "sesv2", "events", "kinesis", "firehose"), EffectKind.MESSAGE
 )
@@ -37,49 +36,58 @@ def queue_uri(url: str) -> str:
     return f"sqs://{urlsplit(url).path.strip('/')}"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class AwsOperation:
-    service: str
-    name: str
+    model: Any
+    """botocore's `OperationModel`."""
     parameters: Mapping[str, Any]
 
     def __str__(self) -> str:
-        return f"{self.service}:{self.name}"
+        return f"{self._service}:{self.model.name}"
 
     @property
     def is_no_work(self) -> bool:
-        return bool(_READ.match(self.name) or _PLUMBING.fullmatch(str(self)))
+        given = self.parameters
+        is_dry_run = says_dry_run(fields_of(given)) or given.get("InvocationType") == "DryRun"
+        return self.action is Action.READ or is_dry_run or bool(_PLUMBING.fullmatch(str(self)))
+
+    @cached_property
+    def action(self) -> Action | None:
+        """None for one that may be either, such as Invoke. Only some services' models mark their reads."""
+        method, named = self.model.http.get("method"), action_of(self._verb)
+        if self.model._operation_model.get("readonly") or (method in ("GET", "HEAD") and not named):
+            return Action.READ
+        if named:
+            return named
+        if texts := [text for name in _STATEMENTS if isinstance(text := self.parameters.get(name), str)]:
+            reads = all(map(is_a_statement, texts)) and action_of_statements(texts) is Action.READ
+            return Action.READ if reads else None  # A statement that writes may match no row.
+        # A token is there so that a retry does nothing twice.
+        is_guarded = self.model.idempotent_members and "query" not in words_of(self.model.name)
+        return Action.WRITE if method in _WRITE_METHODS or is_guarded else None
+
+    def effects(self, reply: Mapping[str, Any]) -> list[Effect] | None:
+        """None if the reply lists failures, and leaves open what became of the rest."""
+        change = _CHANGES.get(self._verb, "modified") if self.action else "sent"
+        kind, targets = _KINDS.get(self._service, EffectKind.HTTP), self._targets(reply)
+        return None if targets is None else [Effect(kind, uri, change, Evidence.ACKNOWLEDGED) for uri in targets]
 
     @property
-    def is_write(self) -> bool:
-        """An operation that is neither, such as Invoke or ExecuteStatement, is like a POST."""
-        return bool(_WRITE.match(self.name))
+    def _service(self) -> str:
+        return str(self.model.service_model.service_name)
 
-    def effects(self, reply: Mapping[str, Any]) -> list[Effect]:
-        verb = _WRITE.match(self.name)
-        change = _CHANGES.get(verb[1], "modified") if verb else "sent"
-        kind = _KINDS.get(self.service, EffectKind.HTTP)
-        return [Effect(kind, uri, change, Evidence.ACKNOWLEDGED) for uri in self._targets(reply)]
+    @property
+    def _verb(self) -> str:
+        return next((word for word in words_of(self.model.name) if word not in QUALIFIERS), "")
 
-    def _targets(self, reply: Mapping[str, Any]) -> list[str]:
+    def _targets(self, reply: Mapping[str, Any]) -> list[str] | None:
         given = self.parameters
         if str(self) == "s3:DeleteObjects":
             failed = {error.get("Key") for error in reply.get("Errors", ())}
             keys = [each["Key"] for each in given["Delete"]["Objects"]]
             return [object_uri(given["Bucket"], key) for key in keys if key not in failed]
-        if self.service == "s3" and "Bucket" in given:
+        if self._service == "s3" and "Bucket" in given:
             return [object_uri(given["Bucket"], given.get("Key", ""))]
-        uri = queue_uri(given["QueueUrl"]) if "QueueUrl" in given else f"aws://{self.service}/{self.name}"
-        return [uri] * self._accepted_entries(reply)
-
-    def _accepted_entries(self, reply: Mapping[str, Any]) -> int:
-        """A batch is answered with 200 even when every entry failed."""
-        given = self.parameters
-        if "Successful" in reply or "Failed" in reply:
-            return len(reply.get("Successful", ()))
-        for failures in ("FailedEntryCount", "FailedRecordCount", "FailedPutCount"):
-            if failures in reply:
-                return len(given.get("Entries") or given.get("Records") or ()) - int(reply[failures])
-        if "UnprocessedItems" in reply and "RequestItems" in given:
-            return sum(map(len, given["RequestItems"].values())) - sum(map(len, reply["UnprocessedItems"].values()))
-        return 1
+        uri = queue_uri(given["QueueUrl"]) if "QueueUrl" in given else f"aws://{self._service}/{self.model.name}"
+        accepted = accepted_entries(self.model, given, reply)
+        return None if accepted is None else [uri] * accepted

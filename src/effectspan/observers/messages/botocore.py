@@ -22,17 +22,24 @@ def install(patches: Patches) -> None:
 def _calling(wrapped: Any, client: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if (call := operations.current_call()) is None or len(args) != 2:
         return wrapped(*args, **kwargs)
-    operation = AwsOperation(client.meta.service_model.service_name, *args)
+    operation = None
+    with observing("a call to AWS", "called AWS", call):
+        operation = _work_in(client, *args)
     try:
         with operations.muted():
             reply = wrapped(*args, **kwargs)
     except BaseException as error:
-        if not operation.is_no_work and _may_have_landed(error):
+        if operation and _may_have_landed(error):
             call.add_gap(GapCause.UNCONFIRMED_WRITE, f"got no answer to {operation}")
         raise
-    if not operation.is_no_work:
+    if operation:
         _report(call, operation, reply)
     return reply
+
+
+def _work_in(client: Any, name: str, parameters: Mapping[str, Any]) -> AwsOperation | None:
+    operation = AwsOperation(client.meta.service_model.operation_model(name), parameters)
+    return None if operation.is_no_work else operation
 
 
 def _may_have_landed(error: BaseException) -> bool:
@@ -43,8 +50,10 @@ def _may_have_landed(error: BaseException) -> bool:
 
 def _report(call: operations.Operation, operation: AwsOperation, reply: Mapping[str, Any]) -> None:
     with observing("a call to AWS", f"called {operation}", call):
-        if operation.is_write or (call.access is ToolAccess.WRITE and "FunctionError" not in reply):
-            for effect in operation.effects(reply):
-                call.add_effect(effect)
-        else:
+        if not (operation.action or (call.access is ToolAccess.WRITE and "FunctionError" not in reply)):
             call.add_gap(GapCause.AMBIGUOUS_REQUEST, f"called {operation}, which may be a read or a write")
+        elif (effects := operation.effects(reply)) is None:
+            call.add_gap(GapCause.UNCONFIRMED_WRITE, f"called {operation}, which failed at least in part")
+        else:
+            for effect in effects:
+                call.add_effect(effect)
