@@ -24,6 +24,10 @@ class Settings:
     defaults: Declaration = field(default_factory=Declaration)
     claim_reader: ClaimReader | None = None
     store: Store | None = None
+    keeps_undelivered: bool = True
+    """Whether, with no store, a flagged run that could not be delivered goes to the default one."""
+    is_command_line: bool = False
+    """Whether this process is our own, which prints its verdicts and closes its providers itself."""
     error_status: bool = False
     send_back: int = 0
     sees_tools: bool = False

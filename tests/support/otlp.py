@@ -22,9 +22,13 @@ class Received:
     def __init__(self):
         self.endpoint = None
         self.headers = {}
+        self.refusal = None
+        """While set, spans are not kept, and this is the reply: a status, headers and a body."""
         self.requests = {signal: [] for signal in SIGNALS}
 
     def add(self, signal, body, headers):
+        if self.refusal and signal == "traces":
+            return self.refusal[2]
         self.headers |= {name.lower(): value for name, value in headers}
         self.requests[signal].append(SIGNALS[signal][1].FromString(body))
         return b""
@@ -56,9 +60,17 @@ def http_receiver():
             body = self.rfile.read(int(self.headers["Content-Length"]))
             body = gzip.decompress(body) if self.headers["Content-Encoding"] == "gzip" else body
             received.add(self.path.removeprefix("/v1/"), body, self.headers.items())
-            self.send_response(200)
-            self.send_header("Content-Length", "0")
+            self.reply(*received.refusal or (200, {}, b""))
+
+        def do_GET(self):
+            self.reply(200, {}, b"Sign in")
+
+        def reply(self, status, headers, body):
+            self.send_response(status)
+            for name, value in (headers | {"Content-Length": str(len(body))}).items():
+                self.send_header(name, value)
             self.end_headers()
+            self.wfile.write(body)
 
         def log_message(self, *_):
             pass

@@ -29,7 +29,7 @@ from effectspan.runs.run_recorder import RunRecorder
 from effectspan.runtime import runtime
 from effectspan.settings import ClaimReader, settings
 from effectspan.store.folder import Store
-from effectspan.telemetry import attaching
+from effectspan.telemetry import attaching, providers
 
 _UNINSTRUMENTED = Gap(GapCause.INTERRUPTED, "uninstrument() was called before it ended", reach=Reach.CHECKS)
 
@@ -59,7 +59,8 @@ def instrument(
 
     Args:
         tracer_provider: By default the application's global one, also if it is set later.
-        store: Also append verdicts to the local store: True for the default folder, or a folder.
+        store: Also append verdicts to the local store: True for the default folder, or a folder. With False, not
+            even a flagged run that could not be delivered is kept there.
         error_status: Give a flagged span the status ERROR, unless its status is already set.
         send_back: The most times that a flagged run is told why, and asked to go on. By default, never.
     """
@@ -90,6 +91,7 @@ def instrument(
         settings.claim_reader = claim_reader or settings.claim_reader
         settings.error_status = settings.error_status if error_status is None else bool(error_status)
         settings.store, settings.send_back = chosen_store, most
+        settings.keeps_undelivered = settings.keeps_undelivered if store is None else store is not False
         _install()
 
 
@@ -123,7 +125,7 @@ def _store(value: object) -> Store | None:
 
 
 def _install() -> None:
-    attaching.attach(settings.tracer_provider or trace.get_tracer_provider())
+    attaching.attach(providers.applications_tracer_provider())
     libraries.install()
     _hooks.turn_on()
 

@@ -36,13 +36,13 @@ def command_line_telemetry() -> Iterator[Store]:
     """Set this process up as the command line, which owns its providers and always keeps what it records."""
     reader.in_process = True
     logging.getLogger("opentelemetry").addHandler(logging.NullHandler())  # We say once what it says at every retry.
-    settings.store = Store.default()
+    settings.store, settings.is_command_line = Store.default(), True
     with Guard("setting up OpenTelemetry"):
         settings.tracer_provider = providers.own_pipeline(default_service="effectspan").tracer_provider
     try:
         yield settings.store
     finally:
-        providers.close_own_pipeline(f"; they are kept in {settings.store.folder} for `effectspan send`")
+        providers.close_own_pipeline()
 
 
 def run_command(

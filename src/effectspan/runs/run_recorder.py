@@ -261,3 +261,6 @@ class RunRecorder(Recorder):
             self.attributes |= facts
         if self._release_checkpoint:
             self._release_checkpoint()
+        if self.level:
+            with Guard("sending a run's span"):
+                self.handle.deliver()

@@ -1,29 +1,22 @@
 """Providers of our own, set up from the OTEL_* variables, for a process that has none. They are never made global."""
 
 import os
-import sys
 import threading
 import time
-from collections.abc import Sequence
-from functools import cached_property
-from importlib.metadata import entry_points
+from functools import cached_property, partial
 from typing import Any
 
 from opentelemetry.sdk.resources import Resource
-from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
-from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter, SpanExportResult
+from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.sampling import DEFAULT_ON, Sampler
-from opentelemetry.trace import format_span_id
 
-from effectspan.faults import Guard, warn_once
+from effectspan.faults import Guard
 from effectspan.settings import settings
-from effectspan.store.unsent import note_unsent
+from effectspan.telemetry.bad_settings import despite_bad_settings
+from effectspan.telemetry.batching import Batching, Ledger, warn_undelivered
 from effectspan.telemetry.environment import SAMPLERS_THAT_KEEP_RUNS, exporter_names
+from effectspan.telemetry.exporters import NO_ANSWER, SpanDestination, exporters
 from effectspan.telemetry.sampler import KeepRunsSampler
-
-_MOST_REMEMBERED = 100_000
-EXIT_PATIENCE = 3.5
-"""Seconds that a dead endpoint can delay the exit."""
 
 
 class Pipeline:
@@ -31,12 +24,15 @@ class Pipeline:
 
     def __init__(self, default_service: str | None = None) -> None:
         named = os.environ.get("OTEL_SERVICE_NAME") or "service.name=" in os.environ.get("OTEL_RESOURCE_ATTRIBUTES", "")
-        self._resource = Resource.create({"service.name": default_service} if default_service and not named else {})
-        self._span_exporters = [_Watched(exporter) for exporter in exporters("traces")]
-        self.tracer_provider = TracerProvider(_sampler(), self._resource, shutdown_on_exit=False)
+        service = {"service.name": default_service} if default_service and not named else {}
+        self._resource = despite_bad_settings(lambda: Resource.create(service))
+        self.ledgers = [Ledger(SpanDestination(name)) for name in exporter_names("traces")]
+        self.tracer_provider = despite_bad_settings(
+            lambda: TracerProvider(_sampler(), self._resource, shutdown_on_exit=False)
+        )
         self._providers: list[Any] = [self.tracer_provider]
-        for exporter in self._span_exporters:
-            self.tracer_provider.add_span_processor(_Batching(exporter))
+        for ledger in self.ledgers:
+            self.tracer_provider.add_span_processor(despite_bad_settings(partial(Batching, ledger)))
 
     @cached_property
     def meter_provider(self) -> Any:
@@ -45,8 +41,14 @@ class Pipeline:
         from opentelemetry.sdk.metrics import MeterProvider
         from opentelemetry.sdk.metrics.export import MetricReader, PeriodicExportingMetricReader
 
-        readers = [each if isinstance(each, MetricReader) else PeriodicExportingMetricReader(each) for each in chosen]
-        self._providers.append(provider := MeterProvider(readers, self._resource, shutdown_on_exit=False))
+        readers = [
+            each
+            if isinstance(each, MetricReader)
+            else despite_bad_settings(partial(PeriodicExportingMetricReader, each))
+            for each in chosen
+        ]
+        provider = despite_bad_settings(lambda: MeterProvider(readers, self._resource, shutdown_on_exit=False))
+        self._providers.append(provider)
         return provider
 
     @cached_property
@@ -55,16 +57,31 @@ class Pipeline:
             return None
         from effectspan.telemetry.sdk_internals import logs_module
 
-        self._providers.append(provider := logs_module("sdk.{}").LoggerProvider(self._resource, shutdown_on_exit=False))
+        sdk, batching = logs_module("sdk.{}"), logs_module("sdk.{}.export").BatchLogRecordProcessor
+        provider = despite_bad_settings(lambda: sdk.LoggerProvider(self._resource, shutdown_on_exit=False))
+        self._providers.append(provider)
         for exporter in chosen:
-            provider.add_log_record_processor(logs_module("sdk.{}.export").BatchLogRecordProcessor(exporter))
+            provider.add_log_record_processor(despite_bad_settings(partial(batching, exporter)))
         return provider
 
-    def close(self) -> bool:
-        """Send what is left, for a bounded time. Whether every span was delivered."""
-        if len(self._providers) == 1 and not self._span_exporters:
-            return True
-        deadline = time.monotonic() + EXIT_PATIENCE
+    def flush(self) -> None:
+        """Send what has ended so far, spans first. It takes as long as the endpoint does."""
+        for provider in tuple(self._providers):
+            provider.force_flush()
+
+    def after_fork(self) -> None:
+        """A child answers for its own spans, and counts from zero, on connections of its own."""
+        for ledger in self.ledgers:
+            ledger.forget()
+        del self._providers[1:]
+        for name in ("meter_provider", "logger_provider"):
+            vars(self).pop(name, None)
+
+    def close(self, patience: float) -> None:
+        """Send what is left, for at most so many seconds, and warn if a span was not delivered."""
+        if len(self._providers) == 1 and not self.ledgers:
+            return
+        deadline = time.monotonic() + patience
         closers = [threading.Thread(target=_shut_down, args=(each,), daemon=True) for each in self._providers]
         for closer in closers:
             try:
@@ -74,11 +91,9 @@ class Pipeline:
         for closer in closers:
             if closer.is_alive():
                 closer.join(max(0, deadline - time.monotonic()))
-        undelivered = set[int]().union(*(exporter.undelivered.copy() for exporter in self._span_exporters))
-        if undelivered and (store := settings.chosen_store()):
-            with Guard(f"writing to the store in {store.folder}"):
-                note_unsent(store, [format_span_id(span_id) for span_id in undelivered])
-        return not undelivered
+        for ledger in self.ledgers:
+            if not ledger.is_settled:
+                warn_undelivered(ledger.refusal or NO_ANSWER, settings.chosen_store())
 
 
 def _sampler() -> Sampler | None:
@@ -90,45 +105,3 @@ def _sampler() -> Sampler | None:
 def _shut_down(provider: Any) -> None:
     with Guard("sending telemetry"):
         provider.shutdown()
-
-
-class _Watched(SpanExporter):
-    """The SDK only logs a failed export. We have to say so, and remember what to send later."""
-
-    def __init__(self, exporter: SpanExporter) -> None:
-        self._exporter = exporter
-        self.undelivered: set[int] = set()
-
-    def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
-        result = self._exporter.export(spans)
-        if result is SpanExportResult.SUCCESS:
-            self.undelivered.difference_update([span.context.span_id for span in spans if span.context])
-        return result
-
-    def shutdown(self) -> None:
-        self._exporter.shutdown()
-
-
-class _Batching(BatchSpanProcessor):
-    def __init__(self, exporter: _Watched) -> None:
-        super().__init__(exporter)
-        self._undelivered = exporter.undelivered
-
-    def on_end(self, span: ReadableSpan) -> None:
-        if span.context and len(self._undelivered) < _MOST_REMEMBERED:
-            self._undelivered.add(span.context.span_id)
-        super().on_end(span)
-
-
-def exporters(signal: str) -> list[Any]:
-    made = []
-    for name in exporter_names(signal):
-        found = entry_points(group=f"opentelemetry_{signal}_exporter", name=name)
-        if not found:
-            warn_once(f"no {signal} are sent to '{name}': that exporter or protocol is not installed")
-            continue
-        with Guard(f"setting up the {name} exporter for {signal}"):
-            exporter = next(iter(found)).load()
-            # Standard output is the agent's.
-            made.append(exporter(out=sys.stderr) if name == "console" else exporter())
-    return made

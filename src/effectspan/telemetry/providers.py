@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from opentelemetry import metrics, trace
 
-from effectspan.faults import warn_once
+from effectspan.context.background import Patience
 from effectspan.model import attributes as attr
 from effectspan.otlp.spans import SCOPE_NAME
 from effectspan.runtime import runtime
 from effectspan.settings import settings
+from effectspan.telemetry.bad_settings import despite_bad_settings
 from effectspan.telemetry.environment import exporter_names
-from effectspan.telemetry.sdk_internals import logs_module
+from effectspan.telemetry.sdk_internals import logs_module, processor_of
 from effectspan.version import __version__
 
 if TYPE_CHECKING:
@@ -24,24 +25,38 @@ if TYPE_CHECKING:
 class _Own:
     pipeline: "Pipeline | None" = None
 
+    def after_fork(self) -> None:
+        if self.pipeline:
+            self.pipeline.after_fork()
 
-_own = runtime.add("our own providers", _Own())  # A reset keeps them, since they may hold spans still to be sent.
+
+patience = Patience("the OTLP endpoint", 3.5)
+"""Shared by flagged runs and the exit."""
+_LEAST_AT_EXIT = 1.0
+
+# A reset keeps them, since they may hold spans still to be sent.
+_own = runtime.add("our own providers", _Own(), after_fork=_Own.after_fork)
 _lock = runtime.new_lock("our own providers")
 
 
+def applications_tracer_provider() -> trace.TracerProvider:
+    """A proxy until the application has set one."""
+    return settings.tracer_provider or despite_bad_settings(trace.get_tracer_provider)
+
+
 def tracer_provider() -> trace.TracerProvider:
-    provider = settings.tracer_provider or trace.get_tracer_provider()
+    provider = applications_tracer_provider()
     if isinstance(provider, trace.ProxyTracerProvider) and (_own.pipeline or exporter_names("traces")):
         return own_pipeline().tracer_provider
     return provider
 
 
 def meter_provider() -> metrics.MeterProvider:
-    return (_own.pipeline and _own.pipeline.meter_provider) or metrics.get_meter_provider()
+    return (_own.pipeline and _own.pipeline.meter_provider) or despite_bad_settings(metrics.get_meter_provider)
 
 
 def logger_provider() -> Any:
-    return (_own.pipeline and _own.pipeline.logger_provider) or _logs_api().get_logger_provider()
+    return (_own.pipeline and _own.pipeline.logger_provider) or despite_bad_settings(_logs_api().get_logger_provider)
 
 
 @lru_cache(maxsize=4)
@@ -60,10 +75,16 @@ def own_pipeline(default_service: str | None = None) -> "Pipeline":
         return _own.pipeline
 
 
-def close_own_pipeline(consolation: str = "") -> None:
+def own_pipeline_of(span: trace.Span) -> "Pipeline | None":
+    """Our own providers, if the span is theirs."""
+    pipeline = _own.pipeline
+    return pipeline if pipeline and processor_of(span) is processor_of(pipeline.tracer_provider) else None
+
+
+def close_own_pipeline() -> None:
     pipeline, _own.pipeline = _own.pipeline, None
-    if pipeline and not pipeline.close():
-        warn_once(f"spans could not be exported: the OTLP endpoint is down, slow or refusing them{consolation}")
+    if pipeline:
+        pipeline.close(max(_LEAST_AT_EXIT, patience.left))
 
 
 _logs_api = lru_cache(maxsize=1)(logs_module)

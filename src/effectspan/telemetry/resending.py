@@ -5,7 +5,6 @@ from itertools import islice
 
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import ReadableSpan
-from opentelemetry.sdk.trace.export import SpanExportResult
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import Link, SpanContext, Status, StatusCode, TraceFlags
 
@@ -14,37 +13,45 @@ from effectspan.model.errors import InputError
 from effectspan.otlp.spans import SCOPE_NAME, SpanRecord
 from effectspan.store.folder import Store
 from effectspan.store.unsent import note_unsent, unsent_notes
-from effectspan.telemetry.export import exporters
+from effectspan.telemetry.environment import exporter_names
+from effectspan.telemetry.exporters import NO_ANSWER, SpanDestination
 from effectspan.version import __version__
 
 _BATCH = 128
 _SCOPE = InstrumentationScope(SCOPE_NAME, __version__, attr.SCHEMA_URL)
 
 
-def send_stored(store: Store, *, everything: bool) -> tuple[int, bool]:
-    """How many spans were sent, and whether that was all of them. Those left are noted for the next time."""
-    destinations = exporters("traces")
+def send_stored(store: Store, *, everything: bool) -> tuple[int, str | None]:
+    """How many spans were sent, and why the rest were not, if any are left. Those are noted for the next time."""
+    destinations = [SpanDestination(name) for name in exporter_names("traces")]
     if not destinations:
         raise InputError("there is nowhere to send to: set OTEL_EXPORTER_OTLP_ENDPOINT")
     notes = unsent_notes(store)
-    left = set[str]().union(*notes.values())
-    spans: Iterator[SpanRecord] = (span for span in store.spans() if everything or span.span_id in left)
-    sent, succeeded = 0, True
-    while succeeded and (batch := list(islice(spans, _BATCH))):
-        readable = [_readable(span) for span in batch]
-        if succeeded := all(each.export(readable) is SpanExportResult.SUCCESS for each in destinations):
+    noted, left = set[str]().union(*notes.values()), set[str]()
+    spans: Iterator[SpanRecord] = (span for span in store.spans() if everything or span.span_id in noted)
+    sent, refusal = 0, None
+    while batch := list(islice(spans, _BATCH)):
+        # A batch that is refused for what is in it must not hold up the others.
+        if why := NO_ANSWER if refusal == NO_ANSWER else _send(batch, destinations):
+            refusal = why
+            left.update(span.span_id for span in batch if span.span_id in noted)
+        else:
             sent += len(batch)
-            left.difference_update(span.span_id for span in batch)
-    if left and not succeeded:
+    if left:
         note_unsent(store, left)
     for path in notes:
         path.unlink(missing_ok=True)
     for each in destinations:
-        each.shutdown()
-    return sent, succeeded
+        each.close()
+    return sent, refusal
 
 
-def _readable(span: SpanRecord) -> ReadableSpan:
+def _send(batch: list[SpanRecord], destinations: list[SpanDestination]) -> str | None:
+    readable = [readable_span(span) for span in batch]
+    return next(filter(None, (each.send(readable) for each in destinations)), None)
+
+
+def readable_span(span: SpanRecord) -> ReadableSpan:
     linked = span.linked_run()
     return ReadableSpan(
         span.name,

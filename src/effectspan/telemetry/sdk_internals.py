@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
+from types import SimpleNamespace
 from typing import Any
 
 from opentelemetry import trace
@@ -16,9 +17,14 @@ def logs_module(pattern: str = "{}") -> Any:
     return import_module("opentelemetry." + pattern.format("logs" if is_public else "_logs"))
 
 
-def processors_of(provider: Any) -> tuple[Any, ...]:
-    """A tracer provider's span processors."""
-    return tuple(getattr(getattr(provider, "_active_span_processor", None), "_span_processors", ()))
+def processor_of(owner: Any) -> Any:
+    """The processor that stands for all those of a tracer provider or of a span, or None."""
+    return getattr(owner, "_active_span_processor", None) or getattr(owner, "_span_processor", None)
+
+
+def processors_of(owner: Any) -> tuple[Any, ...]:
+    """The span processors of a tracer provider or of a span."""
+    return tuple(getattr(processor_of(owner), "_span_processors", ()))
 
 
 def remove_processor(provider: Any, processor: object) -> None:
@@ -56,3 +62,14 @@ def when_provider_is_set(patches: Patches, callback: Callable[[], object]) -> No
 def is_switched_on(instrumentor: type) -> bool:
     """Whether a subclass of upstream's BaseInstrumentor is in use."""
     return bool(getattr(getattr(instrumentor, "_instance", None), "is_instrumented_by_opentelemetry", False))
+
+
+def showing_grpc_replies(exporter: type, listener: Callable[[Any], object]) -> type:
+    """A subclass of a gRPC exporter that shows each reply to the listener. It makes a new stub when it reconnects."""
+
+    def keep(self: Any, stub: Any) -> None:
+        self._listened_to = stub and SimpleNamespace(
+            Export=lambda *args, **kwargs: listener(stub.Export(*args, **kwargs))
+        )
+
+    return type(exporter.__name__, (exporter,), {"_client": property(lambda self: self._listened_to, keep)})

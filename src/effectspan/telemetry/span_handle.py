@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from opentelemetry import context, trace
@@ -15,7 +16,7 @@ from effectspan.model import attributes as attr
 from effectspan.model.facts import AttributeValue
 from effectspan.model.text import printable
 from effectspan.otlp.spans import SpanRecord
-from effectspan.telemetry import environment, providers, signals, spans
+from effectspan.telemetry import delivery, environment, providers, signals, spans
 from effectspan.telemetry.records import context_of
 
 # Not the global generator: the host may have seeded it, and must get the numbers that it would get without us.
@@ -162,6 +163,12 @@ class SpanHandle:
                 self._release(time.time_ns() if self._is_prolonged else None)
         except Exception as fault:
             contain("ending a span", fault)
+
+    def deliver(self) -> None:
+        """After `end`, for a run: get the span out of the process as soon as its owner has ended it too."""
+        if self.span and self.span.get_span_context().trace_flags.sampled:
+            is_flagged = bool(self._attributes.get(attr.FLAGGED))
+            spans.after_end(self.span, partial(delivery.deliver, self.span, self.record, is_flagged=is_flagged))
 
     def _name(self) -> str:
         return f"{self._attributes[attr.GEN_AI_OPERATION_NAME]} {self._subject}"

@@ -49,3 +49,18 @@ def hold(span: trace.Span) -> Callable[[int | None], None]:
 
     vars(span)["end"] = end_later
     return release
+
+
+def after_end(span: trace.Span, callback: Callable[[], None]) -> None:
+    """Call back once the span has ended, which may be at once."""
+    if not span.is_recording():
+        callback()
+        return
+    end = span.end
+
+    def end_and_call_back(*args: Any, **kwargs: Any) -> None:
+        vars(span)["end"] = end
+        end(*args, **kwargs)
+        callback()
+
+    vars(span)["end"] = end_and_call_back

@@ -12,6 +12,6 @@ def command(everything: bool) -> int:
     """Send the stored spans that could not be exported at the time, to where OTEL_* says. Exits 1 if some are left."""
     from effectspan.telemetry.resending import send_stored
 
-    sent, succeeded = send_stored(Store.default(), everything=everything)
-    click.echo(f"Sent {counted(sent, 'span')}." + ("" if succeeded else " The endpoint did not take the rest."))
-    return 0 if succeeded else 1
+    sent, refusal = send_stored(Store.default(), everything=everything)
+    click.echo(f"Sent {counted(sent, 'span')}." + (f" The rest are kept: {refusal}." if refusal else ""))
+    return 1 if refusal else 0
