@@ -51,3 +51,5 @@ providers:
 replaces:
   # otlpjsonfile's own version of this library doesn't compile with the rest.
   - github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza => github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza v0.165.0
+  # Only k8s_attributes' own tests use this, but `go mod tidy` reads it. This is the nearest version that could be fetched.
+  - github.com/open-telemetry/opentelemetry-collector-contrib/pkg/semconvtest => github.com/open-telemetry/opentelemetry-collector-contrib/pkg/semconvtest v0.164.1
