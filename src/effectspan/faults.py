@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from types import TracebackType
 
+from effectspan.interruptions import is_interruption
 from effectspan.runtime import runtime
 
 logger = logging.getLogger("effectspan")
@@ -24,9 +25,10 @@ def warn_once(message: str) -> None:
 def contain(doing: str, error: Exception) -> str:
     """Log a caught exception once, and describe it by its type, since its message may quote the user's data.
 
-    Every tool call's path uses this in place of `Guard`, because a `try` costs nothing.
+    The host's own interruption is raised again. Every tool call's path uses this in place of `Guard`, because a
+    `try` costs nothing.
     """
-    if reraise:
+    if reraise or is_interruption(error):
         raise error
     cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
     fault = f"{doing} failed ({cause})"
@@ -54,7 +56,7 @@ class Guard:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> bool:
-        if not isinstance(error, Exception) or reraise:
+        if not isinstance(error, Exception) or reraise or is_interruption(error):
             return False
         self.fault = contain(self.doing, error)
         if self._on_fault:

@@ -10,7 +10,6 @@ Caches of pure functions, and weak maps of the host's own objects, are not state
 import os
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
 Value = TypeVar("Value")
@@ -31,12 +30,14 @@ class ForkSafeLock:
     def renew(self) -> None:
         self._lock = threading.RLock()
 
-    def __enter__(self) -> None:
-        self._lock.acquire()
+    # `with` gets the lock's own methods, which are in C, so that a signal's exception can't leave it held.
+    @property
+    def __enter__(self) -> Callable[[], object]:
+        return self._lock.__enter__
 
-    def __exit__(self, *_: object) -> None:
-        with suppress(RuntimeError):  # The block itself forked, and this is the child's new lock.
-            self._lock.release()
+    @property
+    def __exit__(self) -> Callable[..., None]:
+        return self._lock.__exit__
 
 
 class Runtime:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from effectspan import clock
 from effectspan.checks.base import Check, CheckContext
 from effectspan.context.operations import muted
 from effectspan.faults import Guard
@@ -30,7 +31,7 @@ class Checklist:
 
     def evaluate(self, context: CheckContext, *, owed: bool, succeeded: bool) -> tuple[Observation, list[CheckResult]]:
         """Gives the observation with what the checks saw change, and each one's result."""
-        seen, ended = context.observation, time.monotonic()
+        seen, ended = context.observation, clock.monotonic()
         patient = succeeded and (owed or bool(seen.effects))
         results = []
         # These go first, since the others run commands, which may change things themselves.
@@ -43,7 +44,7 @@ class Checklist:
             results = [_skipped(result.name, "nothing was owed, and nothing changed") for result in results]
         for check, before in self._checks:
             if not check.demands_change and (succeeded or check.forbids_change):
-                deadline = time.monotonic() + check.within
+                deadline = clock.monotonic() + check.within
                 results.append(_settle(check, before, replace(context, observation=seen), deadline))
                 if results[-1].forbidden:
                     seen = seen.with_result(results[-1])
@@ -77,7 +78,7 @@ def _settle(check: Check, before: Any, context: CheckContext, deadline: float) -
         result = _ask(check, partial(check.after, before, context))
         if not isinstance(result, CheckResult):
             return check.unknown(f"it returned {type(result).__name__}, and not a result")
-        remaining = deadline - time.monotonic()
+        remaining = deadline - clock.monotonic()
         if result.status == CheckStatus.PASSED or remaining <= 0:
             return result
         time.sleep(min(pause, remaining))

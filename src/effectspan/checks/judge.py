@@ -4,10 +4,10 @@ import json
 import os
 import subprocess
 import threading
-import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from effectspan import clock
 from effectspan.checks.base import Check, CheckContext
 from effectspan.checks.content import decoded
 from effectspan.checks.judges import Ask, NoAnswerError, judge_from
@@ -117,11 +117,11 @@ class Judge(Check):
                     opinions[position] = _Opinion(None, f"failed ({type(error).__name__})")
 
         threads = [threading.Thread(target=ask, args=each, daemon=True) for each in enumerate(self._judges)]
-        deadline = time.monotonic() + self._seconds + 0.5  # A command is given the time to be killed.
+        deadline = clock.monotonic() + self._seconds + 0.5  # A command is given the time to be killed.
         for thread in threads:
             thread.start()
         for thread in threads:
-            thread.join(max(0, deadline - time.monotonic()))
+            thread.join(max(0, deadline - clock.monotonic()))
         return list(opinions)
 
 

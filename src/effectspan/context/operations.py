@@ -187,6 +187,11 @@ def is_muted() -> bool:
     return _muted.get()
 
 
+def unmute() -> None:
+    """A signal's exception can strike between the steps of `muted`, and would leave later runs blind."""
+    _muted.set(False)
+
+
 class muted:  # noqa: N801 (used like a function, as contextlib's classes are)
     """Hide a block's I/O from in-process observers."""
 

@@ -2,6 +2,8 @@
 
 import sys
 import weakref
+from collections.abc import Callable
+from heapq import heappush
 from typing import Any
 
 from effectspan.context import operations
@@ -9,12 +11,20 @@ from effectspan.context.patching import Patches, Wrapper
 from effectspan.model.values import GapCause
 
 _PRODUCER, _CONSUMER = "_effectspan_producer", "_effectspan_consumer"
+_user = operations.active.get
 
 
 def install(patches: Patches) -> None:
-    queue = sys.modules["queue"].Queue
-    patches.wrap(queue, "put", _using(_PRODUCER))
-    patches.wrap(queue, "get", _using(_CONSUMER))
+    """A wrapper would double the cost of every queue in the process, so two one-line methods are replaced instead.
+
+    A last-in-first-out queue is left alone: it is a pool of connections, and carries no jobs.
+    """
+    module = sys.modules["queue"]
+    puts: dict[Any, Callable[..., None]] = {module.Queue: _put, module.PriorityQueue: _put_by_priority}
+    for kind, put in puts.items():
+        if kind.__module__ == "queue":  # Otherwise it is gevent's or eventlet's.
+            patches.replace(kind, "_put", put)
+            patches.replace(kind, "_qsize", _qsize)
 
 
 def install_asyncio(patches: Patches) -> None:
@@ -23,18 +33,40 @@ def install_asyncio(patches: Patches) -> None:
     patches.wrap(queue, "get_nowait", _using(_CONSUMER))  # `get` ends by calling it, in the worker's context.
 
 
+def _put(self: Any, item: object) -> None:
+    if _user():
+        _note(self, _PRODUCER)
+    self.queue.append(item)
+
+
+def _put_by_priority(self: Any, item: Any) -> None:
+    if _user():
+        _note(self, _PRODUCER)
+    heappush(self.queue, item)
+
+
+def _qsize(self: Any) -> int:
+    """`get` asks this before it waits, so a worker is known before its first job comes."""
+    if _user() and sys._getframe(1).f_code.co_name == "get":
+        _note(self, _CONSUMER)
+    return len(self.queue)
+
+
 def _using(role: str) -> Wrapper:
     def wrapper(wrapped: Any, queue: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        user = operations.active.get()
-        # A last-in-first-out queue is a pool of connections, and carries no jobs.
-        if user and hasattr(queue, "__dict__") and not (operations.is_muted() or type(queue).__name__ == "LifoQueue"):
-            notes = vars(queue)
-            notes[role] = weakref.ref(user)
-            if _PRODUCER in notes and _CONSUMER in notes:
-                _doubt(notes[_PRODUCER](), notes[_CONSUMER]())
+        if _user() and type(queue).__name__ != "LifoQueue":
+            _note(queue, role)
         return wrapped(*args, **kwargs)
 
     return wrapper
+
+
+def _note(queue: object, role: str) -> None:
+    if (user := _user()) and not operations.is_muted():
+        notes = vars(queue)
+        notes[role] = weakref.ref(user)
+        if _PRODUCER in notes and _CONSUMER in notes:
+            _doubt(notes[_PRODUCER](), notes[_CONSUMER]())
 
 
 def _doubt(producer: operations.Operation | None, consumer: operations.Operation | None) -> None:

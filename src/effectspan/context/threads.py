@@ -13,6 +13,7 @@ from typing import Any
 from effectspan.context import operations
 from effectspan.context.operations import Operation
 from effectspan.context.patching import Patches
+from effectspan.model.values import GapCause
 
 _STARTER = "_effectspan_starter"
 
@@ -26,7 +27,18 @@ def install(patches: Patches) -> None:
 
 def install_executor(patches: Patches) -> None:
     """A pool's task works for whoever submitted it, and not for whoever happened to start the worker."""
-    patches.wrap(sys.modules["concurrent.futures.thread"].ThreadPoolExecutor, "submit", _submitting)
+    module = sys.modules["concurrent.futures.thread"]
+    # Not `submit`, which tracers patch, and not the task itself, which an executor may pickle.
+    patches.wrap(module._WorkItem, "__init__", _starting)
+    patches.wrap(module._WorkItem, "run", _working)
+    patches.wrap(module.ThreadPoolExecutor, "_adjust_thread_count", _starting_workers)
+
+
+def install_interpreters(patches: Patches) -> None:
+    """Another interpreter has none of our patches."""
+    patches.wrap(
+        sys.modules["concurrent.futures.interpreter"].InterpreterPoolExecutor, "_adjust_thread_count", _leaving
+    )
 
 
 def install_pool(patches: Patches) -> None:
@@ -34,7 +46,7 @@ def install_pool(patches: Patches) -> None:
     pool = sys.modules["multiprocessing.pool"].ThreadPool
     patches.wrap(pool, "__init__", _starting_workers)
     for name in ("apply_async", "_map_async", "imap", "imap_unordered"):
-        patches.wrap(pool, name, _mapping)
+        patches.wrap(pool, name, carrying_first_argument)
 
 
 def install_aiosqlite(patches: Patches) -> None:
@@ -53,10 +65,10 @@ def _carrying(starter: Operation, function: Callable[..., Any]) -> Callable[...,
     return carried
 
 
-def _starting(wrapped: Any, thread: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _starting(wrapped: Any, work: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     starter = operations.active.get()
     if starter is not None and not operations.is_muted():
-        vars(thread)[_STARTER] = starter
+        vars(work)[_STARTER] = starter
     return wrapped(*args, **kwargs)
 
 
@@ -67,15 +79,18 @@ def _bootstrapping(wrapped: Any, thread: Any, args: tuple[Any, ...], kwargs: dic
     return wrapped(*args, **kwargs)
 
 
-def _submitting(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    submitter = operations.active.get()
-    if submitter is None or not args or operations.is_muted():
-        return wrapped(*args, **kwargs)
-    with operations.muted():
-        return wrapped(_carrying(submitter, args[0]), *args[1:], **kwargs)
+def _working(wrapped: Any, item: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    submitter = vars(item).pop(_STARTER, None)
+    return (_carrying(submitter, wrapped) if submitter else wrapped)(*args, **kwargs)
 
 
-def _mapping(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _leaving(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if call := operations.current_call():
+        call.add_gap(GapCause.SUBPROCESS, "handed work to another interpreter")
+    return wrapped(*args, **kwargs)
+
+
+def carrying_first_argument(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Not muted, since the pool reads the caller's own iterable here."""
     submitter = operations.active.get()
     return wrapped(*((_carrying(submitter, args[0]), *args[1:]) if submitter and args else args), **kwargs)

@@ -1,6 +1,7 @@
 """Declarations without code: effectspan.toml, or `[tool.effectspan]` in pyproject.toml."""
 
 import inspect
+import io
 import os
 import re
 import tomllib
@@ -16,6 +17,8 @@ from effectspan import checks
 from effectspan.checks.base import Check
 from effectspan.checks.commands import parse_command
 from effectspan.declarations.declaration import Declaration
+from effectspan.faults import warn_once
+from effectspan.interruptions import pass_on
 from effectspan.model.errors import InputError
 from effectspan.parsing import arguments, charsets, durations
 
@@ -69,11 +72,16 @@ def load(path: Path | None = None) -> Config:
     named = path or os.environ.get("EFFECTSPAN_CONFIG")
     for candidate in [named] if named else ["effectspan.toml", "pyproject.toml"]:
         try:
-            with open(candidate, "rb") as file:
+            # Not `open`, which the host's tests may have mocked.
+            with io.BufferedReader(io.FileIO(candidate)) as file:
                 data = file.read(MAX_BYTES + 1)
         except OSError as error:
-            if named or not isinstance(error, FileNotFoundError):
+            pass_on()
+            if named or (candidate == "effectspan.toml" and os.path.exists(candidate)):
                 raise InputError(f"{candidate}: {error.strerror}") from None
+            if not isinstance(error, FileNotFoundError):
+                what = candidate if os.path.lexists(candidate) else "the working directory"
+                warn_once(f"{what} can't be read ({error.strerror}), so no configuration is taken from it")
         else:
             variables = tuple(os.environ.get(name) for _, name in _VARIABLE.findall(charsets.decode(data)))
             return _parse(Path(candidate), data, variables)

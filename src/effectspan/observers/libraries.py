@@ -1,18 +1,26 @@
 """The table of libraries whose calls are observed in this process, and the switch that patches them."""
 
+import os
 import pkgutil
 from functools import partial
 
 from effectspan.context.operations import muted
 from effectspan.context.patching import Patches, PatchSwitch
-from effectspan.faults import Guard
+from effectspan.faults import Guard, warn_once
 from effectspan.model.gaps import Gap, fault_gap
+from effectspan.model.values import GapCause
 from effectspan.runtime import runtime
+
+VARIABLE = "EFFECTSPAN_DISABLED_OBSERVERS"
 
 INSTALLERS = {
     # Whose work a thread, a pool or a queue is doing
     "threading": "context.threads:install",
     "concurrent.futures.thread": "context.threads:install_executor",
+    "concurrent.futures.interpreter": "context.threads:install_interpreters",
+    "gevent": "context.green_threads:install_gevent",
+    "gevent.threadpool": "context.green_threads:install_gevent_pool",
+    "eventlet.greenthread": "context.green_threads:install_eventlet",
     "multiprocessing.pool": "context.threads:install_pool",
     "aiosqlite": "context.threads:install_aiosqlite",
     "queue": "context.queues:install",
@@ -59,11 +67,34 @@ faults = runtime.add("observers that could not be installed", list[Gap](), reset
 """While there is one, no zero can be trusted."""
 
 
+def group_of(library: str) -> str:
+    """The name that switches it off together with its like: `threads`, or its folder here, such as `http`."""
+    package, folder = INSTALLERS[library].split(".")[:2]
+    return "threads" if package == "context" else folder
+
+
 def _install_all(patches: Patches) -> None:
     faults.clear()
+    disabled = _disabled()
     for library in INSTALLERS:
-        patches.when_imported(library, partial(_install_one, library, patches))
+        if library not in disabled:
+            patches.when_imported(library, partial(_install_one, library, patches))
+        elif group_of(library) not in ("http", "messages") or disabled & {"socket", "ssl"}:
+            # Otherwise its traffic is that of an unknown client, which is a gap only for the calls that have some.
+            patches.when_imported(library, partial(_note_disabled, library))
     patches.rebind_imported_names()
+
+
+def _disabled() -> set[str]:
+    names = set(os.environ.get(VARIABLE, "").replace(",", " ").split())
+    groups = set(map(group_of, INSTALLERS))
+    for name in sorted(names - groups - INSTALLERS.keys()):
+        warn_once(f"{VARIABLE} names {name!r}, which is neither a module that we patch nor one of {sorted(groups)}")
+    return {library for library in INSTALLERS if names & {library, group_of(library)}}
+
+
+def _note_disabled(library: str) -> None:
+    faults.append(Gap(GapCause.NOT_OBSERVED, f"{VARIABLE} switches off the observer of {library}"))
 
 
 def _install_one(library: str, patches: Patches) -> None:

@@ -1,6 +1,8 @@
 """What the patches on libraries reported while tool calls ran."""
 
+from effectspan.context import displacement
 from effectspan.context.operations import Operation
+from effectspan.model.access import ToolAccess
 from effectspan.model.effects import Observation
 from effectspan.model.gaps import Reach
 from effectspan.observers import libraries
@@ -20,6 +22,8 @@ class ReportedWork(SystemObserver):
 
     def observe(self, seen: Observation) -> Observation:
         owner, scope = self._owner, self._scope
+        if not owner.is_tool or owner.access is ToolAccess.WRITE:  # Only these are flagged for a zero.
+            displacement.check()
         if scope.labels:
             return seen + self._in_declared_scope()
         if owner.is_tool:

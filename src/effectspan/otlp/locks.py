@@ -5,6 +5,8 @@ import sys
 import time
 from pathlib import Path
 
+from effectspan import clock
+
 UNFINISHED = "unfinished"
 """The store's folder of runs in progress, each locked by its process."""
 
@@ -29,9 +31,9 @@ else:
 
 def lock(descriptor: int) -> bool:
     """Takes an exclusive lock, and says whether it was had in time. Closing the descriptor releases it."""
-    deadline = time.monotonic() + TIMEOUT_SECONDS
+    deadline = clock.monotonic() + TIMEOUT_SECONDS
     while not _try_lock(descriptor, shared=False):
-        if time.monotonic() > deadline:
+        if clock.monotonic() > deadline:
             return False
         time.sleep(0.002)
     return True

@@ -8,6 +8,8 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from effectspan import clock
+
 if TYPE_CHECKING:
     from psutil import Process
 
@@ -25,8 +27,8 @@ def end_family(child: subprocess.Popen[bytes], grace: float = 0, marker: tuple[s
     try:
         if grace:
             _send(signal.SIGTERM, child, family)
-            deadline = time.monotonic() + grace
-            while (child.poll() is None or any(map(_is_alive, family))) and time.monotonic() < deadline:
+            deadline = clock.monotonic() + grace
+            while (child.poll() is None or any(map(_is_alive, family))) and clock.monotonic() < deadline:
                 time.sleep(0.02)
             family |= _members(child, marker)
     finally:

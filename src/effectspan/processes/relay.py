@@ -8,10 +8,11 @@ cases apart we keep an idle `cat` in the group, and see whether the signal kille
 import os
 import signal
 import subprocess
-import time
 from contextlib import suppress
 from types import FrameType
 from typing import Any
+
+from effectspan import clock
 
 _RELAYED = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGALRM")
 _ASKS_TO_STOP = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM")
@@ -58,14 +59,14 @@ class SignalRelay:
 
     def child_has_exited(self) -> bool:
         """Notes the exit, and says whether a signal asked for it. One long after Ctrl-C or SIGHUP was not asked for."""
-        self._exited_at = now = time.monotonic()
+        self._exited_at = now = clock.monotonic()
         return any(
             number == signal.SIGTERM or (asks_to_stop(number) and now - received < _CLEAN_UP_SECONDS)
             for number, received in self._last_received.items()
         )
 
     def _receive(self, number: int, frame: FrameType | None) -> None:
-        self._last_received[number] = now = time.monotonic()
+        self._last_received[number] = now = clock.monotonic()
         if self._exited_at is not None:
             # Supervisors often signal twice. A later one means that our checks are taking too long.
             if asks_to_stop(number) and now - self._exited_at > _ECHO_SECONDS:

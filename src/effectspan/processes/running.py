@@ -4,11 +4,11 @@ import os
 import selectors
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import IO
 
+from effectspan import clock
 from effectspan.processes.family import end_family
 
 Listener = Callable[[bytes], None]
@@ -91,17 +91,17 @@ def _temporary(stack: ExitStack, content: bytes = b"") -> IO[bytes]:
 
 def _listen(process: subprocess.Popen[bytes], timeout: float | None, listener: Listener) -> tuple[bytes, bytes]:
     assert process.stdout is not None
-    deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+    deadline = clock.monotonic() + (float("inf") if timeout is None else timeout)
     with selectors.DefaultSelector() as selector:
         selector.register(process.stdout, selectors.EVENT_READ)
         has_exited = False
-        while time.monotonic() < deadline:
+        while clock.monotonic() < deadline:
             if not has_exited and process.poll() is not None:
                 # A server that it left behind may hold the pipe open for ever.
-                has_exited, deadline = True, time.monotonic() + _DRAIN_SECONDS
+                has_exited, deadline = True, clock.monotonic() + _DRAIN_SECONDS
             if selector.select(_POLL_SECONDS):
                 if not (chunk := os.read(process.stdout.fileno(), _CHUNK)):
                     break
                 listener(chunk)
-    process.wait(max(0, deadline - time.monotonic()))
+    process.wait(max(0, deadline - clock.monotonic()))
     return b"", b""

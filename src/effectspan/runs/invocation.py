@@ -1,7 +1,10 @@
 """One call of the host's code, and how it starts and ends its recorder."""
 
 import asyncio
+import sys
+from typing import Any
 
+from effectspan.context import operations
 from effectspan.model.values import FinishReason
 from effectspan.runs.recorder import Recorder, finish_reason_of
 
@@ -11,16 +14,33 @@ class Invocation:
 
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
+        self._was_muted = operations.is_muted()
 
     def start(self) -> None:
-        self.recorder.start()
+        try:
+            self.recorder.start()
+        except BaseException as interruption:
+            Invocation.end(self, interruption)
+            raise
 
     def end(self, error: BaseException | None) -> None:
-        self.recorder.finish(finish_reason_of(error), error)
+        try:
+            self.recorder.finish(finish_reason_of(error), error)
+        except BaseException as interruption:
+            error = interruption
+            self.recorder.operation.close()
+            raise
+        finally:
+            if error is not None and not self._was_muted:
+                operations.unmute()
 
     async def start_async(self) -> None:
         if not self.may_block():
             self.start()
+            return
+        if trio := _running_trio():
+            with trio.CancelScope(shield=True):
+                await trio.to_thread.run_sync(self.start)
             return
         starting = asyncio.ensure_future(asyncio.to_thread(self.start))
         try:
@@ -33,12 +53,24 @@ class Invocation:
         # Code that is being cancelled or closed may not get to wait again.
         if not self.may_block() or finish_reason_of(error) is FinishReason.CANCELLED:
             self.end(error)
+        elif trio := _running_trio():
+            with trio.CancelScope(shield=True):
+                await trio.to_thread.run_sync(self.end, error)
         else:
             await asyncio.shield(asyncio.to_thread(self.end, error))
 
     def may_block(self) -> bool:
-        """Whether scans or checks could hold up an asyncio loop."""
+        """Whether scans or checks could hold up an event loop."""
         try:
-            return self.recorder.is_slow and asyncio.current_task() is not None
+            return self.recorder.is_slow and bool(_running_trio() or asyncio.current_task())
         except RuntimeError:
             return False
+
+
+def _running_trio() -> Any:
+    """The module, if this code is in one of its tasks."""
+    trio: Any = sys.modules.get("trio")
+    try:
+        return trio and trio.lowlevel.current_task() and trio
+    except RuntimeError:
+        return None

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from effectspan.context import operations
+from effectspan.context import displacement, operations
 from effectspan.context.operations import Operation
 from effectspan.faults import Guard, contain
 from effectspan.model import attributes as attr
@@ -78,6 +78,8 @@ class Recorder:
         """Start observing in this process, and start the span with the attributes so far."""
         try:
             libraries.install()
+            if self.parent is None or not self.operation.is_tool:
+                displacement.check(starting=self.operation)
             if self.parent is None:
                 self.store = settings.chosen_store()
             self.handle.start(joins_traceparent=joins_traceparent)

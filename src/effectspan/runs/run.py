@@ -111,6 +111,10 @@ class Run:
         """As a decorator, each call of the function is a run of its own. See `current_run`."""
         return wrap(function, lambda args, kwargs: self._next_call(concurrent=True))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A decorated function is shipped with its declaration, and without the run that it last made."""
+        return Run, (self._new_call,)
+
     def _next_call(self, *, concurrent: bool = False) -> "_RunInvocation":
         if self._new_call is None or (not concurrent and self._recorder and self._recorder.operation.is_open):
             raise RuntimeError("this run is already open: call effectspan.run() again for each run")

@@ -11,6 +11,7 @@ from effectspan.checks.checklist import Checklist, with_doubts
 from effectspan.context.operations import current, muted, open_operations
 from effectspan.declarations.declaration import Declaration
 from effectspan.faults import Guard
+from effectspan.interruptions import pass_on
 from effectspan.model import attributes as attr
 from effectspan.model.effects import CheckResult, Observation
 from effectspan.model.facts import MAX_LIST, AttributeValue, Claim, Facts, Finding
@@ -47,7 +48,8 @@ OBSERVERS_FAILED = fault_gap("the observers failed")
 def working_directory() -> str:
     try:
         return resolve(os.getcwd())
-    except FileNotFoundError:
+    except OSError:  # It has been deleted, or may not be read.
+        pass_on()
         return "/"
 
 

@@ -2,8 +2,8 @@
 
 import ctypes
 import errno
+import io
 import os
-import select
 import struct
 import sys
 from functools import cache
@@ -32,8 +32,7 @@ class ExhaustedError(Exception):
 class Inotify(Generic[Folder]):
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
-        self._poll = select.poll()
-        self._poll.register(descriptor, select.POLLIN)
+        self._events = io.FileIO(descriptor, closefd=False)  # Unlike eventlet's `os.read`, it never waits.
         self._folders: dict[int, Folder] = {}
         self._watches: dict[Folder, int] = {}
 
@@ -61,8 +60,8 @@ class Inotify(Generic[Folder]):
         """Each entry that had an event, with "" for a folder's own. None if events were lost."""
         entries: set[tuple[Folder, str]] = set()
         room = 1 << 24  # A writer that never pauses must not keep us here.
-        while self._poll.poll(0):
-            events, at = os.read(self._descriptor, 1 << 16), 0
+        while events := self._events.read(1 << 16):
+            at = 0
             while at < len(events):
                 watch, mask, _, length = _EVENT.unpack_from(events, at)
                 at += _EVENT.size + length

@@ -1,5 +1,6 @@
 """Python's own ways to change a file, patched to take its before-image first."""
 
+import _io
 import builtins
 import io
 import os
@@ -18,6 +19,9 @@ _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
 
 def install(patches: Patches) -> None:
+    # Pickle looks for the original where its `__module__` says. Until Python 3.12 that is `io`, which we patch.
+    patches.on_undo(partial(setattr, _io.open, "__module__", _io.open.__module__))
+    _io.open.__module__ = "_io"
     patches.wrap(builtins, "open", _changing(_open))
     patches.wrap(io, "open", _changing(_open))
     for names, paths in (

@@ -4,10 +4,10 @@ Closing any descriptor of a file drops all of the process's POSIX locks on it, w
 in the middle of the host's SQLite transaction. So a small separate process does the reading.
 """
 
+import _socket
 import marshal
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import threading
@@ -15,6 +15,7 @@ from typing import Any
 
 from effectspan.context.operations import muted
 from effectspan.faults import warn_once
+from effectspan.interruptions import is_interruption
 from effectspan.observers.files import reading
 from effectspan.runtime import runtime
 
@@ -45,20 +46,24 @@ def content(path: str, limit: int) -> bytes:
 
 
 class _ReaderProcess:
+    """Nothing yields to another green thread while the lock is held, since it may be older than gevent's patches.
+
+    So the socket is the interpreter's own, and the process is started outside the lock.
+    """
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._socket: socket.socket | None = None
+        self._socket: _socket.socket | None = None
         self._user = -1
 
     def ask(self, function: str, *arguments: Any) -> Any:
         request = marshal.dumps((function, arguments))
-        with muted(), self._lock:
+        with muted():
             for _ in range(2):  # The second try is with a new process, in case something ended the first.
                 try:
                     return marshal.loads(self._exchange(request))
-                except BaseException as error:
-                    self._close()  # Half an answer may be left in the socket.
-                    if not isinstance(error, OSError | subprocess.SubprocessError):
+                except (OSError, subprocess.SubprocessError) as error:
+                    if is_interruption(error):
                         raise
                     cause = error
             warn_once(f"the file reader process is not working ({cause}), so files are compared by size and time")
@@ -66,23 +71,31 @@ class _ReaderProcess:
 
     def forget(self) -> None:
         self._lock = threading.Lock()
-        self._close()
+        self._socket = None
 
     def _exchange(self, request: bytes) -> bytearray:
-        if self._user != os.geteuid():
-            self._close()  # A host that has dropped its privileges must not keep them through us.
-        if self._socket is None:
-            self._socket, self._user = _start(), os.geteuid()
-        self._socket.sendall(len(request).to_bytes(8) + request, getattr(socket, "MSG_NOSIGNAL", 0))
-        return _receive(self._socket, int.from_bytes(_receive(self._socket, 8)))
+        started = None
+        while True:
+            with self._lock:
+                # It is out of its place while in use, so that half an answer is never left for the next caller.
+                connection, self._socket = self._socket, None
+                if self._user != os.geteuid():  # A host that has dropped its privileges must not keep them through us.
+                    connection, self._user = None, os.geteuid()
+                if connection := connection or started:
+                    connection.sendall(len(request).to_bytes(8) + request, getattr(_socket, "MSG_NOSIGNAL", 0))
+                    answer = _receive(connection, int.from_bytes(_receive(connection, 8)))
+                    self._socket = connection
+                    return answer
+            started = _start()
 
-    def _close(self) -> None:
-        if self._socket is not None:
-            self._socket.close()
-            self._socket = None
+
+class _Connection(_socket.socket):
+    def __del__(self) -> None:
+        """The reader process ends when its socket is dropped."""
+        self.close()
 
 
-def _receive(connection: socket.socket, size: int) -> bytearray:
+def _receive(connection: _socket.socket, size: int) -> bytearray:
     received = bytearray()
     while len(received) < size:
         chunk = connection.recv(min(size - len(received), 1 << 20))
@@ -92,20 +105,18 @@ def _receive(connection: socket.socket, size: int) -> bytearray:
     return received
 
 
-def _start() -> socket.socket:
-    ours, theirs = socket.socketpair()
-    with theirs:
-        theirs.setblocking(True)
-        ours.settimeout(_TIMEOUT)
-        command = [_python(), "-I", "-S", reading.__file__]
-        quiet = subprocess.DEVNULL
-        try:
-            subprocess.run(
-                command, stdin=theirs.fileno(), stdout=quiet, stderr=quiet, cwd="/", start_new_session=True, timeout=30
-            )
-        except BaseException:
-            ours.close()
-            raise
+def _start() -> _socket.socket:
+    ours, theirs = (_Connection(fileno=end.detach()) for end in _socket.socketpair())
+    theirs.setblocking(True)
+    ours.settimeout(_TIMEOUT)
+    command = [_python(), "-I", "-S", reading.__file__]
+    quiet = subprocess.DEVNULL
+    try:
+        subprocess.run(
+            command, stdin=theirs.fileno(), stdout=quiet, stderr=quiet, cwd="/", start_new_session=True, timeout=30
+        )
+    finally:
+        theirs.close()
     return ours
 
 

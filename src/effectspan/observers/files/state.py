@@ -4,11 +4,11 @@ import errno
 import hashlib
 import os
 import stat
-import time
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
+from effectspan import clock
 from effectspan.model.effects import Effect
 from effectspan.model.gaps import Gap
 from effectspan.model.values import EffectKind, GapCause
@@ -55,7 +55,7 @@ def from_stat(status: os.stat_result, blob_id: str | None = None) -> FileState |
     if not (is_link or stat.S_ISREG(status.st_mode)):
         return None
     executable = not is_link and bool(status.st_mode & 0o111)
-    settled = time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns) > _COARSEST_CLOCK_NS
+    settled = clock.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns) > _COARSEST_CLOCK_NS
     return FileState(is_link, executable, status.st_size, stamp_of(status), settled, "", (blob_id,) if blob_id else ())
 
 

@@ -3,7 +3,6 @@
 import os
 import re
 import sqlite3
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from itertools import islice
 from math import ceil
 from typing import Any
 
+from effectspan import clock
 from effectspan.model.errors import InputError
 from effectspan.observers.files.paths import file_uri, resolve
 from effectspan.observers.sql.addresses import postgres_uri, sqlite_uri
@@ -63,13 +63,13 @@ class Sqlite:
         return sqlite_uri(self._file(cwd))
 
     def read(self, sql: str, parameters: Parameters, cwd: str, timeout: float) -> Result:
-        path, deadline = self._file(cwd), time.monotonic() + timeout
+        path, deadline = self._file(cwd), clock.monotonic() + timeout
         if not os.path.exists(path):
             return Result(self.uri(cwd), exists=False)
         try:
             with closing(sqlite3.connect(f"{file_uri(path)}?mode=ro", uri=True, timeout=timeout)) as connection:
                 connection.text_factory = lambda data: data.decode(errors="surrogateescape")
-                connection.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
+                connection.set_progress_handler(lambda: clock.monotonic() > deadline, 10_000)
                 cursor = connection.execute(sql, parameters)
                 return Result(self.uri(cwd), tuple(each[0] for each in cursor.description or ()), _bounded(cursor))
         except sqlite3.Error as error:

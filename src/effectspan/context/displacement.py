@@ -1,0 +1,19 @@
+"""A patch that somebody has removed or replaced sees nothing. That is a gap, and the patch is put back."""
+
+from effectspan.context import patching
+from effectspan.context.operations import Operation, open_operations
+from effectspan.model.gaps import Gap
+from effectspan.model.values import GapCause
+from effectspan.runtime import runtime
+
+
+def check(starting: Operation | None = None) -> None:
+    """Leave a gap in all open work for each displaced patch. Work that is only `starting` has missed nothing yet."""
+    displaced = [each for patches in patching.in_effect for each in patches.wrapped if not each.is_in_effect()]
+    for patch in displaced:
+        with runtime.lock:
+            is_restored = patch.restore()
+        gap = Gap(GapCause.NOT_OBSERVED, f"{patch} was replaced by other code, so its calls were not observed")
+        for operation in tuple(open_operations):
+            if not (is_restored and operation is starting):
+                operation.note_gap(gap)

@@ -1,0 +1,73 @@
+"""Exceptions that the host throws into whatever code is running, such as a time limit's. They are never ours to catch.
+
+Their type says nothing, since an alarm's handler may raise `TimeoutError`, which is an `OSError`. Their traceback does.
+"""
+
+import signal
+import sys
+from functools import partial
+from traceback import walk_tb
+from types import CodeType, FrameType
+
+_GREEN_THREADS = ("gevent", "eventlet")
+
+
+def is_interruption(error: BaseException) -> bool:
+    frames = [frame for frame, _ in walk_tb(error.__traceback__)]
+    if any(map(_is_a_signal_handler, frames[1:])):
+        return True
+    return bool(frames) and _was_thrown_in(error, frames[-1])
+
+
+def pass_on() -> None:
+    """In an `except` block: raise the caught exception again if it is an interruption."""
+    if (error := sys.exception()) and is_interruption(error):
+        raise error
+
+
+class suppress:  # noqa: N801 (it stands in for contextlib's)
+    """`contextlib.suppress`, for code that runs in the host's threads: it lets an interruption through."""
+
+    __slots__ = ("_kinds",)
+
+    def __init__(self, *kinds: type[BaseException]) -> None:
+        self._kinds = kinds
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        return isinstance(error, self._kinds) and not is_interruption(error)
+
+
+def _is_a_signal_handler(frame: FrameType) -> bool:
+    """A handler is given the frame that it interrupted. One that has dropped its arguments is known by its code."""
+    code = frame.f_code
+    if _package(frame) == "effectspan":
+        return False
+    values = list(frame.f_locals.values())
+    values += [item for value in values if type(value) is tuple for item in value[-1:]]
+    if frame.f_back is not None and any(value is frame.f_back for value in values):
+        return True
+    return _package(frame) not in sys.stdlib_module_names and any(
+        _code_of(signal.getsignal(number)) is code for number in signal.valid_signals()
+    )
+
+
+def _code_of(handler: object) -> CodeType | None:
+    while isinstance(handler, partial):
+        handler = handler.func
+    return getattr(handler, "__code__", None) or getattr(type(handler).__call__, "__code__", None)
+
+
+def _was_thrown_in(error: BaseException, innermost: FrameType) -> bool:
+    """Whether it came from another thread or greenlet: it then appears in code that has never heard of its class."""
+    home, place = str(type(error).__module__).partition(".")[0], _package(innermost)
+    if home in (place, "effectspan") or home in sys.stdlib_module_names:
+        return False
+    # Another thread can only throw a class, which gets no arguments. An extension's own errors have a message.
+    return place in _GREEN_THREADS or (not error.args and (place == "effectspan" or place in sys.stdlib_module_names))
+
+
+def _package(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
