@@ -6,6 +6,8 @@ Their type says nothing, since an alarm's handler may raise `TimeoutError`, whic
 import signal
 import sys
 from functools import partial
+from inspect import CO_VARARGS
+from itertools import pairwise
 from traceback import walk_tb
 from types import CodeType, FrameType
 
@@ -41,13 +43,13 @@ class suppress:  # noqa: N801 (it stands in for contextlib's)
 
 
 def _is_a_signal_handler(frame: FrameType) -> bool:
-    """A handler is given the frame that it interrupted. One that has dropped its arguments is known by its code."""
-    code = frame.f_code
-    if _package(frame) == "effectspan":
-        return False
-    values = list(frame.f_locals.values())
-    values += [item for value in values if type(value) is tuple for item in value[-1:]]
-    if frame.f_back is not None and any(value is frame.f_back for value in values):
+    """A handler is given a number and the frame that it interrupted. One that has dropped them is known by its code."""
+    code, values = frame.f_code, frame.f_locals
+    given = [values.get(name) for name in code.co_varnames[: code.co_argcount]]
+    if code.co_flags & CO_VARARGS:
+        rest = values.get(code.co_varnames[code.co_argcount + code.co_kwonlyargcount])
+        given += rest if type(rest) is tuple else ()
+    if any(type(number) is int and where is (frame.f_back or frame) for number, where in pairwise(given)):
         return True
     return _package(frame) not in sys.stdlib_module_names and any(
         _code_of(signal.getsignal(number)) is code for number in signal.valid_signals()
