@@ -1,8 +1,13 @@
-# The servers that the tests start on loopback. They are linked into build/, as build/postgres and build/redis-server.
+# The servers that the tests start on loopback. They are linked into build/, each by the name of its program.
 .PHONY: services
 
 FIND_POSTGRES = command -v postgres || ls /usr/lib/postgresql/*/bin/postgres 2>/dev/null | sort -V | tail -n 1
 FIND_REDIS = command -v redis-server
+FIND_MARIADB = command -v mariadbd || ls /usr/sbin/mariadbd 2>/dev/null
+FIND_MARIADB_HEADERS = command -v mariadb_config || command -v mysql_config
+MYSQLCLIENT := mysqlclient==2.3.2
+MONGODB := mongodb=8.3.7
+CONDA_MONGODB := $(CACHE)/$(subst =,-,$(MONGODB))
 
 # $(call link-server,NAME,COMMAND THAT FINDS IT,DEBIAN PACKAGE). Only root, as in a container, installs anything.
 link-server = found=$$($(2)); \
@@ -13,8 +18,19 @@ link-server = found=$$($(2)); \
 	[ -n "$$found" ] || { echo "The tests need $(1) on PATH. On Debian or Ubuntu: apt-get install $(3)" >&2; exit 1; }; \
 	mkdir -p build && ln -sf "$$found" build/$(1)
 
-services: ## Find PostgreSQL and Redis for the tests, or install them
+# Debian has no MongoDB. A conda environment can't be moved, so a mark tells that this one is whole.
+$(CONDA_MONGODB)/.ready:
+	rm -rf $(@D) && micromamba create --quiet --yes --prefix $(@D) --channel conda-forge $(MONGODB) && touch $@
+
+services: setup ## Find PostgreSQL, MariaDB, MongoDB and Redis for the tests, or install them
 	@$(call link-server,postgres,$(FIND_POSTGRES),postgresql)
 	@$(call link-server,redis-server,$(FIND_REDIS),redis-server)
+	@$(call link-server,mariadbd,$(FIND_MARIADB),mariadb-server-core)
+	@$(call link-server,mariadb_config,$(FIND_MARIADB_HEADERS),libmariadb-dev pkg-config gcc)
+	@$(UV) pip install --quiet --python $(BIN)/python $(MYSQLCLIENT)
+	@found=$$(command -v mongod) || { command -v micromamba >/dev/null && $(MAKE) -s $(CONDA_MONGODB)/.ready \
+		&& found=$(CONDA_MONGODB)/bin/mongod; }; \
+	if [ -n "$$found" ]; then ln -sf "$$found" build/mongod; else \
+		echo "Neither mongod nor micromamba is on PATH, so PyMongo is not tested." >&2; [ "$(CI)" != true ]; fi
 
 test-core: services

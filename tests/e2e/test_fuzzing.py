@@ -18,6 +18,7 @@ from effectspan.observers.commands.programs import simple_commands
 from effectspan.observers.git.index import Index
 from effectspan.observers.git.patterns import Patterns
 from effectspan.observers.sql.statements import parse as parse_sql
+from effectspan.observers.sql.tokens import Dialect
 from effectspan.parsing.globs import Glob
 from effectspan.parsing.routes import Route
 from effectspan.recorded.judged_runs import read_runs
@@ -84,7 +85,7 @@ READERS = {
     "shell": (b"A=b curl -u 'x:y' \"$(id)\" | tee a <<E\nb\nE\ngit push && echo `c` > d", as_text(command_line)),
     "sql": (
         b"WITH a AS (DELETE FROM \"t\" /* c */ RETURNING $x$;$x$) SELECT 'a''b'; COMMIT",
-        as_text(lambda text: parse_sql(text, sqlite=False)),
+        as_text(lambda text: [parse_sql(text, dialect) for dialect in Dialect]),
     ),
     "message": (MESSAGE.encode(), as_text(lambda text: (read_claim(text), read_statements(text)))),
     "agent's output": (json.dumps({"type": "result", "subtype": "success", "result": MESSAGE}).encode(), final_output),

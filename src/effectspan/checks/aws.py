@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from effectspan.checks.readback import Unreadable, missing_driver
-from effectspan.model.errors import InputError
+from effectspan.checks.readback import missing_driver
+from effectspan.model.errors import InputError, Unreadable
 from effectspan.parsing import arguments
 
 _CREDENTIALS = ("access_key_id", "secret_access_key", "session_token")

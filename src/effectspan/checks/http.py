@@ -17,9 +17,9 @@ import orjson
 from effectspan.checks import fields
 from effectspan.checks.base import CheckContext
 from effectspan.checks.content import Content, decoded
-from effectspan.checks.readback import MAX_BYTES, Unreadable, ValueReadBack
+from effectspan.checks.readback import MAX_BYTES, ValueReadBack
 from effectspan.model.effects import CheckResult, Effect
-from effectspan.model.errors import InputError
+from effectspan.model.errors import InputError, Unreadable
 from effectspan.model.values import EffectKind
 from effectspan.observers import uris
 from effectspan.parsing import arguments, charsets
@@ -76,7 +76,7 @@ class Http(ValueReadBack):
         """A record is often written by one route and read by another."""
         return effect.kind == self.kind and effect.uri.split("/")[:3] == self.uri.split("/")[:3]
 
-    def read(self, before: Any) -> str | None:
+    def read(self, before: Any, cwd: str) -> str | None:
         request = urllib.request.Request(self._url, headers=self._headers)
         try:
             with urllib.request.build_opener(_SameOriginRedirects).open(request, timeout=self.timeout) as response:

@@ -6,22 +6,23 @@ from collections.abc import Mapping
 from typing import Any
 
 from effectspan.checks import rows
-from effectspan.checks.base import Check, CheckContext
+from effectspan.checks.base import CheckContext
+from effectspan.checks.readback import ReadBack
 from effectspan.model.effects import CheckResult, Effect, Observation
-from effectspan.model.errors import InputError
+from effectspan.model.errors import InputError, Unreadable
 from effectspan.model.text import counted
 from effectspan.model.values import CheckStatus, EffectKind
 from effectspan.observers.sql.addresses import database_of, file_of, object_uri
-from effectspan.observers.sql.reading import Parameters, Result, Sqlite, UnreadableError, database_at
+from effectspan.observers.sql.reading import Parameters, Result, Sqlite, database_at
 from effectspan.observers.sql.statements import Kind, parse
-from effectspan.observers.sql.tokens import name_at, split
+from effectspan.observers.sql.tokens import Dialect, name_at, split
 from effectspan.parsing import arguments
 from effectspan.parsing.arguments import Count, CountLike
 
 _ANYTHING: Any = object()
 
 
-class Query(Check):
+class Query(ReadBack):
     """Runs `sql` before and after the run, on a read-only connection of its own. By default the result must change.
 
     Args:
@@ -37,6 +38,8 @@ class Query(Check):
         within: Seconds to keep asking after the run has ended.
         timeout: Seconds for one answer.
     """
+
+    kind = EffectKind.DB
 
     def __init__(
         self,
@@ -56,33 +59,32 @@ class Query(Check):
         self._parameters = parameters if isinstance(parameters, Mapping) else arguments.listed(parameters)
         self._equals = None if equals is _ANYTHING else rows.expected_rows(equals)
         self._growth = None if grew_by is None else Count.parse("grew_by", grew_by)
-        self.within = arguments.seconds("within", within)
-        self.timeout = self._seconds = arguments.time_limit(timeout)
+        super().__init__(within, timeout)
         if arguments.flag("unchanged", unchanged) and (self._equals is not None or self._growth or self.within):
             raise InputError("unchanged can't be combined with equals, grew_by or within")
         if self._growth and self._growth.most == 0:
             raise InputError("grew_by must allow some growth; use unchanged for a result that must stay as it is")
         self.forbids_change, self.demands_change = unchanged, not unchanged
-        words = _words_of_one_query(self._sql, sqlite=isinstance(self._database, Sqlite))
+        words = _words_of_one_query(
+            self._sql, Dialect.SQLITE if isinstance(self._database, Sqlite) else Dialect.POSTGRES
+        )
         self._table = name_at(words, words.index("from") + 1) if "from" in words else ()
         self._is_a_count = words[:3] == ["select", "count", "("]
         table = ".".join(self._table) or "the database"
         default_name = f"no change to {table}" if unchanged else f"a change to {table}"
         self.name = default_name if name is None else arguments.text("name", name)
 
-    def before(self, cwd: str) -> Result | CheckResult:
-        return self._read(cwd, "before the run, ")
+    def read(self, before: Any, cwd: str) -> Result:
+        try:
+            return self._database.read(self._sql, self._parameters, cwd, self.timeout)
+        except Unreadable as error:
+            raise Unreadable(f"{self._database.uri(cwd)} could not be read ({error})") from None
 
-    def after(self, before: Result | CheckResult, aftermath: CheckContext) -> CheckResult:
-        if isinstance(before, CheckResult):
-            return before
-        after = self._read(aftermath.cwd)
-        if isinstance(after, CheckResult):
-            return after
+    def compare(self, before: Result, after: Result, aftermath: CheckContext) -> CheckResult:
         if not (before.exists or after.exists):
             return self.unknown("the database or the table is not there, and was not before the run")
         changed = bool(before.rows or after.rows or self.forbids_change) and not rows.are_alike(before, after)
-        effect = Effect(EffectKind.DB, object_uri(after.database, self._table), "modified")
+        effect = Effect(self.kind, object_uri(after.database, self._table), "modified")
         if self.forbids_change:
             return self._frozen(before, after, effect if changed else None, aftermath.observation)
         effects = [effect] if changed and not _is_counted_otherwise(effect, aftermath.observation) else []
@@ -93,13 +95,7 @@ class Query(Check):
         return self.passed("the result changed as expected", effects=effects)
 
     def covers(self, effect: Effect) -> bool:
-        return effect.kind == EffectKind.DB and database_of(effect.uri) == self._database.uri(os.curdir)
-
-    def _read(self, cwd: str, when: str = "") -> Result | CheckResult:
-        try:
-            return self._database.read(self._sql, self._parameters, cwd, self._seconds)
-        except UnreadableError as error:
-            return self.unknown(f"{when}{self._database.uri(cwd)} could not be read ({error})")
+        return effect.kind == self.kind and database_of(effect.uri) == self._database.uri(os.curdir)
 
     def _wrong_values(self, before: Result, after: Result) -> tuple[str, str] | None:
         """What is wrong, as it can be exported, and with its values."""
@@ -133,10 +129,10 @@ class Query(Check):
         return CheckResult(self.name, CheckStatus.FAILED, detail, values, forbidden=(known,))
 
 
-def _words_of_one_query(sql: str, *, sqlite: bool) -> list[str]:
-    found = [each.words for each in split(sql, sqlite=sqlite)]
+def _words_of_one_query(sql: str, dialect: Dialect) -> list[str]:
+    found = [each.words for each in split(sql, dialect)]
     is_query = len(found) == 1 and found[0][0] in ("select", "with", "values", "table", "(")
-    if not is_query or parse(sql, sqlite=sqlite)[0].kind not in (Kind.READ, Kind.OPAQUE):
+    if not is_query or parse(sql, dialect)[0].kind not in (Kind.READ, Kind.OPAQUE):
         raise InputError("a query check takes one statement, which only reads")
     return found[0]
 

@@ -8,7 +8,7 @@ from typing import Any
 from effectspan.checks.base import Check, CheckContext
 from effectspan.checks.content import Content
 from effectspan.model.effects import CheckResult, Effect
-from effectspan.model.errors import InputError
+from effectspan.model.errors import InputError, Unreadable
 from effectspan.model.text import counted
 from effectspan.parsing import arguments
 from effectspan.parsing.arguments import Count
@@ -18,22 +18,19 @@ MAX_ITEMS = 100_000
 ANY_BUT_ZERO = Count(1, None)
 
 
-class Unreadable(Exception):
-    """The system gave no usable answer. The message is exported, so it never quotes a driver's error."""
-
-
 class ReadBack(Check):
     """A check that reads the state at `uri` before and after the run. A subclass gives `read` and `compare`."""
 
     kind: str
     uri: str
+    timeout: float
 
     def __init__(self, within: float, timeout: float) -> None:
         self.within = arguments.seconds("within", within)
         self.timeout = arguments.time_limit(timeout)
 
     @abstractmethod
-    def read(self, before: Any) -> Any:
+    def read(self, before: Any, cwd: str) -> Any:
         """The state now. `before` is None the first time. Raises Unreadable."""
 
     @abstractmethod
@@ -42,7 +39,7 @@ class ReadBack(Check):
 
     def before(self, cwd: str) -> Any:
         try:
-            return self.read(None)
+            return self.read(None, cwd)
         except Unreadable as error:
             return error
 
@@ -50,7 +47,7 @@ class ReadBack(Check):
         if isinstance(before, Unreadable):
             return self.unknown(f"before the run, {before}")
         try:
-            return self.compare(before, self.read(before), aftermath)
+            return self.compare(before, self.read(before, aftermath.cwd), aftermath)
         except Unreadable as error:
             return self.unknown(str(error))
 

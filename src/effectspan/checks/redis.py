@@ -9,9 +9,9 @@ import orjson
 
 from effectspan.checks.base import CheckContext
 from effectspan.checks.content import Content, decoded
-from effectspan.checks.readback import MAX_BYTES, MAX_ITEMS, Unreadable, ValueReadBack, missing_driver
+from effectspan.checks.readback import MAX_BYTES, MAX_ITEMS, ValueReadBack, missing_driver
 from effectspan.model.effects import CheckResult
-from effectspan.model.errors import InputError
+from effectspan.model.errors import InputError, Unreadable
 from effectspan.model.values import EffectKind
 from effectspan.observers.messages import redis_commands
 from effectspan.parsing import arguments
@@ -68,7 +68,7 @@ class Redis(ValueReadBack):
         self._key, self._url = arguments.text("the key", key), arguments.text("url", url).strip()
         self.name = self.uri = redis_commands.key_uri(_server(self._url), self._key)
 
-    def read(self, before: _KeyState | None) -> _KeyState:
+    def read(self, before: _KeyState | None, cwd: str) -> _KeyState:
         try:
             import redis
         except ImportError:

@@ -9,9 +9,9 @@ from urllib.parse import unquote
 from effectspan.checks.aws import AwsAccount, error_code
 from effectspan.checks.base import CheckContext
 from effectspan.checks.content import Content, Fault, decoded
-from effectspan.checks.readback import ANY_BUT_ZERO, MAX_BYTES, MAX_ITEMS, Unreadable, ValueReadBack
+from effectspan.checks.readback import ANY_BUT_ZERO, MAX_BYTES, MAX_ITEMS, ValueReadBack
 from effectspan.model.effects import CheckResult, Effect
-from effectspan.model.errors import InputError
+from effectspan.model.errors import InputError, Unreadable
 from effectspan.model.text import counted
 from effectspan.model.values import EffectKind
 from effectspan.observers.messages.aws_operations import object_uri
@@ -78,7 +78,7 @@ class S3(ValueReadBack):
         bucket = f"{object_uri(self._bucket)}/"
         return effect.uri.startswith(bucket) and self._matches(unquote(effect.uri.removeprefix(bucket)))
 
-    def read(self, before: Any) -> dict[str, _ObjectVersion]:
+    def read(self, before: Any, cwd: str) -> dict[str, _ObjectVersion]:
         with self._account.client("s3", self.timeout) as client:
             return self._listing(client) if "*" in self._key else self._one(client)
 

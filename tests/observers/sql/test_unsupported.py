@@ -4,21 +4,16 @@ from contextlib import closing
 
 import pytest
 
-from tests.support import postgres
 from tests.support.acting import act
 from tests.support.steps import acted
 
 
-@pytest.mark.parametrize("client", ["apsw", "duckdb", pytest.param("psycopg2", marks=pytest.mark.slow)])
-def test_a_write_is_a_gap_and_a_read_is_not(work, client):
-    address = postgres.new_database() if client == "psycopg2" else ":memory:"
-    module = pytest.importorskip(client)
-    connection = (getattr(module, "connect", None) or module.Connection)(address)
-    cursor = connection.cursor()
-    assert acted(lambda: cursor.execute("SELECT 1"))["verdict"] == "zero_effect"
-    found = acted(lambda: cursor.execute("CREATE TABLE notes (a text)"))
-    assert found["observation.gaps"] == (f"act used {client}, whose changes can't be seen",)
-    connection.close()
+def test_a_write_is_a_gap_and_a_read_is_not(work):
+    with closing(pytest.importorskip("apsw").Connection(":memory:")) as connection:
+        cursor = connection.cursor()
+        assert acted(lambda: cursor.execute("SELECT 1"))["verdict"] == "zero_effect"
+        found = acted(lambda: cursor.execute("CREATE TABLE notes (a text)"))
+    assert found["observation.gaps"] == ("act used apsw, whose changes can't be seen",)
 
 
 @pytest.mark.parametrize(

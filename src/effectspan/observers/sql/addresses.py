@@ -11,10 +11,18 @@ def sqlite_uri(path: str) -> str:
     return "sqlite" + file_uri(path).removeprefix("file")
 
 
+def duckdb_uri(path: str) -> str:
+    return "duckdb" + file_uri(path).removeprefix("file")
+
+
 def postgres_uri(host: str, port: int, database: str) -> str:
+    return server_uri("postgresql", host, port, database)
+
+
+def server_uri(scheme: str, host: str, port: int, database: str) -> str:
     """Every way to reach this machine is spelled alike, so that a check and an observer agree."""
     host = "localhost" if host in _LOOPBACK or host.startswith(("/", "@")) else host.lower()
-    return f"postgresql://{f'[{host}]' if ':' in host else host}:{port}/{quote(database, safe='')}"
+    return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}/{quote(database, safe='')}"
 
 
 def object_uri(database: str, name: tuple[str, ...]) -> str:
@@ -26,5 +34,6 @@ def database_of(uri: str) -> str:
 
 
 def file_of(uri: str) -> str | None:
-    """The URI of the file that holds a SQLite object."""
-    return "file" + database_of(uri).removeprefix("sqlite") if uri.startswith("sqlite:") else None
+    """The URI of the file that holds an object of SQLite or DuckDB."""
+    scheme, _, rest = database_of(uri).partition(":")
+    return f"file:{rest}" if scheme in ("sqlite", "duckdb") else None

@@ -18,6 +18,8 @@ _HARMLESS_WORDS = """
     nth_value obj_description overlay pi quote_ident quote_literal stddev_pop stddev_samp timezone var_pop var_samp
     width_bucket make_date make_interval make_time make_timestamp make_timestamptz has_schema_privilege
     has_table_privilege curdate database datediff getdate group_concat if ifnull isnull top
+    convert curtime day found_rows from_unixtime hour last_insert_id month row_count schema str_to_date timestampdiff
+    unix_timestamp user utc_timestamp week year
 """
 _HARMLESS = frozenset({*_HARMLESS_WORDS.split(), VALUE, "(", ")", ",", "."})
 _HARMLESS_FAMILIES = (

@@ -1,4 +1,4 @@
-"""What one PostgreSQL session has changed, as told by the server's replies. Both drivers report here."""
+"""What one PostgreSQL session has changed, as told by the server's replies. Its drivers all report here."""
 
 from collections.abc import Sequence
 
@@ -60,7 +60,8 @@ class Session:
             return not (statement.is_conditional and skipped)
         if rows is None:
             return None if statement.is_conditional else True
-        return None if statement.hides_writes and not rows else rows > 0
+        # An INSERT of values counts no row only if a trigger took it, and that may have put it elsewhere.
+        return None if not rows and (statement.hides_writes or not statement.is_conditional) else rows > 0
 
     def _is_temporary(self, statement: SqlStatement) -> bool:
         """Also keeps track of which names are."""

@@ -11,7 +11,7 @@ from math import ceil
 from typing import Any
 
 from effectspan import clock
-from effectspan.model.errors import InputError
+from effectspan.model.errors import InputError, Unreadable
 from effectspan.observers.files.paths import file_uri, resolve
 from effectspan.observers.sql.addresses import postgres_uri, sqlite_uri
 
@@ -22,10 +22,6 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 _SCHEME = re.compile(r"([a-z][a-z0-9]*)(?:\+\w+)?://", re.IGNORECASE)
 _KEYWORDS = re.compile(r"(^|\s)(host|hostaddr|dbname|service|user|password|port)\s*=")
 _UNDEFINED_TABLE = "42P01"
-
-
-class UnreadableError(Exception):
-    """Its message is safe to export. The driver's own is not: it may quote the query or the address."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +71,7 @@ class Sqlite:
         except sqlite3.Error as error:
             if str(error).startswith("no such table"):
                 return Result(self.uri(cwd), exists=False)
-            raise UnreadableError(getattr(error, "sqlite_errorname", type(error).__name__)) from None
+            raise Unreadable(getattr(error, "sqlite_errorname", type(error).__name__)) from None
 
     def _file(self, cwd: str) -> str:
         return resolve(os.path.join(cwd, os.path.expanduser(self._path)))
@@ -120,11 +116,11 @@ class Postgres:
         except psycopg.Error as error:
             if error.sqlstate == _UNDEFINED_TABLE:
                 return Result(self.uri(cwd), exists=False)
-            raise UnreadableError(type(error).__name__) from None
+            raise Unreadable(type(error).__name__) from None
 
 
 def _bounded(rows: Iterable[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
     found = list(islice(rows, MAX_ROWS + 1))
     if len(found) > MAX_ROWS:
-        raise UnreadableError(f"more than {MAX_ROWS:,} rows")
+        raise Unreadable(f"more than {MAX_ROWS:,} rows")
     return found

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
-from effectspan.context.operations import Operation, muted
+from effectspan.context.operations import Operation, active, muted
 from effectspan.observers.files import writes
 from effectspan.observers.files.paths import resolve
 from effectspan.observers.files.scope import FileScope
@@ -16,7 +16,7 @@ from effectspan.observers.sql.statements import Kind, SqlStatement
 from effectspan.observers.sql.transaction import Transaction
 from effectspan.runtime import runtime
 
-_MAX_OPEN = 1024
+_MAX_OPEN = _MAX_NOTED = 1024
 _SIDE_FILES = ("", "-wal", "-shm", "-journal")
 
 
@@ -26,6 +26,20 @@ class _Open:
     total_changes: int = 0
     databases: dict[tuple[str, ...], str] = field(default_factory=dict)
     """The URI of each written table's database, or nothing if that doesn't count."""
+    call: Operation | None = None
+    noted: set[str] = field(default_factory=set)
+    """The SQL of `call` that has nothing more to tell if it runs again before the transaction is steered."""
+
+    def is_current(self, connection: sqlite3.Connection) -> bool:
+        """Whether this is still that call, in that transaction. A new connection may have a dropped one's id."""
+        try:
+            return (
+                self.call is active.get()
+                and connection.in_transaction
+                and connection.total_changes >= self.total_changes
+            )
+        except sqlite3.Error:
+            return False
 
 
 unfinished = runtime.add("unfinished SQLite transactions", dict[int, _Open]())
@@ -46,13 +60,18 @@ class Step:
         if not self._was_in_transaction or self._open.total_changes > self._total_changes:
             self._open.transaction.roll_back()
             self._open.databases.clear()
+            self._open.noted.clear()
+        if self._open.call is not call or any(each.kind not in (Kind.ROWS, Kind.READ) for each in statements):
+            self._open.call = call
+            self._open.noted.clear()
         self._schema_changes = {
             statement: database_uri(probe.file_changed_by(connection, statement))
             for statement in statements
             if call and statement.kind is Kind.SCHEMA
         }
 
-    def finish(self, cursor: sqlite3.Cursor | None, *, failed: bool) -> None:
+    def finish(self, cursor: sqlite3.Cursor | None, *, failed: bool, sql: str = "") -> None:
+        """`sql` is the text of a single statement, which the call may go on to repeat."""
         connection, transaction = self._connection, self._open.transaction
         changed_rows = connection.total_changes > self._total_changes
         if failed and len(self._statements) > 1:
@@ -68,9 +87,17 @@ class Step:
                     self._add(statement)
                 elif not failed:
                     transaction.follow(statement)
+        is_spent = all(each.kind is (Kind.ROWS if changed_rows else Kind.READ) for each in self._statements)
+        if sql and is_spent and self._call and len(self._open.noted) < _MAX_NOTED:
+            self._open.noted.add(sql)
+        self._keep_while_open()
+
+    def _keep_while_open(self) -> None:
+        connection, transaction = self._connection, self._open.transaction
         if not connection.in_transaction:
             transaction.commit()
-        if not transaction:
+            self._open.noted.clear()
+        if not (transaction or self._open.noted):
             unfinished.pop(id(connection), None)
             return
         self._open.total_changes = connection.total_changes

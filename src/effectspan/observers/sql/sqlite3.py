@@ -1,6 +1,7 @@
 """The standard library's sqlite3, with connections that were opened at any time and by any factory."""
 
 import sqlite3
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from effectspan.observers.sql import sqlite_probe as probe
 from effectspan.observers.sql.sqlite import Step, account_for, database_uri, unfinished
 from effectspan.observers.sql.statements import Kind, SqlStatement, parse
 from effectspan.observers.sql.strays import note_if_stray
+from effectspan.observers.sql.tokens import Dialect
 from effectspan.observers.sql.transaction import Transaction
 
 _COMMIT, _ROLLBACK = (SqlStatement(Kind.COMMIT),), (SqlStatement(Kind.ROLLBACK),)
@@ -20,10 +22,11 @@ _COMMIT, _ROLLBACK = (SqlStatement(Kind.COMMIT),), (SqlStatement(Kind.ROLLBACK),
 
 def install(patches: Patches) -> None:
     for name in ("execute", "executemany", "executescript"):
-        wrap_method(patches, sqlite3.Cursor, name, partial(_running, name))
+        wrapper = _executing if name == "execute" else partial(_running, name)
+        wrap_method(patches, sqlite3.Cursor, name, wrapper)
         # Where a connection's method calls its cursor's, that one is enough.
         if not _calls_its_cursor(name):
-            wrap_method(patches, sqlite3.Connection, name, partial(_running, name))
+            wrap_method(patches, sqlite3.Connection, name, wrapper)
     for name in ("commit", "rollback", "__exit__"):
         wrap_method(patches, sqlite3.Connection, name, partial(_running, name))
     wrap_method(patches, sqlite3.Connection, "close", _closing)
@@ -46,6 +49,21 @@ def _calls_its_cursor(name: str) -> bool:
     return bool(calls)
 
 
+def _executing(method: Any, instance: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """A loop runs one statement many times, and after its first change, the rest tell nothing new."""
+    connection = instance.connection if isinstance(instance, sqlite3.Cursor) else instance
+    known = unfinished.get(id(connection))
+    if not (known and args and type(args[0]) is str and args[0] in known.noted and known.is_current(connection)):
+        return _running("execute", method, instance, *args, **kwargs)
+    try:
+        return method(instance, *args, **kwargs)
+    except BaseException:
+        with suppress(sqlite3.Error):
+            if not connection.in_transaction:  # The error has rolled it back.
+                unfinished.pop(id(connection), None)
+        raise
+
+
 def _running(name: str, method: Any, instance: Any, /, *args: Any, **kwargs: Any) -> Any:
     if not (unfinished or operations.open_operations) or operations.is_muted():
         return method(instance, *args, **kwargs)
@@ -61,7 +79,10 @@ def _running(name: str, method: Any, instance: Any, /, *args: Any, **kwargs: Any
             step.finish(None, failed=True)
         raise
     with observing_sql("sqlite3"):
-        step.finish(result if name == "execute" else None, failed=False)
+        if name == "execute":
+            step.finish(result, failed=False, sql=args[0])
+        else:
+            step.finish(None, failed=False)
     return result
 
 
@@ -73,7 +94,7 @@ def _begin(name: str, instance: Any, args: tuple[Any, ...]) -> Step | None:
     if call:
         account_for(connection, call)
     elif args and isinstance(args[0], str):
-        note_if_stray(args[0], sqlite=True)
+        note_if_stray(args[0], Dialect.SQLITE)
     if all(each.kind is Kind.READ for each in statements) and id(connection) not in unfinished:
         return None
     try:
@@ -85,7 +106,7 @@ def _begin(name: str, instance: Any, args: tuple[Any, ...]) -> Step | None:
 def _statements(name: str, connection: sqlite3.Connection, args: tuple[Any, ...]) -> tuple[SqlStatement, ...]:
     autocommit = getattr(connection, "autocommit", None)  # From Python 3.12.
     if name.startswith("execute"):
-        statements = parse(args[0], sqlite=True) if args and isinstance(args[0], str) else ()
+        statements = parse(args[0], Dialect.SQLITE) if args and isinstance(args[0], str) else ()
         if name != "executescript":
             return statements[:1]
         return statements if isinstance(autocommit, bool) else _COMMIT + statements

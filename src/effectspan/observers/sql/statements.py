@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from effectspan.observers.sql.functions import calls_unknown_function
-from effectspan.observers.sql.tokens import name_at, split
+from effectspan.observers.sql.tokens import Dialect, name_at, split
 
 MAX_LENGTH = 1 << 20
 _MAX_CACHED_LENGTH = 4096
@@ -49,25 +49,31 @@ class SqlStatement:
 _ROWS = {"insert": "inserted", "replace": "inserted", "update": "updated", "delete": "deleted", "merge": "merged"}
 _SCHEMA = {"create": "created", "drop": "dropped", "truncate": "truncated", "refresh": "refreshed"}
 _SCHEMA |= dict.fromkeys(("alter", "grant", "revoke", "comment", "reassign", "import"), "altered")
-_BEFORE_A_TABLE = frozenset({"or", "rollback", "abort", "replace", "fail", "ignore", "into", "from", "only"})
+_BEFORE_A_TABLE = frozenset(
+    {"or", "rollback", "abort", "replace", "fail", "ignore", "into", "from", "only", "low_priority", "high_priority"}
+)
 _OBJECTS = frozenset({"table", "index", "view", "trigger", "sequence", "schema", "function", "type", "extension"})
 _BEFORE_AN_OBJECT = frozenset({"if", "not", "exists", "concurrently", "only"})
+_UNLESS = frozenset({"conflict", "select", "ignore", "duplicate"})
 _TEMPORARY = frozenset({"temp", "temporary"})
 _QUERIES = ("select", "values", "table", "(")
+_MYSQL_READS = frozenset({"begin", "desc", "describe", "explain", "lock", "show", "unlock", "use"})
+SERVER_WORDS = frozenset({"global", "persist", "persist_only", "password", "role", "replica", "slave"})
+"""With these, MySQL's SET and START change the server or its accounts."""
 
 
-def parse(sql: str, *, sqlite: bool = False) -> tuple[SqlStatement, ...]:
+def parse(sql: str, dialect: Dialect = Dialect.POSTGRES) -> tuple[SqlStatement, ...]:
     """Past `MAX_LENGTH`, nothing is read, and whatever statements follow stand as one that is opaque."""
     if len(sql) <= _MAX_CACHED_LENGTH:
-        return _cached(sql, sqlite)
-    statements = _parse(sql[:MAX_LENGTH], sqlite)
+        return _cached(sql, dialect)
+    statements = _parse(sql[:MAX_LENGTH], dialect)
     return (*statements, SqlStatement(Kind.OPAQUE)) if ";" in sql[MAX_LENGTH:].rstrip("; \t\r\n") else statements
 
 
-def _parse(sql: str, sqlite: bool) -> tuple[SqlStatement, ...]:
+def _parse(sql: str, dialect: Dialect) -> tuple[SqlStatement, ...]:
     statements = []
-    for text, words in split(sql, sqlite=sqlite):
-        statement = _control(words) or _statement(words, sqlite)
+    for text, words in split(sql, dialect):
+        statement = _control(words) or _statement(words, dialect)
         statements.append(replace(statement, text=text) if statement.kind is Kind.SCHEMA else statement)
     return tuple(statements)
 
@@ -86,18 +92,33 @@ def _control(words: list[str]) -> SqlStatement | None:
     return SqlStatement(Kind.PREPARE) if words[:2] == ["prepare", "transaction"] else None
 
 
-def _statement(words: list[str], sqlite: bool) -> SqlStatement:
+def _statement(words: list[str], dialect: Dialect) -> SqlStatement:
     verb = words[0]
     if verb in _ROWS:
         return _rows(words)
     if verb in _SCHEMA:
         return _schema(words)
     if verb == "with":
-        return _with(words, sqlite)
-    if sqlite:
+        return _with(words, dialect)
+    if dialect is Dialect.SQLITE:
         return SqlStatement(Kind.READ)
     if verb in _QUERIES:
-        return _query(words)
+        return _query(words, dialect)
+    return _other_in_mysql(words) if dialect is Dialect.MYSQL else _other(words)
+
+
+def _other_in_mysql(words: list[str]) -> SqlStatement:
+    verb = words[0]
+    if verb == "load" and "table" in words:
+        return SqlStatement(Kind.ROWS, name_at(words, words.index("table") + 1), "inserted", is_conditional=True)
+    if verb == "rename":
+        return SqlStatement(Kind.SCHEMA, name_at(words, 2), "altered")
+    is_harmless = verb in _MYSQL_READS or (verb in ("set", "start") and SERVER_WORDS.isdisjoint(words))
+    return SqlStatement(Kind.READ if is_harmless else Kind.OPAQUE)
+
+
+def _other(words: list[str]) -> SqlStatement:
+    verb = words[0]
     if verb == "copy" and words[1:2] != ["("] and "from" in words:
         return SqlStatement(Kind.ROWS, name_at(words, 1), "inserted", is_conditional=True)
     runs_a_write = verb in ("explain", "copy") and not _ROWS.keys().isdisjoint(words)
@@ -108,7 +129,7 @@ def _statement(words: list[str], sqlite: bool) -> SqlStatement:
 
 def _rows(words: list[str]) -> SqlStatement:
     name = name_at(words, _skip(words, 1, _BEFORE_A_TABLE))
-    is_plain_insert = words[0] == "insert" and "values" in words and not {"conflict", "select"}.intersection(words)
+    is_plain_insert = words[0] == "insert" and "values" in words and _UNLESS.isdisjoint(words)
     return SqlStatement(Kind.ROWS, name, _ROWS[words[0]], is_conditional=not is_plain_insert)
 
 
@@ -125,7 +146,12 @@ def _schema(words: list[str]) -> SqlStatement:
     return SqlStatement(Kind.SCHEMA, name, _SCHEMA[words[0]], is_temporary, is_conditional)
 
 
-def _query(words: list[str]) -> SqlStatement:
+def _query(words: list[str], dialect: Dialect) -> SqlStatement:
+    if dialect is Dialect.DUCKDB:  # Its functions only read, but for those that pass SQL on to another database.
+        return SqlStatement(Kind.OPAQUE if any(word.endswith("_execute") for word in words) else Kind.READ)
+    if dialect is Dialect.MYSQL:  # INTO sets a variable, or writes a file on the server.
+        may_write = "outfile" in words or "dumpfile" in words or calls_unknown_function(words)
+        return SqlStatement(Kind.OPAQUE if may_write else Kind.READ)
     if "into" in words:
         start = words.index("into") + 1
         name = name_at(words, _skip(words, start, _TEMPORARY | {"unlogged", "table"}))
@@ -133,7 +159,7 @@ def _query(words: list[str]) -> SqlStatement:
     return SqlStatement(Kind.OPAQUE if calls_unknown_function(words) else Kind.READ)
 
 
-def _with(words: list[str], sqlite: bool) -> SqlStatement:
+def _with(words: list[str], dialect: Dialect) -> SqlStatement:
     depth, inner, main = 0, [], ["select"]
     for index, word in enumerate(words):
         depth += (word == "(") - (word == ")")
@@ -145,7 +171,7 @@ def _with(words: list[str], sqlite: bool) -> SqlStatement:
     if main[0] in _ROWS:
         return replace(_rows(main), hides_writes=bool(inner))
     if not inner:
-        return SqlStatement(Kind.READ) if sqlite else _query(words)
+        return SqlStatement(Kind.READ) if dialect is Dialect.SQLITE else _query(words, dialect)
     alias, write = inner[0]
     # A query that only lists what one write returned has that write's row count.
     lists_its_rows = len(inner) == 1 and "(" not in main and main[-2:] == ["from", alias]

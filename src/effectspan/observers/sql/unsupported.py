@@ -10,8 +10,8 @@ from effectspan.context.patching import Patches
 from effectspan.context.sealed import wrap_method
 from effectspan.model.values import GapCause
 from effectspan.observers.guards import observing_sql
-from effectspan.observers.sql.statements import MAX_LENGTH, parse
-from effectspan.observers.sql.tokens import split
+from effectspan.observers.sql.statements import MAX_LENGTH, SERVER_WORDS, parse
+from effectspan.observers.sql.tokens import Dialect, split
 
 _HARMLESS_VERBS = frozenset(
     {"select", "with", "show", "describe", "desc", "explain", "use", "set"}
@@ -22,8 +22,6 @@ _WRITING_WORDS = frozenset(
     {"insert", "into", "update", "delete", "merge", "exec", "execute"}
     | {"create", "alter", "drop", "truncate", "grant", "revoke"}
 )
-# MySQL's SET and START also change the server and its accounts.
-_SERVER_WORDS = frozenset({"global", "persist", "persist_only", "password", "role", "replica", "slave"})
 
 
 def install_apsw(patches: Patches) -> None:
@@ -32,19 +30,22 @@ def install_apsw(patches: Patches) -> None:
         _leave_gaps(patches, "apsw", kind, ("execute", "executemany"))
 
 
-def install_duckdb(patches: Patches) -> None:
-    methods = ("execute", "executemany", "sql", "query", "append")
-    _leave_gaps(patches, "duckdb", import_module("duckdb").DuckDBPyConnection, methods)
+def install_mysql_connector(patches: Patches) -> None:
+    kind = import_module("_mysql_connector").MySQL
+    _leave_gaps(patches, "mysql.connector", kind, ("query", "stmt_prepare"))
 
 
-def install_mysqlclient(patches: Patches) -> None:
-    # Every cursor sends its statements through this method.
-    _leave_gaps(patches, "MySQLdb", import_module("MySQLdb.connections").Connection, ("query",))
+def install_mariadb(patches: Patches) -> None:
+    _leave_gaps(patches, "mariadb", import_module("mariadb.cursors").Cursor, ("execute", "executemany", "callproc"))
 
 
-def install_psycopg2(patches: Patches) -> None:
-    methods = ("execute", "executemany", "callproc", "copy_from", "copy_expert")
-    _leave_gaps(patches, "psycopg2", import_module("psycopg2.extensions").cursor, methods)
+def install_pymssql(patches: Patches) -> None:
+    _leave_gaps(patches, "pymssql", import_module("pymssql").Cursor, ("execute", "executemany", "callproc"))
+
+
+def install_adbc(patches: Patches) -> None:
+    kind = import_module("adbc_driver_manager.dbapi").Cursor
+    _leave_gaps(patches, "ADBC", kind, ("execute", "executemany", "executescript", "adbc_ingest"))
 
 
 def install_pyodbc(patches: Patches) -> None:
@@ -73,11 +74,11 @@ def _only_reads(sql: object) -> bool:
     if not isinstance(sql, str | bytes) or len(sql) > MAX_LENGTH:
         return False
     text = sql if isinstance(sql, str) else sql.decode("latin-1")
-    statements = [each.words for each in split(text, sqlite=False)]
+    statements = [each.words for each in split(text, Dialect.POSTGRES)]
     return bool(statements) and all(map(_is_harmless, statements)) and not any(each.may_write for each in parse(text))
 
 
 def _is_harmless(words: list[str]) -> bool:
-    if words[0] in ("set", "start") and not _SERVER_WORDS.isdisjoint(words):
+    if words[0] in ("set", "start") and not SERVER_WORDS.isdisjoint(words):
         return False
     return words[0] in _HARMLESS_VERBS and _WRITING_WORDS.isdisjoint(words)
