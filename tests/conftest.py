@@ -3,6 +3,7 @@ import os
 import pytest
 
 from effectspan import faults
+from effectspan.checks import readback
 from effectspan.runtime import runtime
 from effectspan.settings import settings
 from tests.support.telemetry import Telemetry
@@ -23,6 +24,7 @@ def isolated_environment(monkeypatch, tmp_path_factory):
         monkeypatch.setenv(f"GIT_{role}_NAME", "agent")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "agent@example.com")
     monkeypatch.setattr(faults, "reraise", True)
+    monkeypatch.setattr(readback, "LAG", 0)  # Otherwise each test of a wrong value would wait.
 
 
 @pytest.fixture

@@ -56,6 +56,10 @@ class Check(ABC):
         """Whether an effect that a tool call was seen to have is on the system that this check reads."""
         return False
 
+    def patience(self, seen: Observation) -> float:
+        """Seconds to keep asking after a run of which this was seen."""
+        return self.within
+
     def passed(self, detail: str = "", *, effects: Iterable[Effect] = ()) -> CheckResult:
         return CheckResult(self.name, CheckStatus.PASSED, detail, effects=tuple(effects))
 

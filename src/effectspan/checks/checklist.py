@@ -37,7 +37,7 @@ class Checklist:
         # These go first, since the others run commands, which may change things themselves.
         for check, before in self._checks:
             if check.demands_change:
-                deadline = ended + check.within if patient else 0
+                deadline = ended + check.patience(seen) if patient else 0
                 results.append(_settle(check, before, replace(context, observation=seen), deadline))
                 seen = seen.with_result(results[-1])
         if not (owed or seen.effects):

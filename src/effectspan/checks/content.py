@@ -30,7 +30,7 @@ class Content:
         return bool(self._equals is not None or self._contains or self.json)
 
     def fault(self, text: str) -> Fault | None:
-        if self._equals is not None and text != self._equals:
+        if self._equals is not None and not fields.same(self._equals, text):
             return Fault("it has another value", f"expected {fields.shown(self._equals)}, found {fields.shown(text)}")
         if (wanted := self.missing(text)) is not None:
             return Fault("it lacks the expected text", f"expected {fields.shown(wanted)} in {fields.shown(text)}")
@@ -44,7 +44,7 @@ class Content:
 
     def missing(self, *spellings: str) -> str | None:
         """The first text of `contains` that is in none of a value's spellings, if there is one."""
-        return next((wanted for wanted in self._contains if not any(wanted in text for text in spellings)), None)
+        return next((wanted for wanted in self._contains if not any(_holds(text, wanted) for text in spellings)), None)
 
     def mismatches(self, document: Any) -> list[fields.Mismatch]:
         """The fields of `json` that have another value in the document."""
@@ -55,7 +55,14 @@ class Content:
         if self._equals is not None or not self:
             return text
         wrong = self.mismatches(parsed(text)) if self.json else []
-        return [wanted in text for wanted in self._contains], wrong
+        return [_holds(text, wanted) for wanted in self._contains], wrong
+
+
+def _holds(text: str, wanted: str) -> bool:
+    """Whatever the line ends, and with or without the last one."""
+    return wanted in text or fields.with_plain_line_ends(wanted) in fields.with_plain_line_ends(text) + "\n" * bool(
+        text
+    )
 
 
 def decoded(data: bytes) -> str:

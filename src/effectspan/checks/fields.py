@@ -50,12 +50,19 @@ def mismatches(expected: Any, found: Any, field: str = "") -> list[Mismatch]:
 
 
 def same(expected: Any, found: Any) -> bool:
-    """Equality as JSON has it, where `true` is not 1."""
+    """Equality as JSON has it, where `true` is not 1. Texts may differ in their line ends."""
+    if isinstance(expected, str) and isinstance(found, str):
+        return with_plain_line_ends(expected).rstrip("\n") == with_plain_line_ends(found).rstrip("\n")
     if isinstance(expected, Mapping) and isinstance(found, dict):
         return expected.keys() == found.keys() and all(same(expected[key], found[key]) for key in found)
     if isinstance(expected, list | tuple) and isinstance(found, list | tuple):
         return len(expected) == len(found) and all(map(same, expected, found))
     return isinstance(expected, bool) == isinstance(found, bool) and bool(expected == found)
+
+
+def with_plain_line_ends(text: str) -> str:
+    """Servers and editors change these freely."""
+    return text.replace("\r\n", "\n")
 
 
 def lookup(value: Any, key: str) -> Any:

@@ -97,6 +97,9 @@ class Query(ReadBack):
     def covers(self, effect: Effect) -> bool:
         return effect.kind == self.kind and database_of(effect.uri) == self._database.uri(os.curdir)
 
+    def patience(self, seen: Observation) -> float:
+        return self.within if isinstance(self._database, Sqlite) else super().patience(seen)
+
     def _wrong_values(self, before: Result, after: Result) -> tuple[str, str] | None:
         """What is wrong, as it can be exported, and with its values."""
         if self._equals is None:

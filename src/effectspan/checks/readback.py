@@ -7,14 +7,17 @@ from typing import Any
 
 from effectspan.checks.base import Check, CheckContext
 from effectspan.checks.content import Content
-from effectspan.model.effects import CheckResult, Effect
+from effectspan.model.effects import CheckResult, Effect, Observation
 from effectspan.model.errors import InputError, Unreadable
 from effectspan.model.text import counted
+from effectspan.model.values import Evidence
 from effectspan.parsing import arguments
 from effectspan.parsing.arguments import Count
 
 MAX_BYTES = 16 << 20
 MAX_ITEMS = 100_000
+LAG = 3.0
+"""Seconds that a replica, a cache or an index may take to show a write that was acknowledged."""
 ANY_BUT_ZERO = Count(1, None)
 
 
@@ -53,6 +56,10 @@ class ReadBack(Check):
 
     def covers(self, effect: Effect) -> bool:
         return effect.uri == self.uri
+
+    def patience(self, seen: Observation) -> float:
+        is_acknowledged = any(each.evidence == Evidence.ACKNOWLEDGED and self.covers(each) for each in seen.effects)
+        return max(self.within, LAG) if is_acknowledged else self.within
 
     def effect(self, change: str, aftermath: CheckContext) -> list[Effect]:
         """If an observer saw the write, under whatever address, this confirms that one and adds none."""

@@ -53,6 +53,7 @@ INSTALLERS = {
     "apsw": "observers.sql.unsupported:install_apsw",
     "mariadb.cursors": "observers.sql.unsupported:install_mariadb",
     "_mysql_connector": "observers.sql.unsupported:install_mysql_connector",
+    "oracledb": "observers.sql.unsupported:install_oracledb",
     "pymssql": "observers.sql.unsupported:install_pymssql",
     "pyodbc": "observers.sql.unsupported:install_pyodbc",
     # Messages
@@ -64,8 +65,17 @@ INSTALLERS = {
     "socket": "observers.network.sockets:install",
     "ssl": "observers.network.sockets:install_ssl",
     "asyncio.sslproto": "observers.network.sockets:install_asyncio_ssl",
+    "gevent.socket": "observers.network.sockets:install_gevent",
+    "gevent.ssl": "observers.network.sockets:install_gevent_ssl",
+    "trio._socket": "observers.network.sockets:install_trio",
     "uvloop": "observers.network.uvloop:install",
     "grpc": "observers.network.grpc:install",
+    "confluent_kafka.cimpl": "observers.network.native:install_kafka",
+    "curl_cffi": "observers.network.native:install_curl_cffi",
+    "primp": "observers.network.native:install_primp",
+    "pycurl": "observers.network.native:install_pycurl",
+    "_pylibmc": "observers.network.native:install_pylibmc",
+    "zmq": "observers.network.native:install_zmq",
 }
 """For each module: our function that patches it, which is loaded and called only once the host has imported it."""
 

@@ -6,7 +6,7 @@ import requests
 from effectspan.model.errors import InputError
 from effectspan.observers.http.failures import stated_in
 from effectspan.observers.http.plumbing import is_plumbing
-from effectspan.observers.http.reply import Finding, Reply
+from effectspan.observers.http.reply import Sign, Reply
 from effectspan.observers.http.request import Request
 from tests.support.acting import act, effects, gaps
 
@@ -156,7 +156,7 @@ def test_models_telemetry_and_logins_are_plumbing(url, body, expected):
     ],
 )
 def test_which_bodies_report_a_failure(document, failed):
-    assert (stated_in(Reply(body=json.dumps(document).encode()), PUT) is Finding.NOTHING) is failed
+    assert (stated_in(Reply(body=json.dumps(document).encode()), PUT) is Sign.NOTHING) is failed
 
 
 @pytest.mark.parametrize(
@@ -182,5 +182,5 @@ def test_only_a_post_is_an_export_of_telemetry(web):
 
 
 def test_bodies_that_are_not_json():
-    assert stated_in(Reply(body=b"<s:Envelope><s:Body> <s:Fault>"), PUT) is Finding.NOTHING
+    assert stated_in(Reply(body=b"<s:Envelope><s:Body> <s:Fault>"), PUT) is Sign.NOTHING
     assert [stated_in(Reply(body=body), PUT) for body in (b"ok", b"\xff", b"[" * 100_000)] == [None] * 3

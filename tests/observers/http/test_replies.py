@@ -175,9 +175,9 @@ def test_no_document_makes_the_reading_raise():
             return [document(depth + 1) for _ in range(chance.randrange(3))]
         return {key: document(depth + 1) for key in chance.sample(keys, chance.randrange(4))}
 
-    findings = set()
+    signs = set()
     for _ in range(3000):
         url = f"https://example.com{chance.choice(['', '/search', '/things', '/things/7/send'])}"
         request = Request("POST", url, body=json.dumps(document()).encode())
-        findings.add(judged(request, Reply(body=json.dumps(document()).encode()), Purpose.UNCLEAR))
-    assert len(findings) == 4
+        signs.add(judged(request, Reply(body=json.dumps(document()).encode()), Purpose.UNCLEAR))
+    assert len(signs) == 4

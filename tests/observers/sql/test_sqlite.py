@@ -222,3 +222,25 @@ def test_a_command_that_only_reads_and_so_checkpoints(db):
     subprocess.run([sys.executable, "-c", crash], check=True)
     read = f"{connect}; c.execute('SELECT * FROM users').fetchall(); c.close(); sqlite3.connect('typo.db')"
     assert run_agent(f'{sys.executable} -c "{read}"').result["verdict"] == NOTHING
+
+
+def test_a_repeated_statement_is_followed_through_savepoints_errors_and_calls(work):
+    connection = sqlite3.connect("repeats.db")
+    connection.executescript("CREATE TABLE a (n UNIQUE ON CONFLICT ROLLBACK); CREATE TABLE b (n)")
+
+    def running(*statements):
+        def tool():
+            for sql in statements:
+                with suppress(sqlite3.IntegrityError):
+                    connection.execute(sql)
+
+        return tool
+
+    first, second, other = "INSERT INTO a VALUES (1)", "INSERT INTO a VALUES (2)", "INSERT INTO b VALUES (1)"
+    assert outcome(acted(running(first, second, first, "BEGIN", "COMMIT"))) == "zero_effect"
+    assert outcome(acted(running("BEGIN", "SAVEPOINT s", first, "ROLLBACK TO s", first, "COMMIT"))) == "a inserted"
+    update = "UPDATE b SET n = 2"
+    assert outcome(acted(running(update, other, update, "COMMIT"))) == "b inserted, b updated"
+    acted(running(other))
+    assert outcome(acted(running(other, "COMMIT"))) == "b inserted"
+    connection.close()

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from effectspan.observers.http.reply import Finding, has_text
+from effectspan.observers.http.reply import Sign, has_text
 
 _DONE = (
     "(?:accepted|added|affected|changed|created|deleted|imported|indexed|inserted|modified|removed|replaced|saved|sent"
@@ -16,22 +16,22 @@ _LARGEST_COUNT = 10**8  # Above it, `created` is a time.
 _MAY_HAVE_UPDATED = frozenset({"added", "created", "inserted", "upserted"})
 
 
-def by_counts(fields: dict[str, Any], method: str) -> Finding | None:
+def by_counts(fields: dict[str, Any], method: str) -> Sign | None:
     """A bare word such as `deleted` may be a record's own column, so it is read only where there is no record."""
     counts = {key: _amount(value) for key, value in fields.items() if _COUNT.fullmatch(key)}
     bare = {key: _amount(value) for key, value in fields.items() if _BARE.fullmatch(key)}
     if fields.get("id") and "jsonrpc" not in fields:
-        return Finding.NOTHING if method == "DELETE" and fields.get("deleted") is False else None
+        return Sign.NOTHING if method == "DELETE" and fields.get("deleted") is False else None
     if not has_text(fields) or (method == "DELETE" and "deleted" in bare):
         counts |= bare
     amounts = {key: amount for key, amount in counts.items() if amount is not None}
     if any(amounts.values()):
-        return Finding.WRITTEN
+        return Sign.WRITTEN
     # An upsert that found its record answers `"created": false`.
     if all(key in _MAY_HAVE_UPDATED and fields[key] is False for key in amounts):
         return None
     is_a_column = amounts.keys() == {"deleted"} and method in ("PUT", "PATCH")
-    return None if is_a_column else Finding.NOTHING
+    return None if is_a_column else Sign.NOTHING
 
 
 def _amount(value: Any) -> int | None:

@@ -13,7 +13,7 @@ from effectspan.observers.guards import observing
 from effectspan.observers.http import bodies
 from effectspan.observers.http.judging import judged
 from effectspan.observers.http.purpose import Purpose, purpose_of
-from effectspan.observers.http.reply import Finding, Reply
+from effectspan.observers.http.reply import Sign, Reply
 from effectspan.observers.http.request import Request
 
 # A redirect after a form may lead to its result or to a login page. A gateway may have passed the request on.
@@ -93,7 +93,7 @@ class Exchange:
             self._report(_unconfirmed(f"did not read the reply to {_named(request)}"))
         else:
             is_a_write = status == 201 or self._purpose is not Purpose.UNCLEAR
-            self._report(self._outcome(request, reply, Finding.WRITTEN if is_a_write else None))
+            self._report(self._outcome(request, reply, Sign.WRITTEN if is_a_write else None))
         return True
 
     def _conclude(self, request: Request, reply: Reply) -> None:
@@ -101,14 +101,14 @@ class Exchange:
         outcome = self._outcome(request, reply, judged(request, reply, self._purpose, only_reads=self._call.only_reads))
         self._report(outcome)
 
-    def _outcome(self, request: Request, reply: Reply, finding: Finding | None) -> Outcome:
+    def _outcome(self, request: Request, reply: Reply, sign: Sign | None) -> Outcome:
         uri = uris.safe_url(request.url)
-        if finding is Finding.NOTHING:
+        if sign is Sign.NOTHING:
             return None
-        if finding is Finding.WRITTEN:
+        if sign is Sign.WRITTEN:
             change = "created" if reply.status == 201 else _CHANGES.get(request.method, "sent")
             return Effect(EffectKind.HTTP, uri, change, Evidence.ACKNOWLEDGED)
-        if finding is Finding.DOUBT:
+        if sign is Sign.DOUBT:
             return _unconfirmed(f"got a reply to {_named(request)} which leaves open whether anything was written")
         return Gap(GapCause.AMBIGUOUS_REQUEST, f"sent a {request.method} to {uri}, which may be a read or a write")
 

@@ -7,7 +7,7 @@ from typing import Any
 from effectspan.observers.http.bodies import fields_of
 from effectspan.observers.http.counts import by_counts
 from effectspan.observers.http.intent import operation_of
-from effectspan.observers.http.reply import ENVELOPES, REMARKS, Finding, Reply, flag_in, has_text
+from effectspan.observers.http.reply import ENVELOPES, REMARKS, Sign, Reply, flag_in, has_text
 from effectspan.observers.http.request import Request
 from effectspan.observers.verbs import words_of
 
@@ -27,17 +27,17 @@ _ABOUT_AN_ENTRY = REMARKS | _POSITIONS | _NAMES | {"body", "headers"}
 _DAV_STATUS = re.compile(rb"status>\s*HTTP/[\d.]+ (\d)")
 
 
-def stated_in(reply: Reply, request: Request) -> Finding | None:
+def stated_in(reply: Reply, request: Request) -> Sign | None:
     """What the reply itself says of the write, if anything."""
     if reply.is_xml_fault or reply.document is False or reply.headers.get("content-range") == "*/0":
-        return Finding.NOTHING
+        return Sign.NOTHING
     if reply.status == 207 and (classes := _DAV_STATUS.findall(reply.body)):
-        return Finding.WRITTEN if b"2" in classes else Finding.NOTHING
+        return Sign.WRITTEN if b"2" in classes else Sign.NOTHING
     if reply.document == []:
         if "return=representation" in request.headers.get("prefer", ""):  # It lists the rows that were written.
-            return Finding.NOTHING
+            return Sign.NOTHING
         # It may also list what is left, as after the last label is removed.
-        return Finding.DOUBT if request.method != "PUT" else None
+        return Sign.DOUBT if request.method != "PUT" else None
     return _Reading(request, is_deferred=reply.status == 202).of(reply.document)
 
 
@@ -49,7 +49,7 @@ class _Reading:
         self._is_deferred = is_deferred
         self._sent = fields_of(request.document)
 
-    def of(self, document: Any, depth: int = 0, *, is_entry: bool = False) -> Finding | None:
+    def of(self, document: Any, depth: int = 0, *, is_entry: bool = False) -> Sign | None:
         if depth > _MAX_DEPTH:
             return None
         if isinstance(document, list):
@@ -65,15 +65,15 @@ class _Reading:
         if isinstance(fields.get("data"), dict) and fields.keys() <= {"data", "errors", "extensions"}:
             return self._graphql(fields["data"], bool(fields.get("errors")), depth)
         if is_record:
-            return Finding.NOTHING if flag_in(news) is False and (is_entry or not depth) else None
+            return Sign.NOTHING if flag_in(news) is False and (is_entry or not depth) else None
         return self._report(news, depth, is_entry)
 
-    def _counted(self, fields: dict[str, Any]) -> Finding | None:
+    def _counted(self, fields: dict[str, Any]) -> Sign | None:
         """Work that has only been queued has counts of zero too."""
         counted = by_counts(fields, self._request.method)
-        return None if counted is Finding.NOTHING and self._is_deferred else counted
+        return None if counted is Sign.NOTHING and self._is_deferred else counted
 
-    def _report(self, fields: dict[str, Any], depth: int, is_entry: bool) -> Finding | None:
+    def _report(self, fields: dict[str, Any], depth: int, is_entry: bool) -> Sign | None:
         succeeded = flag_in(fields)
         failures = [value for key, value in fields.items() if _FAILED_ENTRIES.fullmatch(key) and value]
         is_refused = succeeded is False or (succeeded is None and (_has_error(fields) or self._has_failed(fields)))
@@ -81,56 +81,56 @@ class _Reading:
             return partial
         if is_refused:
             may_be_a_record = depth and succeeded is None and not is_entry and has_text(fields)
-            return Finding.DOUBT if may_be_a_record else Finding.NOTHING
+            return Sign.DOUBT if may_be_a_record else Sign.NOTHING
         inside = self._inside(fields, depth, is_entry)
-        return inside or (Finding.DOUBT if failures and not succeeded else None)
+        return inside or (Sign.DOUBT if failures and not succeeded else None)
 
-    def _beside_failures(self, fields: dict[str, Any], failures: list[Any], depth: int) -> Finding | None:
+    def _beside_failures(self, fields: dict[str, Any], failures: list[Any], depth: int) -> Sign | None:
         """What became of the rest of a batch, in a reply that lists or counts failed entries."""
         others = (value for key, value in fields.items() if key not in REMARKS and not _FAILED_ENTRIES.fullmatch(key))
         entries = [each for value in others if isinstance(value, list) for each in value if isinstance(each, dict)]
-        kept = [each for each in entries if self.of(each, depth + 1, is_entry=True) is not Finding.NOTHING]
+        kept = [each for each in entries if self.of(each, depth + 1, is_entry=True) is not Sign.NOTHING]
         if any(map(_names_a_record, kept)) or (type(done := fields.get("success")) is int and done > 0):
-            return Finding.WRITTEN
+            return Sign.WRITTEN
         if entries:
-            return Finding.DOUBT if kept else Finding.NOTHING
+            return Sign.DOUBT if kept else Sign.NOTHING
         failed = max(len(each) if isinstance(each, list) else each if type(each) is int else 0 for each in failures)
         if not (failed and (size := _batch_size(self._request.document))):
             return None
         if failed >= size:
-            return Finding.NOTHING
+            return Sign.NOTHING
         listed = [each for value in failures if isinstance(value, list) for each in value]
         are_about_entries = all(fields_of(each).keys() & (_POSITIONS | _NAMES) for each in listed)
-        return Finding.WRITTEN if are_about_entries and flag_in(fields) is not False else Finding.DOUBT
+        return Sign.WRITTEN if are_about_entries and flag_in(fields) is not False else Sign.DOUBT
 
-    def _inside(self, fields: dict[str, Any], depth: int, is_entry: bool) -> Finding | None:
+    def _inside(self, fields: dict[str, Any], depth: int, is_entry: bool) -> Sign | None:
         """One level down: in an envelope, under the operation's name, or in a batch's entries."""
         payload = {key: value for key, value in fields.items() if value and isinstance(value, dict | list)}
         operation = "".join(words_of(operation_of(self._request)))
-        findings = []
+        signs: list[Sign | None] = []
         for key, value in payload.items():
             is_the_answer = key in _BATCHES or key.removesuffix("response").removesuffix("result") == operation
             if key in _SUMMARIES:
-                findings += filter(None, [self._counted(fields_of(value))])
+                signs += filter(None, [self._counted(fields_of(value))])
             elif is_the_answer or (is_entry and len(fields) == 1):
-                findings.append(self.of(value, depth + 1, is_entry=is_entry))
-            elif fields.keys() - REMARKS == {key} and self.of(value, depth + 1) is Finding.NOTHING:
-                findings.append(Finding.DOUBT)  # It may be a record that has no id.
-        return _together(findings)
+                signs.append(self.of(value, depth + 1, is_entry=is_entry))
+            elif fields.keys() - REMARKS == {key} and self.of(value, depth + 1) is Sign.NOTHING:
+                signs.append(Sign.DOUBT)  # It may be a record that has no id.
+        return _together(signs)
 
-    def _graphql(self, data: dict[str, Any], has_errors: bool, depth: int) -> Finding | None:
+    def _graphql(self, data: dict[str, Any], has_errors: bool, depth: int) -> Sign | None:
         """With `errors`, it takes one mutation that gave a result for anything to have been done."""
         if not data:
-            return Finding.NOTHING if has_errors else None
-        if (whole := self.of(data, depth + 1)) in (Finding.WRITTEN, Finding.NOTHING):
+            return Sign.NOTHING if has_errors else None
+        if (whole := self.of(data, depth + 1)) in (Sign.WRITTEN, Sign.NOTHING):
             return whole
-        findings = (
-            Finding.NOTHING
+        signs = (
+            Sign.NOTHING
             if fields_of(result).get("usererrors") or (has_errors and is_hollow(result))
             else self.of(result, depth + 1)
             for result in data.values()
         )
-        return _together(findings) or whole
+        return _together(signs) or whole
 
     def _has_failed(self, fields: dict[str, Any]) -> bool:
         words = [value.lower() for key in ("status", "result") if isinstance(value := fields.get(key), str)]
@@ -146,14 +146,14 @@ def is_hollow(result: Any) -> bool:
     return result is None or (isinstance(result, dict) and all(value is None for value in result.values()))
 
 
-def _together(findings: Iterable[Finding | None]) -> Finding | None:
+def _together(signs: Iterable[Sign | None]) -> Sign | None:
     """It takes every part to say that nothing was written, and one to say that something was."""
-    found = set(findings)
-    if Finding.WRITTEN in found:
-        return Finding.WRITTEN
+    found = set(signs)
+    if Sign.WRITTEN in found:
+        return Sign.WRITTEN
     if not found or None in found:
         return None
-    return Finding.DOUBT if Finding.DOUBT in found else Finding.NOTHING
+    return Sign.DOUBT if Sign.DOUBT in found else Sign.NOTHING
 
 
 def _has_error(fields: dict[str, Any]) -> bool:

@@ -5,22 +5,22 @@ from effectspan.observers.http.failures import stated_in
 from effectspan.observers.http.housekeeping import says_dry_run
 from effectspan.observers.http.posts import shows_a_read, shows_a_write
 from effectspan.observers.http.purpose import Purpose
-from effectspan.observers.http.reply import Finding, Reply
+from effectspan.observers.http.reply import Sign, Reply
 from effectspan.observers.http.request import Request
 
 
-def judged(request: Request, reply: Reply, purpose: Purpose, *, only_reads: bool = False) -> Finding | None:
+def judged(request: Request, reply: Reply, purpose: Purpose, *, only_reads: bool = False) -> Sign | None:
     """None if it may be a read or a write. `only_reads` is whether a declared read tool sent it."""
     stated = stated_in(reply, request)
-    if stated is Finding.NOTHING:
+    if stated is Sign.NOTHING:
         return stated
     if says_dry_run(request.fields) or says_dry_run(fields_of(reply.document)):
-        return Finding.DOUBT
+        return Sign.DOUBT
     if purpose is not Purpose.WRITE and shows_a_read(request, reply):
         # The counts in a search's results may be anyone's.
-        return None if stated is Finding.WRITTEN else Finding.NOTHING
+        return None if stated is Sign.WRITTEN else Sign.NOTHING
     if purpose is not Purpose.UNCLEAR or reply.status == 201:
-        return stated or Finding.WRITTEN
+        return stated or Sign.WRITTEN
     if only_reads:
         return None
-    return stated or (Finding.WRITTEN if shows_a_write(request, reply) else None)
+    return stated or (Sign.WRITTEN if shows_a_write(request, reply) else None)

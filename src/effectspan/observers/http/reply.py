@@ -26,8 +26,8 @@ _XML_FAULT = re.compile(
 )
 
 
-class Finding(Enum):
-    """What a reply shows. Where it says nothing either way, there is no finding."""
+class Sign(Enum):
+    """What a reply shows. Where it says nothing either way, there is no sign."""
 
     WRITTEN = auto()
     NOTHING = auto()

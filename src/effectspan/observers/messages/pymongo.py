@@ -30,7 +30,7 @@ _SENDERS = {
 }
 
 
-class _Sent(NamedTuple):
+class _SentCommand(NamedTuple):
     call: Operation | None
     command: MongoCommand
     database: str
@@ -38,7 +38,7 @@ class _Sent(NamedTuple):
     """Its session and its number, if it is part of one."""
 
 
-_unanswered = runtime.add("unanswered MongoDB commands", dict[tuple[Any, int], _Sent](), reset=dict.clear)
+_unanswered = runtime.add("unanswered MongoDB commands", dict[tuple[Any, int], _SentCommand](), reset=dict.clear)
 _transactions = runtime.add("open MongoDB transactions", dict[tuple[str, int], Transaction](), reset=dict.clear)
 
 
@@ -79,7 +79,7 @@ def _started(event: dict[str, Any]) -> None:
     transaction = (str(document["lsid"]["id"]), document["txnNumber"]) if document.get("autocommit") is False else None
     if (call and not command.is_no_work) or transaction in _transactions:
         database = server_uri("mongodb", address[0], address[1] or 27017, event["database_name"])
-        _unanswered[address, event["request_id"]] = _Sent(call, command, database, transaction)
+        _unanswered[address, event["request_id"]] = _SentCommand(call, command, database, transaction)
         if len(_unanswered) > _MAX_OPEN:
             _unanswered.pop(next(iter(_unanswered)), None)
 
@@ -112,7 +112,7 @@ def _failed(event: dict[str, Any]) -> None:
         _forget_if_ended(sent)
 
 
-def _transaction_of(sent: _Sent) -> Transaction:
+def _transaction_of(sent: _SentCommand) -> Transaction:
     if sent.transaction is None:
         return Transaction()
     if len(_transactions) > _MAX_OPEN:
@@ -120,6 +120,6 @@ def _transaction_of(sent: _Sent) -> Transaction:
     return _transactions.setdefault(sent.transaction, Transaction())
 
 
-def _forget_if_ended(sent: _Sent) -> None:
+def _forget_if_ended(sent: _SentCommand) -> None:
     if sent.transaction and sent.command.name in ("commitTransaction", "abortTransaction"):
         _transactions.pop(sent.transaction, None)

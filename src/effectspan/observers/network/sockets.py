@@ -15,9 +15,28 @@ _PLUMBING_PORTS = (53, 8125)  # DNS and StatsD
 
 
 def install(patches: Patches) -> None:
+    _install_on(socket.socket, patches)
+
+
+def install_gevent(patches: Patches) -> None:
+    """Its sockets wrap the class in C, and so pass the standard library's by."""
+    _install_on(sys.modules["gevent.socket"].socket, patches)
+
+
+def install_gevent_ssl(patches: Patches) -> None:
+    for name in ("send", "write"):
+        patches.wrap(sys.modules["gevent.ssl"].SSLSocket, name, _sending)
+
+
+def install_trio(patches: Patches) -> None:
+    """It takes hold of the standard library's methods when it is imported, which may be before they are patched."""
+    _install_on(sys.modules["trio._socket"]._SocketType, patches)
+
+
+def _install_on(kind: type, patches: Patches) -> None:
     for name in ("send", "sendall", "sendto", "sendmsg", "sendfile"):
-        if hasattr(socket.socket, name):
-            patches.wrap(socket.socket, name, _sending)
+        if hasattr(kind, name):
+            patches.wrap(kind, name, _sending)
 
 
 def install_ssl(patches: Patches) -> None:

@@ -36,7 +36,7 @@ Stamps = dict[str, list[tuple[int, int]]]
 
 
 @dataclass(slots=True)
-class _Session:
+class _DuckDbSession:
     has_begun: bool = False
     pending: list[tuple[Operation, SqlStatement]] = field(default_factory=list)
     """What tool calls ran since the last commit, and may have changed something."""
@@ -44,7 +44,7 @@ class _Session:
     """The calls to which its files have been made known, as they must be even for a read."""
 
 
-_sessions: WeakKeyDictionary[Any, _Session] = WeakKeyDictionary()
+_sessions: WeakKeyDictionary[Any, _DuckDbSession] = WeakKeyDictionary()
 
 
 def install(patches: Patches) -> None:
@@ -84,7 +84,7 @@ def _running(name: str, connection: Any, run: Any, given: tuple[Any, ...]) -> An
     step = None
     if not operations.is_muted():
         with observing_sql("duckdb"):
-            step = _Step(connection, operations.current_call(), name, given)
+            step = _DuckDbStep(connection, operations.current_call(), name, given)
     if step is None:
         return run()
     try:
@@ -98,12 +98,12 @@ def _running(name: str, connection: Any, run: Any, given: tuple[Any, ...]) -> An
     return result
 
 
-class _Step:
+class _DuckDbStep:
     """Make one before the call, and `finish` it afterwards."""
 
     def __init__(self, connection: Any, call: Operation | None, method: str, given: tuple[Any, ...]) -> None:
         self._connection, self._call = connection, call
-        self._session = session = _sessions.setdefault(connection, _Session())
+        self._session = session = _sessions.setdefault(connection, _DuckDbSession())
         first = given[0] if given else method
         self._sql = first if isinstance(first, str) else str(getattr(first, "query", ""))
         if method == "append":

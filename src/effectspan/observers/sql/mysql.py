@@ -11,7 +11,7 @@ from effectspan.context.hiding import hidden
 from effectspan.context.patching import Patches
 from effectspan.observers.guards import observing_sql
 from effectspan.observers.sql.addresses import server_uri
-from effectspan.observers.sql.mysql_session import NO_COUNT, Answer, Session
+from effectspan.observers.sql.mysql_session import NO_COUNT, Answer, MySqlSession
 
 _IN_TRANSACTION = 1  # a bit of the server's status
 _SQL_OF = {"begin": "BEGIN", "commit": "COMMIT", "rollback": "ROLLBACK", "autocommit": "SET autocommit"}
@@ -24,7 +24,7 @@ class _Driver(NamedTuple):
     """What the server said to the call of that method."""
 
 
-_sessions: WeakKeyDictionary[Any, Session] = WeakKeyDictionary()
+_sessions: WeakKeyDictionary[Any, MySqlSession] = WeakKeyDictionary()
 
 
 def install_pymysql(patches: Patches) -> None:
@@ -52,7 +52,7 @@ def _sending(
     with observing_sql(driver.name):
         if connection.open:
             sql = _SQL_OF.get(name) or _text(args[0] if args else kwargs.get("sql", kwargs.get("query")))
-            found = _sessions.get(connection) or _sessions.setdefault(connection, Session(driver.address(connection)))
+            found = _sessions.get(connection) or _sessions.setdefault(connection, MySqlSession(driver.address(connection)))
             statements, autocommit = found.read(call, sql), connection.get_autocommit()
             session = found
     if session is None:

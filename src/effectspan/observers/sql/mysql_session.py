@@ -25,7 +25,7 @@ class Answer(NamedTuple):
     """None where the driver doesn't keep that."""
 
 
-class Session:
+class MySqlSession:
     """What one session has changed. Unlike PostgreSQL, MySQL goes on after an error, and commits around DDL."""
 
     def __init__(self, uri: str) -> None:

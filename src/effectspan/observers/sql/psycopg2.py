@@ -50,7 +50,7 @@ def _running(name: str, method: Any, cursor: Any, /, *args: Any, **kwargs: Any) 
     return result
 
 
-def _begin(name: str, cursor: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> "_RoundTrip | None":
+def _begin(name: str, cursor: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> "_Execution | None":
     connection, call = cursor.connection, operations.current_call()
     if connection.closed or cursor.closed:
         return None
@@ -67,7 +67,7 @@ def _begin(name: str, cursor: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
     else:
         query = args[0] if args else kwargs.get("query", kwargs.get("sql"))
         statements = session.read(call, _PLACEHOLDER.sub("0", _text(query, cursor)))
-    return _RoundTrip(connection, session, call, statements, is_batch=name == "executemany")
+    return _Execution(connection, session, call, statements, is_batch=name == "executemany")
 
 
 def _text(query: Any, cursor: Any) -> str:
@@ -76,7 +76,7 @@ def _text(query: Any, cursor: Any) -> str:
     return query.decode(errors="replace") if isinstance(query, bytes) else query if isinstance(query, str) else ""
 
 
-class _RoundTrip:
+class _Execution:
     """The statements of one call of the driver. Make it before the call."""
 
     def __init__(

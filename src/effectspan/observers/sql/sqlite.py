@@ -1,6 +1,7 @@
 """What one call on a SQLite connection changed."""
 
 import os
+import re
 import sqlite3
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from effectspan.observers.sql.transaction import Transaction
 from effectspan.runtime import runtime
 
 _MAX_OPEN = _MAX_NOTED = 1024
+_INSERT_HEAD = re.compile(r'\s*(?:insert|replace)\b(?:[\w\s.]|"\w+")*+\(', re.IGNORECASE)
 _SIDE_FILES = ("", "-wal", "-shm", "-journal")
 
 
@@ -28,10 +30,15 @@ class _Open:
     """The URI of each written table's database, or nothing if that doesn't count."""
     call: Operation | None = None
     noted: set[str] = field(default_factory=set)
-    """The SQL of `call` that has nothing more to tell if it runs again before the transaction is steered."""
+    """The SQL of `call` that has nothing more to tell if it runs again before the transaction is steered.
 
-    def is_current(self, connection: sqlite3.Connection) -> bool:
-        """Whether this is still that call, in that transaction. A new connection may have a dropped one's id."""
+    An INSERT is cut off at its first bracket, since what follows can't change its table.
+    """
+
+    def is_repeated(self, connection: sqlite3.Connection, sql: str) -> bool:
+        """Whether it was noted, of this call and in this transaction. A new connection may have a dropped one's id."""
+        if sql not in self.noted and sql[: sql.find("(") + 1] not in self.noted:
+            return False
         try:
             return (
                 self.call is active.get()
@@ -89,7 +96,8 @@ class Step:
                     transaction.follow(statement)
         is_spent = all(each.kind is (Kind.ROWS if changed_rows else Kind.READ) for each in self._statements)
         if sql and is_spent and self._call and len(self._open.noted) < _MAX_NOTED:
-            self._open.noted.add(sql)
+            head = _INSERT_HEAD.match(sql)
+            self._open.noted.add(head[0] if head else sql)
         self._keep_while_open()
 
     def _keep_while_open(self) -> None:

@@ -53,7 +53,7 @@ def _executing(method: Any, instance: Any, /, *args: Any, **kwargs: Any) -> Any:
     """A loop runs one statement many times, and after its first change, the rest tell nothing new."""
     connection = instance.connection if isinstance(instance, sqlite3.Cursor) else instance
     known = unfinished.get(id(connection))
-    if not (known and args and type(args[0]) is str and args[0] in known.noted and known.is_current(connection)):
+    if not (known and args and type(args[0]) is str and known.is_repeated(connection, args[0])):
         return _running("execute", method, instance, *args, **kwargs)
     try:
         return method(instance, *args, **kwargs)

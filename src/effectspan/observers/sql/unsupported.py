@@ -39,6 +39,12 @@ def install_mariadb(patches: Patches) -> None:
     _leave_gaps(patches, "mariadb", import_module("mariadb.cursors").Cursor, ("execute", "executemany", "callproc"))
 
 
+def install_oracledb(patches: Patches) -> None:
+    _leave_gaps(
+        patches, "oracledb", import_module("oracledb").Cursor, ("execute", "executemany", "callproc", "callfunc")
+    )
+
+
 def install_pymssql(patches: Patches) -> None:
     _leave_gaps(patches, "pymssql", import_module("pymssql").Cursor, ("execute", "executemany", "callproc"))
 
