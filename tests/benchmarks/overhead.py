@@ -7,12 +7,13 @@ import copy
 import json
 import os
 import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, chdir
+from contextlib import ExitStack, chdir, closing
 from pathlib import Path
 
 from opentelemetry.sdk.trace import TracerProvider
@@ -94,6 +95,26 @@ def large_tree(scratch):
     yield "a call that edits 3 of 100,000 files", "3 of 1,000", 1.2, ratio(measure(large), measure(small), 5)
 
 
+def sqlite_inserts(scratch):
+    def insert():
+        with closing(sqlite3.connect(scratch / f"{time.time_ns()}.db")) as connection, connection:
+            connection.execute("CREATE TABLE orders (id, state)")
+            for number in range(20_000):
+                connection.execute("INSERT INTO orders VALUES (?, ?)", (number, "new"))
+
+    def observed():
+        with effectspan.run("bench") as run:
+            seconds = per_call(effectspan.tool(insert), 1)()
+        assert run.verdict == "changed"
+        return seconds
+
+    def plain():
+        libraries.uninstall()
+        return per_call(insert, 1)()
+
+    yield "a tool that makes 20,000 SQLite inserts", "no effectspan", 3, ratio(observed, plain, 11)
+
+
 def outside_tools(scratch):
     document = {"rows": [{"id": number, "tags": ["a", "b"]} for number in range(100)]}
     path = scratch / "document.json"
@@ -161,7 +182,9 @@ def shown(seconds):
 
 
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in (whole_run, hook_call, tool_call, large_tree, outside_tools)}
+    cases = {
+        case.__name__: case for case in (whole_run, hook_call, tool_call, large_tree, sqlite_inserts, outside_tools)
+    }
     print("| Recorder | Beside | Ratio | Target | Times |\n|---|---|---|---|---|")
     for name in sys.argv[1:] or cases:
         with ExitStack() as stack:

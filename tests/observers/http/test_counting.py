@@ -6,7 +6,7 @@ import requests
 from effectspan.model.errors import InputError
 from effectspan.observers.http.failures import stated_in
 from effectspan.observers.http.plumbing import is_plumbing
-from effectspan.observers.http.reply import Sign, Reply
+from effectspan.observers.http.reply import Reply, Sign
 from effectspan.observers.http.request import Request
 from tests.support.acting import act, effects, gaps
 

@@ -13,7 +13,7 @@ from effectspan.observers.guards import observing
 from effectspan.observers.http import bodies
 from effectspan.observers.http.judging import judged
 from effectspan.observers.http.purpose import Purpose, purpose_of
-from effectspan.observers.http.reply import Sign, Reply
+from effectspan.observers.http.reply import Reply, Sign
 from effectspan.observers.http.request import Request
 
 # A redirect after a form may lead to its result or to a login page. A gateway may have passed the request on.

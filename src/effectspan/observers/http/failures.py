@@ -7,7 +7,7 @@ from typing import Any
 from effectspan.observers.http.bodies import fields_of
 from effectspan.observers.http.counts import by_counts
 from effectspan.observers.http.intent import operation_of
-from effectspan.observers.http.reply import ENVELOPES, REMARKS, Sign, Reply, flag_in, has_text
+from effectspan.observers.http.reply import ENVELOPES, REMARKS, Reply, Sign, flag_in, has_text
 from effectspan.observers.http.request import Request
 from effectspan.observers.verbs import words_of
 

@@ -5,7 +5,7 @@ from effectspan.observers.http.failures import stated_in
 from effectspan.observers.http.housekeeping import says_dry_run
 from effectspan.observers.http.posts import shows_a_read, shows_a_write
 from effectspan.observers.http.purpose import Purpose
-from effectspan.observers.http.reply import Sign, Reply
+from effectspan.observers.http.reply import Reply, Sign
 from effectspan.observers.http.request import Request
 
 

@@ -52,7 +52,9 @@ def _sending(
     with observing_sql(driver.name):
         if connection.open:
             sql = _SQL_OF.get(name) or _text(args[0] if args else kwargs.get("sql", kwargs.get("query")))
-            found = _sessions.get(connection) or _sessions.setdefault(connection, MySqlSession(driver.address(connection)))
+            found = _sessions.get(connection) or _sessions.setdefault(
+                connection, MySqlSession(driver.address(connection))
+            )
             statements, autocommit = found.read(call, sql), connection.get_autocommit()
             session = found
     if session is None:
