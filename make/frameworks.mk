@@ -3,7 +3,7 @@
 
 REQUIREMENTS := tests/integrations/requirements
 
-.venvs/frameworks/.ready: $(filter-out %/crewai.txt,$(wildcard $(REQUIREMENTS)/*.txt))
+.venvs/frameworks/.ready: $(filter-out %/crewai.txt %/hosts.txt,$(wildcard $(REQUIREMENTS)/*.txt))
 
 # Byte code is compiled once here, and not by each of the processes that the tests start.
 .venvs/%/.ready: $(REQUIREMENTS)/%.txt pyproject.toml | $(UV)

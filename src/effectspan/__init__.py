@@ -74,7 +74,8 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'effectspan' has no attribute {name!r}")
     from importlib import import_module
 
-    value = globals()[name] = getattr(import_module(f"effectspan.{_HOMES[name]}"), name)
+    with import_module("effectspan.faked_files").paused():
+        value = globals()[name] = getattr(import_module(f"effectspan.{_HOMES[name]}"), name)
     return value
 
 

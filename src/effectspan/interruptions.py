@@ -15,6 +15,8 @@ _GREEN_THREADS = ("gevent", "eventlet")
 
 
 def is_interruption(error: BaseException) -> bool:
+    if error.args and error.__traceback__ and not error.__traceback__.tb_next and type(error).__module__ == "builtins":
+        return False  # The usual case, in which a system call has failed.
     frames = [frame for frame, _ in walk_tb(error.__traceback__)]
     if any(map(_is_a_signal_handler, frames[1:])):
         return True

@@ -1,14 +1,21 @@
 """A patch that somebody has removed or replaced sees nothing. That is a gap, and the patch is put back."""
 
+from effectspan import faked_files
 from effectspan.context import patching
 from effectspan.context.operations import Operation, open_operations
-from effectspan.model.gaps import Gap
+from effectspan.model.gaps import Gap, Reach
 from effectspan.model.values import GapCause
 from effectspan.runtime import runtime
+
+_FAKED = Gap(GapCause.NOT_OBSERVED, "pyfakefs had replaced the file system", reach=Reach.CHECKS)
 
 
 def check(starting: Operation | None = None) -> None:
     """Leave a gap in all open work for each displaced patch. Work that is only `starting` has missed nothing yet."""
+    if faked_files.are_in_use():
+        for operation in tuple(open_operations):
+            operation.note_gap(_FAKED)
+        return
     displaced = [each for patches in patching.in_effect for each in patches.wrapped if not each.is_in_effect()]
     for patch in displaced:
         with runtime.lock:

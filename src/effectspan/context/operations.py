@@ -12,6 +12,7 @@ from types import FrameType
 from typing import Any, TypeVar
 
 from effectspan.context.generators import GeneratorRuns
+from effectspan.interruptions import pass_on
 from effectspan.model.access import ToolAccess
 from effectspan.model.effects import Effect
 from effectspan.model.gaps import Gap, Reach
@@ -86,6 +87,11 @@ class Operation:
         self.started = time.time_ns()
         self.is_open = True
         self._states: dict[type, Any] = {}
+        if recorder is None:
+            self.announce()
+
+    def announce(self) -> None:
+        """List it as open. A recorder does so as it starts, so that an exception before then leaves nothing behind."""
         open_operations.add(self)
 
     @property
@@ -202,7 +208,7 @@ class muted:  # noqa: N801 (used like a function, as contextlib's classes are)
         self._token = _muted.set(True)
 
     def __exit__(self, *_: object) -> None:
-        try:  # noqa: SIM105 (this is on every tool call's path)
+        try:
             _muted.reset(self._token)
         except ValueError:
-            pass  # An abandoned coroutine is being closed from another context, which we never changed.
+            pass_on()  # An abandoned coroutine is being closed from another context, which we never changed.

@@ -9,6 +9,7 @@ from typing import Any
 
 import wrapt
 
+from effectspan import faked_files
 from effectspan.context.chains import layer_below, lowest_proxy
 from effectspan.context.stand_ins import Layer, unbound
 from effectspan.context.stand_ins import Wrapper as Wrapper
@@ -193,7 +194,7 @@ class PatchSwitch:
 
     def turn_on(self) -> None:
         if self._patches is None:
-            with runtime.lock:
+            with runtime.lock, faked_files.paused():
                 if self._patches is None:
                     patches = Patches()
                     try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from effectspan import faked_files
 from effectspan.context.operations import Operation, muted
 from effectspan.faults import contain
 from effectspan.model.effects import Observation
@@ -34,6 +35,8 @@ class ObserverSet:
         self._members: list[SystemObserver] = [ReportedWork(owner, scope)]
         self._files: WatchedFiles | None = None
         self._last_look: LastLook | None = None
+        if faked_files.are_in_use():
+            return
         files = scope.files
         if files.watch or files.expect or files.forbid:
             self._files = WatchedFiles(owner, files, outer._files if outer else None)

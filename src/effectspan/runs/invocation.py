@@ -20,18 +20,25 @@ class Invocation:
         try:
             self.recorder.start()
         except BaseException as interruption:
-            Invocation.end(self, interruption)
+            self.cut_short(interruption)
             raise
 
     def end(self, error: BaseException | None) -> None:
         try:
             self.recorder.finish(finish_reason_of(error), error)
         except BaseException as interruption:
-            error = interruption
-            self.recorder.operation.close()
+            self.cut_short(interruption)
             raise
+        if error is not None and not self._was_muted:
+            operations.unmute()
+
+    def cut_short(self, interruption: BaseException) -> None:
+        """End it, if it hasn't ended, after an exception such as a time limit's has struck in our own code."""
+        try:
+            self.recorder.finish(finish_reason_of(interruption), interruption)
         finally:
-            if error is not None and not self._was_muted:
+            self.recorder.operation.close()
+            if not self._was_muted:
                 operations.unmute()
 
     async def start_async(self) -> None:

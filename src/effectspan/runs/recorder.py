@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from effectspan import faked_files
 from effectspan.context import displacement, operations
 from effectspan.context.operations import Operation
 from effectspan.faults import Guard, contain
+from effectspan.interruptions import pass_on
 from effectspan.model import attributes as attr
 from effectspan.model.facts import AttributeValue
 from effectspan.model.text import printable
@@ -70,17 +72,19 @@ class Recorder:
         try:
             operations.active.reset(tokens[0])
         except ValueError:
+            pass_on()
             return  # An abandoned generator is being closed from another context, which we never changed.
         if tokens[1] is not None:
             self.handle.detach(tokens[1])
 
     def _open(self, *, joins_traceparent: bool) -> None:
         """Start observing in this process, and start the span with the attributes so far."""
+        self.operation.announce()
         try:
             libraries.install()
             if self.parent is None or not self.operation.is_tool:
                 displacement.check(starting=self.operation)
-            if self.parent is None:
+            if self.parent is None and not faked_files.are_in_use():
                 self.store = settings.chosen_store()
             self.handle.start(joins_traceparent=joins_traceparent)
         except Exception as fault:

@@ -89,9 +89,13 @@ class Run:
 
     def __enter__(self) -> "Run":
         call = self._next_call()
-        call.start()
-        generator_runs.note_opening(call.recorder.operation, sys._getframe(1))
-        self._entered = call, call.recorder.activate()
+        try:
+            call.start()
+            generator_runs.note_opening(call.recorder.operation, sys._getframe(1))
+            self._entered = call, call.recorder.activate()
+        except BaseException as interruption:
+            call.cut_short(interruption)
+            raise
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
@@ -126,7 +130,11 @@ class Run:
         if self._entered is None:
             raise RuntimeError("this run is not open")
         (call, tokens), self._entered = self._entered, None
-        call.recorder.deactivate(tokens)
+        try:
+            call.recorder.deactivate(tokens)
+        except BaseException as interruption:
+            call.cut_short(interruption)
+            raise
         return call
 
     def _open_recorder(self) -> RunRecorder:

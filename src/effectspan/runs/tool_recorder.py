@@ -80,6 +80,8 @@ class ToolRecorder(Recorder):
             self._open(joins_traceparent=not self._runs and environment.enclosing_inbox() is not None)
             for run in self._runs:
                 run.count_tool_call()
+        else:
+            self.operation.announce()
         self._start_observing()
 
     def uncount(self) -> None:

@@ -51,23 +51,31 @@ def plain_function(function: Callable[..., Any], new_call: NewCall, read: Reader
         call = new_call(args, kwargs)
         if call is None:
             return function(*args, **kwargs)
-        call.start()
         try:
-            result = _step(call, function, *args, **kwargs)
+            return _called(call, read, function, args, kwargs)
         except BaseException as error:
-            call.end(error)
+            call.cut_short(error)
             raise
-        # Under another decorator, an async function looks plain, and its work is still to come.
-        if type(result) is CoroutineType:
-            return _awaited(call, lambda: result, read)
-        if type(result) is GeneratorType:
-            call.recorder.operation.note_gap(_LAZY.about(call.recorder.name))
-            result = _relayed(call, result, _ignore)
-        read(call, result)
-        call.end(None)
-        return result
 
     return wrapper
+
+
+def _called(call: Invocation, read: Reader, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    call.start()
+    try:
+        result = _step(call, function, *args, **kwargs)
+    except BaseException as error:
+        call.end(error)
+        raise
+    # Under another decorator, an async function looks plain, and its work is still to come.
+    if type(result) is CoroutineType:
+        return _awaited(call, lambda: result, read)
+    if type(result) is GeneratorType:
+        call.recorder.operation.note_gap(_LAZY.about(call.recorder.name))
+        result = _relayed(call, result, _ignore)
+    read(call, result)
+    call.end(None)
+    return result
 
 
 def coroutine_function(function: Callable[..., Any], new_call: NewCall, read: Reader = _ignore) -> Callable[..., Any]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from opentelemetry import metrics, trace
 
+from effectspan import faked_files
 from effectspan.context.background import Patience
 from effectspan.model import attributes as attr
 from effectspan.otlp.spans import SCOPE_NAME
@@ -47,7 +48,7 @@ def applications_tracer_provider() -> trace.TracerProvider:
 def tracer_provider() -> trace.TracerProvider:
     provider = applications_tracer_provider()
     if isinstance(provider, trace.ProxyTracerProvider) and (_own.pipeline or exporter_names("traces")):
-        return own_pipeline().tracer_provider
+        return provider if faked_files.are_in_use() else own_pipeline().tracer_provider
     return provider
 
 

@@ -2,10 +2,13 @@
 
 import _io
 import builtins
+import copyreg
 import io
 import os
+import pkgutil
 from collections.abc import Callable
 from functools import partial
+from types import BuiltinFunctionType
 from typing import Any
 
 from effectspan.context import operations
@@ -19,9 +22,9 @@ _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
 
 def install(patches: Patches) -> None:
-    # Pickle looks for the original where its `__module__` says. Until Python 3.12 that is `io`, which we patch.
-    patches.on_undo(partial(setattr, _io.open, "__module__", _io.open.__module__))
-    _io.open.__module__ = "_io"
+    if _io.open.__module__ == "io" and BuiltinFunctionType not in copyreg.dispatch_table:
+        copyreg.pickle(BuiltinFunctionType, _reduce_builtin)
+        patches.on_undo(partial(copyreg.dispatch_table.pop, BuiltinFunctionType, None))
     patches.wrap(builtins, "open", _changing(_open))
     patches.wrap(io, "open", _changing(_open))
     for names, paths in (
@@ -33,6 +36,11 @@ def install(patches: Patches) -> None:
     ):
         for name in names:
             patches.wrap(os, name, _changing(paths))
+
+
+def _reduce_builtin(function: BuiltinFunctionType) -> Any:
+    """Until Python 3.12, pickle looks for the original `open` in `io`, where it would find our stand-in."""
+    return (pkgutil.resolve_name, ("io:open",)) if function is _io.open else function.__reduce__()
 
 
 def _changing(paths: Callable[..., list[str]]) -> Wrapper:

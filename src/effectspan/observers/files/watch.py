@@ -110,7 +110,8 @@ class FileWatch:
                 self._shared.tree.close()
 
     def _open_rivals(self) -> list["FileWatch"]:
-        return [other for other in tuple(_open_watches) if not other._owner.is_related_to(self._owner)]
+        others = (other for other in tuple(_open_watches) if other._owner.is_open)
+        return [other for other in others if not other._owner.is_related_to(self._owner)]
 
     def _meet(self, rival: "FileWatch") -> None:
         if not rival._owner.only_reads:

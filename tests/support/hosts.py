@@ -1,0 +1,76 @@
+"""Starts the programs in tests/hosts/programs, and waits for what they report."""
+
+import json
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.otlp import text_attributes
+
+
+class Services:
+    def __init__(self, collector):
+        self._collector = collector
+
+    def verdicts(self, count):
+        """How often each job got each verdict, once the collector has heard of `count` runs."""
+        wait_until(lambda: len(self._runs()) >= count)
+        return Counter((run["gen_ai.work.name"], run["gen_ai.work.verdict"]) for run in self._runs())
+
+    def _runs(self):
+        return [
+            each for each in map(text_attributes, self._collector.spans()) if each.get("gen_ai.work.level") == "run"
+        ]
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.05)
+
+
+def output_of(program, *arguments):
+    """The JSON that it printed. It must end well, and effectspan must have had nothing to say."""
+    command = [sys.executable, "-W", "ignore", "-m", program, *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, "effectspan" in done.stderr) == (0, False), done.stderr
+    return json.loads(done.stdout)
+
+
+@contextmanager
+def running(*arguments, **options):
+    """A Python module that runs until it is told to stop."""
+    process = subprocess.Popen([sys.executable, "-m", *arguments], **options)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.wait(60)
+        finally:
+            process.kill()
+
+
+@contextmanager
+def sink():
+    """The address of a server that accepts every write."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_PUT(self):
+            self.rfile.read(int(self.headers["Content-Length"] or 0))
+            self.send_response(204)
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05]).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
