@@ -13,7 +13,8 @@ from effectspan.claims.statements import read_statements
 from effectspan.claims.stdout import FinalOutput
 from effectspan.declarations import config
 from effectspan.model.errors import InputError
-from effectspan.observers.commands.masking import without_free_text, without_secrets
+from effectspan.observers.commands.masking import without_secrets
+from effectspan.observers.commands.outline import outline
 from effectspan.observers.commands.programs import simple_commands
 from effectspan.observers.git.index import Index
 from effectspan.observers.git.patterns import Patterns
@@ -59,7 +60,8 @@ def command_line(line):
     argv = ["sh", "-c", line]
     return (
         simple_commands(argv),
-        without_free_text(without_secrets(argv, {})),
+        without_secrets(outline(argv), {}),
+        without_secrets(argv, {}),
         without_secrets(["curl", *line.split()], {}),
     )
 

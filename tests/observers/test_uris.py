@@ -18,6 +18,10 @@ from effectspan.observers.uris import safe_url
         ("https://example.com/cart;jsessionid=abc", "https://example.com/*"),
         ("https://example.com/in/my-secret-word", "https://example.com/in/*"),
         ("https://example.com/in/xQzRtKpLmNbV", "https://example.com/in/*"),
+        ("https://example.com/apis/v1beta1/oauth2/strengths", "https://example.com/apis/v1beta1/oauth2/strengths"),
+        ("https://example.com/orders/1234/lines/7", "https://example.com/orders/1234/lines/7"),
+        ("https://example.com/call/415/555/0123/now", "https://example.com/call/*/*/*/now"),
+        ("https://example.com/otp/ann/4821", "https://example.com/otp/ann/*"),
     ],
 )
 def test_only_plain_words_and_numbers_are_kept(url, safe):

@@ -3,7 +3,7 @@ import shlex
 import pytest
 
 from effectspan.integrations.coding_agents import tools
-from effectspan.observers.commands.masking import without_free_text
+from effectspan.observers.commands.outline import outline
 from effectspan.observers.commands.programs import simple_commands
 from effectspan.parsing import shell
 from effectspan.testruns.invocation import invocation_of
@@ -27,7 +27,7 @@ def test_every_reader_finds_the_script_after_a_shells_options(start):
     assert shell.script_of(argv) == "pytest -k 'a private name'"
     assert invocation_of(argv).runner == "pytest"
     assert simple_commands(argv) == [["pytest", "-k", "a private name"]]
-    assert without_free_text(argv)[-2:] == ["pytest -k ***", "***"]
+    assert outline(argv)[-2:] == ["pytest -k ***", "***"]
 
 
 @pytest.mark.parametrize("line", ["", "env", "bash -c", "bash -o", "bash run.sh -c x", "python -c x", "sh -- -c x"])
@@ -42,13 +42,13 @@ def test_a_script_file_is_found_after_an_options_value():
 @pytest.mark.parametrize(
     ("script", "kept"),
     [
-        ("ls # don't\ngrep 'dear ann' a.txt", "ls ***\ngrep *** a.txt"),
+        ("ls # don't\ngrep 'dear ann' a.txt", "ls ***\ngrep *** ***"),
         ('echo "dear ann; see you', "echo ***"),
         ("cat > a.txt <<END\ndear ann\nEND", "cat > a.txt"),
     ],
 )
 def test_free_text_is_masked_where_the_shell_reads_it_as_text(script, kept):
-    assert without_free_text(["sh", "-c", script]) == ["sh", "-c", kept]
+    assert outline(["sh", "-c", script]) == ["sh", "-c", kept]
 
 
 @pytest.mark.parametrize(

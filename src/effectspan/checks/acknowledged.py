@@ -3,6 +3,7 @@
 import re
 from fnmatch import fnmatchcase
 from typing import Any
+from urllib.parse import unquote
 
 from effectspan.checks.base import Check, CheckContext
 from effectspan.checks.readback import refuse_zero
@@ -37,13 +38,16 @@ class Acknowledged(Check):
             raise InputError('Acknowledged takes a scheme such as "smtp", or a URI with no query and no credentials')
         self.name = _as_exported(given) if "://" in given else f"{'http*' if given == 'http' else given}://*"
         self._pattern = self.name.replace("[", "[[]")
+        self._exact_pattern = unquote(given.rstrip("/")).replace("[", "[[]") if "://" in given else self._pattern
         self._count = Count.parse("count", count)
         self._change = None if change is None else arguments.text("change", change)
         refuse_zero(self._count)
 
     def covers(self, effect: Effect) -> bool:
-        uri = effect.uri.partition("#")[0]
-        return any(fnmatchcase(each, self._pattern) for each in (uri, _PORT.sub(r"\1", uri)))
+        uri, pattern = effect.uri.partition("#")[0], self._pattern
+        if effect.exact_uri:  # Two addresses may look alike once they are masked.
+            uri, pattern = unquote(effect.exact_uri), self._exact_pattern
+        return any(fnmatchcase(each, pattern) for each in (uri, _PORT.sub(r"\1", uri)))
 
     def after(self, before: Any, aftermath: CheckContext) -> CheckResult:
         changes = [effect.change for effect in aftermath.observation.effects if self.covers(effect)]

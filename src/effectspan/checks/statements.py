@@ -18,6 +18,7 @@ from effectspan.model.facts import Finding
 from effectspan.model.values import CheckStatus, EffectKind, Support
 from effectspan.observers import libraries
 from effectspan.observers.commands import masking
+from effectspan.observers.commands.outline import script_outline
 from effectspan.observers.commands.programs import is_plain, simple_commands
 from effectspan.observers.commands.receipt import Receipt, Receipts
 from effectspan.observers.files.paths import path_of, resolve
@@ -84,8 +85,8 @@ def weigh(statements: Sequence[Statement], evidence: RunEvidence) -> list[Findin
         # An answer may well be about an earlier turn. That tests pass is about now, whenever they last ran.
         if support is Support.CONTRADICTED and not (evidence.says_done or statement.kind is StatementKind.TESTS_PASS):
             support = Support.UNVERIFIED
-        masked = masking.without_secrets(["sh", "-c", subject], os.environ)
-        shown = (masking.without_free_text(masked) if statement.kind is StatementKind.COMMAND_RAN else masked)[2]
+        shown = script_outline(subject) if statement.kind is StatementKind.COMMAND_RAN else subject
+        shown = masking.without_secrets(["sh", "-c", shown], os.environ)[2]
         findings.append(Finding(wording.format(shown), needed, support, found))
     return findings
 

@@ -21,6 +21,8 @@ class Effect:
     """`read_back` if the state was read, and `acknowledged` if the other system only confirmed a request."""
     digest: str = ""
     """The SHA-256 of the artifact as it was left, in hex, where that is known."""
+    exact_uri: str = field(default="", repr=False, compare=False, kw_only=True)
+    """The URI before parts of it were masked, for checks to match. Unlike the rest, it stays in this process."""
 
     def __post_init__(self) -> None:
         # Users make these too. What is wrong must show here, inside their observer, and not when the span is written.

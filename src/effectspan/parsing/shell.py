@@ -1,7 +1,7 @@
 """Reads shell: the script in a command, and the simple commands in a script. Nothing is expanded or run."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 MAX_LENGTH = 256 << 10
@@ -15,7 +15,6 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _QUOTED = re.compile(r"""\\(.)|'([^']*)'|"((?:[^"\\]++|\\.)*+)["]""", re.DOTALL)
-_QUOTED_TO_THE_END = re.compile(r"""\\.?|'[^']*+'?|"(?:[^"\\]++|\\.?)*+"?""", re.DOTALL)
 _HERE_DOCUMENT = re.compile(r"""(<<-?[ \t]*['"\\]?(\w+)['"]?[^\n]*)\n(?:[^\n]*\n)*?[ \t]*\2[ \t]*(?=\n|$)""")
 _PIPES = ("|", "|&")
 _SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh", "ash"})
@@ -64,14 +63,9 @@ def split(line: str) -> list[SimpleCommand]:
     return [command for command in commands if command.words or command.targets]
 
 
-def rewrite_words(line: str, rewrite: Callable[[str], str]) -> str:
-    """The script with each word and each comment, as it is written, passed through `rewrite`."""
-    return _TOKEN.sub(lambda token: rewrite(token[0]) if token["word"] or token[0][0] == "#" else token[0], line)
-
-
-def replace_quoted(word: str, replacement: str) -> str:
-    """The word with `replacement` for each part that is quoted or escaped. An open quote runs to the word's end."""
-    return _QUOTED_TO_THE_END.sub(replacement, word)
+def tokens(line: str) -> Iterator[tuple[str | None, str]]:
+    """Each `word`, `operator`, `redirection` and `blank` of a script, as it is written. A comment is a blank."""
+    return ((token.lastgroup, token[0]) for token in _TOKEN.finditer(line))
 
 
 def without_here_documents(line: str) -> str:

@@ -2,7 +2,8 @@ import shlex
 
 import pytest
 
-from effectspan.observers.commands.masking import without_free_text, without_secrets
+from effectspan.observers.commands.masking import without_secrets
+from effectspan.observers.commands.outline import outline
 
 SECRET = "hunter2hunter2hunter2"
 
@@ -21,6 +22,9 @@ SECRET = "hunter2hunter2hunter2"
         "curl -H 'Authorization: Bearer §' example.com",
         "curl -H 'X-Api-Key: §' example.com",
         "curl -u app:§ example.com",
+        "curl -su app:§ example.com",
+        "curl ftp://app:a/§@example.com/a",
+        "curl hc-ping.com/§",
         "curl -uapp:§ example.com",
         "curl --data-raw 'text=§' example.com",
         "curl https://hooks.example.com/services/T1/B1/§",
@@ -50,6 +54,9 @@ def test_the_value_of_a_secret_variable_is_masked_wherever_it_is():
         "python -m pytest -q -p no:cacheprovider -k 'token and not auth' tests/test_auth.py::test_password",
         "git commit --author me -m 'Fix the parser'",
         "mkdir -p out/keys",
+        "curl -sS https://example.com:8443/v1/issues/12/ -o out/2026-01-02.json",
+        "git show 0b8f3c1e77aa4e0b9c551f2e3d4c5b6a0b8f3c1e",
+        "go test -run TestOAuth2TokenRefreshFlowWithPKCE github.com/a/b/...",
         "llm --max-tokens 100 --keyword x",
     ],
 )
@@ -65,12 +72,15 @@ def test_ordinary_commands_are_kept_exactly(line):
         (["sh", "-c", "echo private > a.txt && pytest -q"], ["sh", "-c", "echo *** > a.txt && pytest -q"]),
         (["bash", "-lc", "cat > a.py <<'E'\nprivate\nE"], ["bash", "-lc", "cat > a.py"]),
         (["sh", "-c", "psql -c \"insert 'private'\" './a.sql'"], ["sh", "-c", "psql -c *** ***"]),
-        (["sh", "-c", "PW=Xy12 gh secret set --body Xy12 ./a"], ["sh", "-c", "PW=*** gh secret set --body *** ./a"]),
+        (["sh", "-c", "PW=Xy12 gh secret set --body Xy12 ./a"], ["sh", "-c", "PW=*** gh secret set --body *** ***"]),
         (
             ["python3", "-m", "pytest", "t/a.py::test_b", "--to=a@b.org"],
-            ["python3", "-m", "pytest", "t/a.py::test_b", "--to=***"],
+            ["python3", "-m", "pytest", "***", "--to=***"],
         ),
+        (["notify", "ann", "is", "fired", "-pswordfish"], ["notify", "***", "***", "***", "-p***"]),
+        (["sh", "-c", "mail $(date) ann `id` bob; ls -la"], ["sh", "-c", "mail ***(date) *** `id` ***; ls -la"]),
+        (["git", "-C", "a", "push", "--force", "origin"], ["git", "-C", "***", "push", "--force", "***"]),
     ],
 )
-def test_free_text_is_dropped_from_commands_that_nobody_asked_us_to_record(argv, kept):
-    assert without_free_text(argv) == kept
+def test_an_outline_keeps_only_programs_subcommands_and_the_names_of_flags(argv, kept):
+    assert outline(argv) == kept

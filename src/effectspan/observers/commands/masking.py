@@ -1,10 +1,10 @@
-"""Takes secrets, and where asked all free text, out of a command's arguments."""
+"""Takes the secrets that can be recognised out of a command whose full line was asked for."""
 
 import os
 import re
 from collections.abc import Mapping, Sequence
 
-from effectspan.parsing import shell
+from effectspan.observers import uris
 
 MASK = "***"
 MAX_ARGUMENTS = 256
@@ -17,7 +17,7 @@ _SECRET_OPTION = re.compile(rf"(?i)-{{1,2}}{_SECRET_NAME}")
 _SECRET_VARIABLE = re.compile(rf"(?i){_SECRET_NAME}")
 # Options of particular programs that take credentials or a body, with or without a space.
 _PROGRAM_OPTIONS = {
-    "curl": r"-[udbF]|--(?:user|proxy-user|json|form(?:-string)?|data(?:-[a-z]+)?)",
+    "curl": r"-[sSLkfiv#]{0,8}[udbFUE]|--(?:user|proxy-user|oauth2-bearer|json|form(?:-string)?|data(?:-[a-z]+)?)",
     "wget": r"--(?:post|body)-data",
     "redis-cli": "-a",
     "sshpass": "-p",
@@ -26,9 +26,6 @@ _PROGRAM_OPTIONS = {
 _IN_TEXT = [
     re.compile(pattern)
     for pattern in (
-        r"(?<=://)()[^/\s'\"]+(?=@)",
-        r"(://[^\s?#'\"]{1,2000}[?#])[^\s'\"]+",
-        r"(?i)(://[^\s/'\"]+/(?:services/|api/webhooks/|bot(?=\d)))[^\s'\"]+",
         rf"""(?i)((?<![\w.-])-{{0,2}}{_SECRET_NAME}["']?(?:=|: ?)(?:bearer |basic |token )?){_VALUE}""",
         rf"(?i)((?<![\w-])-{{1,2}}{_SECRET_NAME} +)(?!-){_VALUE}",
         r"(?i)(\bcookie: ?)[^'\"\n]+",
@@ -36,16 +33,14 @@ _IN_TEXT = [
         r"(?i)(\bbearer )[\w.~+/=-]{8,}",
         r"\b()(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|pypi-|AIza)[\w-]{16,}",
         r"\b()(?:A[KS]IA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]+\.[\w-]*)",
+        r"(?<![\w-])()(?=(?:[\w-]*?[a-z][A-Z]){3})(?=(?:[\w-]*?[a-zA-Z]\d){2})[\w-]{20,200}(?![\w.-])",  # random
+        r"(?<![\w.-])()(?:[3-6]\d{3}(?:[ -]?\d){11,12}|\d{3}-\d{2,3}-\d{4}|\+\d(?:[ -]?\d){8,14})(?![\w-])",  # personal
         rf"(\b(?:mysql\w*|mariadb)\b[^\n;|&]{{0,500}}? -p){_VALUE}",
     )
 ]
-_PRINTED = re.compile(r"(\b(?:echo|printf) )[^\n;|&<>)]+")
-_FLAGS = re.compile(r"[-+][a-zA-Z]{1,12}")
-_HARMLESS = re.compile(
-    r"""-[a-zA-Z]{0,4} | --[a-z-]{0,40} | \d{1,4} | [a-z][a-z_-]{0,19}(?:\d(?:\.\d\d?)?)?  # options and subcommands
-      | (?:\.{1,2}|~)?(?:/[\w.*-]{0,80}){0,20} | [\w.*/-]{1,200}(?:/|\.[a-z]{1,4}(?:::\w{1,80})*)  # paths""",
-    re.VERBOSE,
-)
+_URL = re.compile(r"(?<![\w+.-])(?!file:)([a-zA-Z][\w+.-]{0,30}://)([^\s'\"]*[^\s'\";)])")
+_URL_WITHOUT_SCHEME = re.compile(r"(?<![^\s'\"])()((?:[\w-]{1,63}\.){1,8}[a-z]{2,20}(?::\d+)?/[^\s'\"]*)")
+_HOST = re.compile(r"[\w.${}-]*(?:\[[\w:.]+\])?(?::[\w${}]{1,20})?")
 
 
 def without_secrets(argv: Sequence[str], environment: Mapping[str, str]) -> list[str]:
@@ -62,36 +57,14 @@ def without_secrets(argv: Sequence[str], environment: Mapping[str, str]) -> list
             special and re.fullmatch(special.strip("|"), previous)
         ):
             masked.append(MASK)
-        elif option and option.end() < len(word) and (len(option[0]) == 2 or option[0].endswith("=")):
+        elif option and option.end() < len(word) and (option[0][1] != "-" or option[0].endswith("=")):
             masked.append(option[0] + MASK)
         else:
-            masked.append(_masked_text(word, values))
+            masked.append(_masked_text(word, values, fetches=not programs.isdisjoint(("curl", "wget"))))
     return masked
 
 
-def without_free_text(argv: Sequence[str]) -> list[str]:
-    """For commands that nobody asked us to record: keeps programs, options, plain words and paths, and no more."""
-    if (index := shell.script_index(argv)) is not None:
-        options = (word if _FLAGS.fullmatch(word) else _if_harmless(word) for word in argv[1:index])
-        return [argv[0], *options, _masked_script(argv[index]), *(MASK for _ in argv[index + 1 :])]
-    prints = os.path.basename(argv[0]) in ("echo", "printf")
-    return [argv[0], *(MASK if prints else _if_harmless(word) for word in argv[1:])]
-
-
-def _masked_script(line: str) -> str:
-    line = line[: shell.MAX_SEARCHED_LENGTH].partition("<<")[0]
-    line = shell.rewrite_words(line, lambda word: MASK if word[0] == "#" else shell.replace_quoted(word, MASK))
-    return shell.rewrite_words(_PRINTED.sub(rf"\1{MASK} ", line), _if_harmless).strip()
-
-
-def _if_harmless(word: str) -> str:
-    if _HARMLESS.fullmatch(word):
-        return word
-    name, equals, _ = word.partition("=")
-    return f"{name}={MASK}" if equals and re.fullmatch(r"[\w-]{1,60}", name) else MASK
-
-
-def _masked_text(text: str, values: Sequence[str]) -> str:
+def _masked_text(text: str, values: Sequence[str], *, fetches: bool) -> str:
     for value in values:
         text = text.replace(value, MASK)
     # Cut at a space, so that no half of a secret is left that the patterns can't recognise.
@@ -100,6 +73,24 @@ def _masked_text(text: str, values: Sequence[str]) -> str:
     for program, options in _PROGRAM_OPTIONS.items():
         if f"{program} " in text:
             text = re.sub(rf"( (?:{options})[ =]?){_VALUE}", rf"\1{MASK}", text)
+    text = _URL.sub(_masked_url, text)
+    if fetches or "curl " in text or "wget " in text:
+        text = _URL_WITHOUT_SCHEME.sub(_masked_url, text)
     for pattern in _IN_TEXT:
         text = pattern.sub(rf"\1{MASK}", text)
     return os.fsencode(text).decode("utf-8", "backslashreplace")
+
+
+def _masked_url(found: re.Match[str]) -> str:
+    """As it was written, with no more of it than an effect's URI would keep."""
+    scheme, rest = found.groups()
+    login, at, after = rest.rpartition("@")
+    if at and (":" in login or not re.search("[/?#]", login)):  # A password may hold any of those.
+        scheme, rest = f"{scheme}{MASK}@", after
+    address, *query = re.split("([?#])", rest, maxsplit=1)
+    host, slash, path = address.partition("/")
+    if not _HOST.fullmatch(host):
+        return scheme + MASK
+    if (safe := uris.safe_path(host.partition(":")[0], path)[1:]) != path.strip("/"):
+        path = "/".join(MASK if segment == uris.MASK else segment for segment in safe.split("/"))
+    return f"{scheme}{host}{slash}{path}{query[0] + MASK if query else ''}"

@@ -16,6 +16,7 @@ from effectspan.model import attributes as attr
 from effectspan.model.text import printable
 from effectspan.model.values import CheckStatus, ReceiptSource
 from effectspan.observers.commands import masking
+from effectspan.observers.commands.outline import outline
 from effectspan.observers.files import state
 from effectspan.observers.git.command import git
 from effectspan.observers.git.repository import Repository
@@ -23,6 +24,8 @@ from effectspan.parsing.shell import script_of
 
 if TYPE_CHECKING:
     from effectspan.testruns.counts import Counts
+
+FULL_LINES_VARIABLE = "EFFECTSPAN_FULL_COMMANDS"
 
 # They decide which code runs, and which tests.
 FINGERPRINTED = (
@@ -52,9 +55,8 @@ class Receipt:
         more_variables: Iterable[str] = (),
     ) -> "Receipt":
         """Call it while muted, before the command can have changed anything."""
-        shown = masking.without_secrets(argv, {**os.environ, **environment})
-        if source is not ReceiptSource.WRAPPER:
-            shown = masking.without_free_text(shown)
+        in_full = source is ReceiptSource.WRAPPER or os.environ.get(FULL_LINES_VARIABLE, "").lower() in ("1", "true")
+        shown = masking.without_secrets(argv if in_full else outline(argv), {**os.environ, **environment})
         attributes: dict[str, Any] = {
             attr.RECEIPT_SOURCE: str(source),
             attr.PROCESS_COMMAND_ARGS: tuple(shown),

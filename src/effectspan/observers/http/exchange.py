@@ -107,7 +107,7 @@ class Exchange:
             return None
         if sign is Sign.WRITTEN:
             change = "created" if reply.status == 201 else _CHANGES.get(request.method, "sent")
-            return Effect(EffectKind.HTTP, uri, change, Evidence.ACKNOWLEDGED)
+            return Effect(EffectKind.HTTP, uri, change, Evidence.ACKNOWLEDGED, exact_uri=uris.exact_url(request.url))
         if sign is Sign.DOUBT:
             return _unconfirmed(f"got a reply to {_named(request)} which leaves open whether anything was written")
         return Gap(GapCause.AMBIGUOUS_REQUEST, f"sent a {request.method} to {uri}, which may be a read or a write")

@@ -62,10 +62,14 @@ def outcome(server: str, command: Sequence[Any], reply: Any) -> Effect | str | N
         return f"ran {name if name.replace('.', '').isalpha() else 'a command'} on {server}, which may be a write"
     if not applied:
         return None
-    uri = server if name.startswith("FLUSH") else key_uri(server, command[1])
+    uri, exact = (
+        (server, "") if name.startswith("FLUSH") else (key_uri(server, command[1]), f"{server}/{_text(command[1])}")
+    )
     if name in _SENDS:
-        return Effect(EffectKind.MESSAGE, uri, "sent", Evidence.ACKNOWLEDGED)
-    return Effect(EffectKind.DB, uri, "deleted" if name in _DELETES else "modified", Evidence.ACKNOWLEDGED)
+        return Effect(EffectKind.MESSAGE, uri, "sent", Evidence.ACKNOWLEDGED, exact_uri=exact)
+    return Effect(
+        EffectKind.DB, uri, "deleted" if name in _DELETES else "modified", Evidence.ACKNOWLEDGED, exact_uri=exact
+    )
 
 
 def _applied(name: str, command: Sequence[Any], reply: Any) -> bool | None:
