@@ -417,6 +417,11 @@ attributes:
     brief: Whether the verdict needs a person.
     stability: development
 
+  - key: gen_ai.work.test_run
+    type: boolean
+    brief: True on a made-up run that only proves the path to a page, as `effectspan ping` sends.
+    stability: development
+
   - key: gen_ai.work.verdict_source
     type:
       members:

@@ -46,6 +46,7 @@ span_refinements:
       - { ref: gen_ai.work.claim.reason, requirement_level: recommended }
       - ref_group: attributes.gen_ai.work.statement
       - ref_group: attributes.gen_ai.work.attempt
+      - { ref: gen_ai.work.test_run, requirement_level: { conditionally_required: If it is a test. } }
       - { ref: gen_ai.work.tool_call.count, requirement_level: recommended }
       - { ref: gen_ai.operation.name, requirement_level: required }
       - { ref: gen_ai.agent.name, requirement_level: recommended }

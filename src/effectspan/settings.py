@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from typing import Any
 
 from opentelemetry.trace import TracerProvider
 
@@ -14,6 +15,8 @@ from effectspan.store.folder import Store
 
 ClaimReader = Callable[[str], str | None]
 """Takes an agent's final message, and gives a claim status, or None if it can't tell."""
+VerdictListener = Callable[[Any], object]
+"""Takes the recorder of a run that has ended."""
 
 
 @dataclass(slots=True)
@@ -28,6 +31,9 @@ class Settings:
     """Whether, with no store, a flagged run that could not be delivered goes to the default one."""
     is_command_line: bool = False
     """Whether this process is our own, which prints its verdicts and closes its providers itself."""
+    on_verdict: VerdictListener | None = None
+    owes_a_first_word: bool = False
+    """Whether `instrument()` was called, and no run has ended since."""
     error_status: bool = False
     send_back: int = 0
     sees_tools: bool = False

@@ -25,5 +25,5 @@ def test_stored_runs_are_listed_and_shown():
 def test_an_empty_store():
     listed, shown = effectspan("runs"), effectspan("show", "nightly")
     assert (listed.returncode, shown.returncode) == (0, 2)
-    assert "No runs are stored" in listed.stdout
+    assert all(text in listed.stdout for text in ("No runs are stored", "effectspan run --", "store=True"))
     assert "no runs in" in shown.stderr

@@ -21,4 +21,5 @@ for text in ("alpha\\n", "omega\\n"):
 
 def test_importing_and_scanning_need_nothing_that_only_linux_has(work):
     done = subprocess.run([sys.executable, "-c", WITHOUT_LINUX], capture_output=True, text=True, timeout=120)
-    assert (done.stdout.split(), done.stderr) == (["zero_effect", "changed"], "")
+    assert done.stdout.split() == ["zero_effect", "changed"]
+    assert [line for line in done.stderr.splitlines() if "is flagged as zero_effect" not in line] == []

@@ -42,7 +42,7 @@ def test_the_command_line_sends_the_span_the_counters_and_the_event(received, mo
 def test_the_library_exports_by_itself_when_the_application_has_no_provider(received):
     script = "import effectspan\nwith effectspan.run('job'): effectspan.tool(dir)()"
     done = subprocess.run([sys.executable, "-W", "error", "-c", script], capture_output=True, text=True, timeout=60)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, len(done.stderr.splitlines())) == (0, 1)  # that it is flagged
     assert [span.name for span in received.spans()] == ["execute_tool dir", "invoke_agent job"]
 
 

@@ -230,6 +230,8 @@ _DECLARATION_KEYS = (
     "write_tools",
     "read_routes",
     "write_routes",
+    "notify",
+    "heartbeat",
 )
 _JOB_KEYS: dict[str, Callable[[str, Any], Any]] = {
     "claim_from": _one_of("stdout"),

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
 from effectspan.checks.base import Check
 from effectspan.checks.call import Call
 from effectspan.checks.file import File
+from effectspan.declarations.addresses import Address
 from effectspan.model.access import ToolAccess
 from effectspan.model.errors import InputError
 from effectspan.model.values import Expectation
@@ -36,6 +37,8 @@ class Declaration:
     write_tools: tuple[str, ...] = ()
     read_routes: tuple[Route, ...] = ()
     write_routes: tuple[Route, ...] = ()
+    notify: tuple[Address, ...] = field(default=(), repr=False)
+    heartbeat: Address | None = field(default=None, repr=False)
 
     @classmethod
     def parse(
@@ -51,6 +54,8 @@ class Declaration:
         read_routes: object = (),
         write_routes: object = (),
         observers: object = (),
+        notify: object = (),
+        heartbeat: object = None,
     ) -> "Declaration":
         """Makes a declaration from the values that a user gave. Raises InputError."""
         return cls(
@@ -64,10 +69,12 @@ class Declaration:
             read_routes=tuple(map(Route.parse, arguments.texts("read_routes", read_routes))),
             write_routes=tuple(map(Route.parse, arguments.texts("write_routes", write_routes))),
             observers=tuple(map(_observer, arguments.listed(observers))),
+            notify=tuple(Address.parse("notify", each) for each in arguments.listed(notify)),
+            heartbeat=None if heartbeat is None else Address.parse("heartbeat", heartbeat),
         )
 
     def over(self, weaker: "Declaration") -> "Declaration":
-        """This declaration merged with a weaker one. `watch` and `effects` replace, and everything else adds up."""
+        """This declaration merged with a weaker one. `watch`, `effects` and `heartbeat` replace; the rest add up."""
         return Declaration(
             watch=self.watch or weaker.watch,
             expect=weaker.expect + self.expect,
@@ -79,6 +86,8 @@ class Declaration:
             write_tools=weaker.write_tools + self.write_tools,
             read_routes=weaker.read_routes + self.read_routes,
             write_routes=weaker.write_routes + self.write_routes,
+            notify=weaker.notify + self.notify,
+            heartbeat=self.heartbeat or weaker.heartbeat,
         )
 
     def inherited(self) -> "Declaration":

@@ -2,7 +2,7 @@
 
 import os
 import pkgutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -17,6 +17,7 @@ from effectspan.context.patching import Patches, PatchSwitch
 from effectspan.declarations import config
 from effectspan.declarations.declaration import Declaration
 from effectspan.faults import Guard, warn_once
+from effectspan.integrations import first_run
 from effectspan.integrations.supported import FRAMEWORKS, Framework, distrusted
 from effectspan.model.errors import InputError
 from effectspan.model.gaps import Gap, Reach, fault_gap
@@ -24,7 +25,7 @@ from effectspan.model.values import GapCause
 from effectspan.observers import libraries
 from effectspan.observers.base import Observer
 from effectspan.parsing import arguments
-from effectspan.runs.run import Expected, Paths
+from effectspan.runs.run import Expected, Paths, Run, verdict_listener
 from effectspan.runs.run_recorder import RunRecorder
 from effectspan.runtime import runtime
 from effectspan.settings import ClaimReader, settings
@@ -51,11 +52,14 @@ def instrument(
     store: bool | str | os.PathLike[str] | None = None,
     error_status: bool | None = None,
     send_back: int | None = None,
+    notify: str | Iterable[str] | None = None,
+    heartbeat: str | None = None,
+    on_verdict: Callable[[Run], object] | None = None,
 ) -> None:
     """Give each run of a supported agent framework a verdict, whether that is imported before or after this call.
 
-    A later call changes only the options that it is given. Those from `watch` to `claim_reader` are the options of
-    `effectspan.run`, and hold for every run in this process.
+    A later call changes only the options that it is given. Those from `watch` to `claim_reader`, and from `notify`
+    on, are the options of `effectspan.run`, and hold for every run in this process.
 
     Args:
         tracer_provider: By default the application's global one, also if it is set later.
@@ -75,6 +79,8 @@ def instrument(
         "read_routes": read_routes,
         "write_routes": write_routes,
         "observers": observers,
+        "notify": notify,
+        "heartbeat": heartbeat,
     }
     declared = {key: value for key, value in declared.items() if value is not None}
     parsed = Declaration.parse(**declared)
@@ -84,15 +90,18 @@ def instrument(
         raise InputError(f"tracer_provider must be a TracerProvider, not {type(tracer_provider).__name__}")
     most = settings.send_back if send_back is None else arguments.whole_number("send_back", send_back)
     chosen_store = settings.store if store is None else _store(store)
+    listener = verdict_listener(on_verdict)
     config.load()
     with runtime.lock:
         settings.defaults = replace(settings.defaults, **{key: getattr(parsed, key) for key in declared})
         settings.tracer_provider = tracer_provider or settings.tracer_provider
         settings.claim_reader = claim_reader or settings.claim_reader
+        settings.on_verdict = listener or settings.on_verdict
         settings.error_status = settings.error_status if error_status is None else bool(error_status)
         settings.store, settings.send_back = chosen_store, most
         settings.keeps_undelivered = settings.keeps_undelivered if store is None else store is not False
         _install()
+    first_run.expect_runs()
 
 
 def uninstrument() -> None:

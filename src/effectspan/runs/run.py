@@ -1,5 +1,6 @@
 """`effectspan.run`."""
 
+import inspect
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -25,7 +26,7 @@ from effectspan.runs.recorder import Tokens, current_recorder, finish_reason_of
 from effectspan.runs.run_recorder import RunRecorder, enclosing_runs
 from effectspan.runs.run_spec import RunSpec
 from effectspan.runs.wrapping import Function, wrap
-from effectspan.settings import ClaimReader, settings
+from effectspan.settings import ClaimReader, VerdictListener, settings
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 _Item = Check | str | os.PathLike[str] | Callable[[], object]
@@ -175,6 +176,9 @@ def run(
     claim_reader: ClaimReader | None = None,
     strict: bool = False,
     retry_of: Run | str | None = None,
+    notify: str | Iterable[str] = (),
+    heartbeat: str | None = None,
+    on_verdict: Callable[[Run], object] | None = None,
 ) -> Run:
     """Judge an agent's run. Use the result in `with` or `async with`, or as a decorator.
 
@@ -194,6 +198,9 @@ def run(
         claim_reader: Reads `claim(message=...)` in place of `read_claim`.
         strict: Raise `WorkNotDone` when the run is flagged.
         retry_of: The earlier attempt: a `Run`, or a stored run's id, or a job's name for its latest stored run.
+        notify: Environment variables that hold Apprise URLs, to which a flagged run is sent.
+        heartbeat: The environment variable that holds a URL of the Healthchecks kind, to ping with the verdict.
+        on_verdict: Is called with the run once it has its verdict. What it raises is only logged.
     """
     if not isinstance(name, str) or not name:
         raise InputError('effectspan.run needs the name of the job, as in run("nightly-report")')
@@ -208,8 +215,21 @@ def run(
         read_routes=read_routes,
         write_routes=write_routes,
         observers=observers,
+        notify=notify,
+        heartbeat=heartbeat,
     )
-    return Run(partial(_new_call, name, declaration, claim_reader, strict, _earlier_attempt(retry_of)))
+    listener = verdict_listener(on_verdict)
+    return Run(partial(_new_call, name, declaration, claim_reader, strict, _earlier_attempt(retry_of), listener))
+
+
+def verdict_listener(on_verdict: Callable[[Run], object] | None) -> VerdictListener | None:
+    if on_verdict is not None and (not callable(on_verdict) or inspect.iscoroutinefunction(on_verdict)):
+        raise InputError("on_verdict must be a plain function that takes the run, and not an async one")
+    return None if on_verdict is None else partial(_call_back, on_verdict)
+
+
+def _call_back(on_verdict: Callable[[Run], object], recorder: RunRecorder) -> None:
+    on_verdict(Run(None, recorder))
 
 
 def _earlier_attempt(given: object) -> SpanRecord | None:
@@ -223,13 +243,19 @@ def _earlier_attempt(given: object) -> SpanRecord | None:
 
 
 def _new_call(
-    name: str, declaration: Declaration, claim_reader: ClaimReader | None, strict: bool, retry_of: SpanRecord | None
+    name: str,
+    declaration: Declaration,
+    claim_reader: ClaimReader | None,
+    strict: bool,
+    retry_of: SpanRecord | None,
+    on_verdict: VerdictListener | None,
 ) -> _RunInvocation:
     declared = config.load()
     own, defaults = declaration.over(declared.job(name).declaration), settings.defaults.over(declared.defaults)
     # A scheduled job needs a verdict under its own name, or it would seem never to have run.
     stands_alone = strict or name in declared.jobs or retry_of is not None
-    spec = RunSpec(name, own, defaults, claim_reader, stands_alone, retry_of=retry_of)
+    stands_alone = stands_alone or bool(own.notify or own.heartbeat or on_verdict)
+    spec = RunSpec(name, own, defaults, claim_reader, stands_alone, retry_of=retry_of, on_verdict=on_verdict)
     return _RunInvocation(RunRecorder(spec), strict)
 
 

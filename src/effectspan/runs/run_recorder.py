@@ -28,6 +28,7 @@ from effectspan.observers.observer_set import ObserverSet
 from effectspan.observers.scope import Scope
 from effectspan.otlp.spans import SpanRecord
 from effectspan.runs import attempts, receipts
+from effectspan.runs.announcing import announce
 from effectspan.runs.child_reports import ChildReports
 from effectspan.runs.recorder import Recorder
 from effectspan.runs.run_spec import RunSpec
@@ -264,5 +265,4 @@ class RunRecorder(Recorder):
         if self._release_checkpoint:
             self._release_checkpoint()
         if self.level:
-            with Guard("sending a run's span"):
-                self.handle.deliver()
+            announce(self, self.spec, self.declaration)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from effectspan.declarations.declaration import Declaration
 from effectspan.otlp.spans import SpanRecord
-from effectspan.settings import ClaimReader
+from effectspan.settings import ClaimReader, VerdictListener
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,3 +28,4 @@ class RunSpec:
     """Whether it is one turn of a coding agent's conversation, whose message may speak of earlier ones."""
     variables: Mapping[str, str] = field(default_factory=dict)
     """To lay over the environment of the commands that its checks run."""
+    on_verdict: VerdictListener | None = None

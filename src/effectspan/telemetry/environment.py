@@ -33,6 +33,12 @@ def otlp_setting(signal: str, name: str) -> str:
     return _setting(f"OTEL_EXPORTER_OTLP_{signal.upper()}_{name}") or _setting(f"OTEL_EXPORTER_OTLP_{name}")
 
 
+def safe_endpoint() -> str:
+    """The host and port that spans go to, with no credentials."""
+    endpoint = otlp_setting("traces", "ENDPOINT").split("://")[-1]
+    return endpoint.rpartition("@")[2].partition("/")[0].partition("?")[0] or "its default address"
+
+
 def _setting(name: str) -> str:
     return os.environ.get(name, "").strip()
 

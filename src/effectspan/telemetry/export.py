@@ -23,9 +23,7 @@ class Pipeline:
     """Our own tracer provider, and the meter and logger providers that go with it."""
 
     def __init__(self, default_service: str | None = None) -> None:
-        named = os.environ.get("OTEL_SERVICE_NAME") or "service.name=" in os.environ.get("OTEL_RESOURCE_ATTRIBUTES", "")
-        service = {"service.name": default_service} if default_service and not named else {}
-        self._resource = despite_bad_settings(lambda: Resource.create(service))
+        self._resource = own_resource(default_service)
         self.ledgers = [Ledger(SpanDestination(name)) for name in exporter_names("traces")]
         self.tracer_provider = despite_bad_settings(
             lambda: TracerProvider(_sampler(), self._resource, shutdown_on_exit=False)
@@ -94,6 +92,12 @@ class Pipeline:
         for ledger in self.ledgers:
             if not ledger.is_settled:
                 warn_undelivered(ledger.refusal or NO_ANSWER, settings.chosen_store())
+
+
+def own_resource(default_service: str | None) -> Resource:
+    named = os.environ.get("OTEL_SERVICE_NAME") or "service.name=" in os.environ.get("OTEL_RESOURCE_ATTRIBUTES", "")
+    service = {"service.name": default_service} if default_service and not named else {}
+    return despite_bad_settings(lambda: Resource.create(service))
 
 
 def _sampler() -> Sampler | None:

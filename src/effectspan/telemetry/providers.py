@@ -1,6 +1,7 @@
 """Which OpenTelemetry providers get our telemetry: the application's, else our own if OTEL_* asks for any."""
 
 import atexit
+import os
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -50,6 +51,12 @@ def tracer_provider() -> trace.TracerProvider:
     if isinstance(provider, trace.ProxyTracerProvider) and (_own.pipeline or exporter_names("traces")):
         return provider if faked_files.are_in_use() else own_pipeline().tracer_provider
     return provider
+
+
+def has_a_destination() -> bool:
+    """Whether spans go anywhere, or have been switched off on purpose."""
+    is_off = any(map(os.environ.get, ("OTEL_SDK_DISABLED", "OTEL_TRACES_EXPORTER")))
+    return is_off or not isinstance(tracer_provider(), trace.ProxyTracerProvider)
 
 
 def meter_provider() -> metrics.MeterProvider:

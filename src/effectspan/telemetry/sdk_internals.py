@@ -1,12 +1,13 @@
 """Every use of OpenTelemetry's private names, so that a new release of it has one place to break."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec
 from types import SimpleNamespace
 from typing import Any
 
-from opentelemetry import trace
+from opentelemetry import context, trace
 
 from effectspan.context.patching import Patches
 
@@ -73,3 +74,13 @@ def showing_grpc_replies(exporter: type, listener: Callable[[Any], object]) -> t
         )
 
     return type(exporter.__name__, (exporter,), {"_client": property(lambda self: self._listened_to, keep)})
+
+
+@contextmanager
+def untraced() -> Iterator[None]:
+    """Upstream's instrumentations make no spans for the block's requests."""
+    token = context.attach(context.set_value(context._SUPPRESS_INSTRUMENTATION_KEY, True))
+    try:
+        yield
+    finally:
+        context.detach(token)

@@ -12,6 +12,7 @@ from effectspan.cli.job_options import declared_job, job_options
 from effectspan.model import attributes as attr
 from effectspan.model.text import printable
 from effectspan.model.values import Verdict
+from effectspan.model.verdict import GOOD
 from effectspan.store.history import job_name
 
 if TYPE_CHECKING:
@@ -22,6 +23,11 @@ _MOST_ARTIFACTS = 10
 
 @click.command("run", cls=exits.WrappingCommand)
 @job_options
+@click.option("--notify", metavar="VARIABLE", multiple=True, help="Send a flagged run to the Apprise URL in this.")
+@click.option("--heartbeat", metavar="VARIABLE", help="Ping the URL in this with the verdict.")
+@click.option(
+    "--quiet", "-q", is_flag=True, help="Print no summary after a good run, so that cron mails only the others."
+)
 @click.option("--report-only", is_flag=True, help="Always exit with the command's own status.")
 @click.option("--json", "json_file", metavar="FILE", type=Path, help="Write the verdict and attributes here.")
 @click.option(
@@ -29,7 +35,7 @@ _MOST_ARTIFACTS = 10
 )
 @click.argument("argv", metavar="-- COMMAND...", nargs=-1, type=click.UNPROCESSED)
 def command(
-    argv: tuple[str, ...], report_only: bool, json_file: Path | None, retry_of: str | None, **options: Any
+    argv: tuple[str, ...], quiet: bool, report_only: bool, json_file: Path | None, retry_of: str | None, **options: Any
 ) -> int:
     """Run an agent, observe what changed, and judge it.
 
@@ -48,7 +54,8 @@ def command(
         outcome = run_command(argv, job, defaults, retry_of=earlier)
         result_file.write(json_file, outcome.span.result())
         with suppress(OSError):  # A closed stderr must not change the exit status.
-            click.echo(_report(outcome), err=True)
+            if not (quiet and outcome.span.attributes[attr.VERDICT] in GOOD):
+                click.echo(_report(outcome), err=True)
     if outcome.exit.status or report_only:
         return outcome.exit.status
     return exits.for_verdict(Verdict(outcome.span.attributes[attr.VERDICT]))

@@ -83,8 +83,11 @@ def command(limit: int | None, output: str, cutoff: int | None, dry_run: bool, *
         click.echo(_as_json(history, runs))
     elif runs:
         click.echo(_as_table(history, runs))
+    elif selection != Selection():
+        click.echo(f"No runs match in {printable(history.source)}.")
     else:
-        click.echo(f"No runs {'are stored' if selection == Selection() else 'match'} in {printable(history.source)}.")
+        click.echo(f"No runs are stored in {printable(history.source)}.")
+        click.echo("To store some, start your agent with `effectspan run -- COMMAND`, or call instrument(store=True).")
     if len(found) > len(runs):
         click.echo(f"{counted(len(found) - len(runs), 'older run')} left out; see --limit.", err=True)
     return 0
