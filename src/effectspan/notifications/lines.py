@@ -28,7 +28,7 @@ _patience_for_loading = Patience("loading Apprise", 10.0)  # That takes only the
 _loading = Background("loading Apprise")
 
 
-class Line:
+class AddressLine:
     """Sends to one address, in order."""
 
     def __init__(self, label: str, url: str) -> None:
@@ -57,7 +57,7 @@ class Line:
         self.last = self._background.submit(job)
 
 
-class ServiceLine(Line):
+class ServiceLine(AddressLine):
     """A job's first flagged run is sent at once. Those that follow are counted, and one message says how many."""
 
     def __init__(self, label: str, url: str) -> None:
@@ -92,7 +92,7 @@ class ServiceLine(Line):
         return services.send(self._url, text)
 
 
-class HeartbeatLine(Line):
+class HeartbeatLine(AddressLine):
     """Every change between failing and passing is sent, and repeats a few times a minute."""
 
     def __init__(self, label: str, url: str) -> None:
@@ -118,8 +118,10 @@ class HeartbeatLine(Line):
         return heartbeat.ping(self._url, heartbeat.suffix_for(run), message.about(run)) if run else None
 
 
-Kind = TypeVar("Kind", bound=Line)
-_lines = runtime.add("lines to notifiers", dict[tuple[type, str], Line](), reset=dict.clear, after_fork=dict.clear)
+Kind = TypeVar("Kind", bound=AddressLine)
+_lines = runtime.add(
+    "lines to notifiers", dict[tuple[type, str], AddressLine](), reset=dict.clear, after_fork=dict.clear
+)
 
 
 def line_to(kind: type[Kind], address: Address) -> Kind:
@@ -131,7 +133,7 @@ def line_to(kind: type[Kind], address: Address) -> Kind:
         return cast(Kind, _lines[kind, url])
 
 
-def wait_for(lines: Collection[Line], *, least: float = 0) -> None:
+def wait_for(lines: Collection[AddressLine], *, least: float = 0) -> None:
     """For a bounded time."""
     if any(isinstance(line, ServiceLine) for line in lines):
         _patience_for_loading.wait(_loading.submit(services.load))

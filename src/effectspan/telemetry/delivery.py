@@ -23,14 +23,14 @@ _FORKED_WITHOUT_EXEC = 0x40  # PF_FORKNOEXEC, in the flags of /proc/PID/stat
 
 
 @dataclass(slots=True)
-class _Origin:
+class _Ancestry:
     was_forked: bool = False
 
     def note_fork(self) -> None:
         self.was_forked = True
 
 
-_origin = runtime.add("how this process began", _Origin(), after_fork=_Origin.note_fork)
+_ancestry = runtime.add("how this process began", _Ancestry(), after_fork=_Ancestry.note_fork)
 _flushing = Background("sending a run's span")
 _patience_for_others = Patience("the export of runs that are not flagged", 1.0)
 
@@ -66,16 +66,14 @@ def _applications_flush(span: trace.Span) -> Any:
         return None
     from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
-    from effectspan.telemetry.processor import WorkSpanProcessor
-
-    if all(isinstance(each, SimpleSpanProcessor | WorkSpanProcessor) for each in processors):
+    if all(isinstance(each, SimpleSpanProcessor) or hasattr(each, "_holds_no_spans") for each in processors):
         return None
     return sdk_internals.processor_of(span).force_flush
 
 
 def _is_a_worker() -> bool:
     multiprocessing = sys.modules.get("multiprocessing")
-    return _origin.was_forked or bool(multiprocessing and multiprocessing.parent_process()) or _forked_before_import()
+    return _ancestry.was_forked or bool(multiprocessing and multiprocessing.parent_process()) or _forked_before_import()
 
 
 @cache

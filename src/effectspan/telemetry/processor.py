@@ -34,6 +34,8 @@ class WorkSpanProcessor(SpanProcessor):
         error_status: Also give a flagged span the status ERROR, unless its status is already set.
     """
 
+    _holds_no_spans = True  # So delivery.py starts no thread to flush it.
+
     def __init__(
         self, *, meter_provider: MeterProvider | None = None, logger_provider: Any = None, error_status: bool = False
     ) -> None:

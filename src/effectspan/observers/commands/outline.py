@@ -38,7 +38,7 @@ _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]{0,39}=")
 
 def outline(argv: Sequence[str]) -> list[str]:
     """The command with `***` for each word that is not known to be safe."""
-    script, command = shell.script_index(argv), _Command(argv[0])
+    script, command = shell.script_index(argv), _Arguments(argv[0])
     kept = [argv[0] if _is_a_program(argv[0]) else MASK]
     for index, word in enumerate(argv[1:MAX_ARGUMENTS], 1):
         kept.append(script_outline(word) if index == script else command.shown(word))
@@ -47,8 +47,8 @@ def outline(argv: Sequence[str]) -> list[str]:
 
 def script_outline(script: str) -> str:
     """The same for each command of a shell's script. It ends at a here-document."""
-    command: _Command | None = None
-    interrupted: list[_Command | None] = []
+    command: _Arguments | None = None
+    interrupted: list[_Arguments | None] = []
     kept, is_a_target, in_backticks = [], False, False
     for kind, text in shell.tokens(script[: shell.MAX_SEARCHED_LENGTH]):
         if text.startswith("<<"):
@@ -66,7 +66,7 @@ def script_outline(script: str) -> str:
         elif kind == "word" and shell.ASSIGNMENT.match(text):
             text = _without_value(text)
         elif kind == "word" and text not in _BEFORE_A_PROGRAM:
-            command, text = _Command(text), text if _is_a_program(text) else MASK
+            command, text = _Arguments(text), text if _is_a_program(text) else MASK
         elif text.startswith("#"):
             text = MASK
         is_a_target = kind == "redirection" or (is_a_target and kind == "blank")
@@ -74,7 +74,7 @@ def script_outline(script: str) -> str:
     return "".join(kept).strip()
 
 
-class _Command:
+class _Arguments:
     """Decides on a program's arguments, in their order."""
 
     def __init__(self, program: str) -> None:
