@@ -126,16 +126,25 @@ _GIT_VERBS = {
 
 def read_statements(message: str) -> list[Statement]:
     """Each distinct statement, in the order of the message's sentences."""
-    text = user_facing_text(message)
-    if (value := wrappers.value_of(text)) is not None:
-        text = wrappers.text_in(value) or ""
-    sentences = own_sentences(split_blocks(text).prose)
+    sentences = _sentences_of(message)
     found = dict.fromkeys(statement for s in sentences if _is_report(s) for statement in _statements_in(s))
     if any(_ADMITS_A_RED_RUN.search(sentence.text) for sentence in sentences):
         found.pop(Statement(StatementKind.TESTS_PASS), None)
     for path in _paths_not_left_here(sentences):
         found.pop(Statement(StatementKind.FILE_WRITTEN, path), None)
     return list(found)[:MAX_STATEMENTS]
+
+
+def reports_in(message: str) -> list[Sentence]:
+    """The agent's own sentences that tell what happened."""
+    return list(filter(_is_report, _sentences_of(message)))
+
+
+def _sentences_of(message: str) -> list[Sentence]:
+    text = user_facing_text(message)
+    if (value := wrappers.value_of(text)) is not None:
+        text = wrappers.text_in(value) or ""
+    return own_sentences(split_blocks(text).prose)
 
 
 def _paths_not_left_here(sentences: list[Sentence]) -> Iterator[str | None]:

@@ -12,7 +12,7 @@ import click
 from effectspan.declarations import config
 from effectspan.declarations.declaration import Declaration
 from effectspan.model.errors import InputError
-from effectspan.model.values import Expectation
+from effectspan.model.values import Expectation, WarningCode
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 
@@ -27,6 +27,13 @@ _OPTIONS = (
     click.option("--ignore", metavar="GLOB", multiple=True, help="Files whose changes are noise."),
     click.option(
         "--effects", type=click.Choice([each.value for each in Expectation]), help="Whether a change is owed."
+    ),
+    click.option(
+        "--flag-on",
+        metavar="CODE",
+        type=click.Choice([each.value for each in WarningCode]),
+        multiple=True,
+        help="Flag the run if it gets this warning.",
     ),
     click.option("--claim-from", type=click.Choice(["stdout"]), help="Read what the agent claims from its output."),
     click.option("--timeout", metavar="SECONDS", type=float, help="End the command after this long, and exit 124."),

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 import click
 
-from effectspan.model.values import Verdict
+from effectspan.model.values import Verdict, WarningCode
 from effectspan.parsing import durations
-from effectspan.store.history import ANY_FLAGGED
+from effectspan.store.history import ANY_FLAGGED, ANY_WARNING
 
 Callback = TypeVar("Callback", bound=Callable[..., Any])
 
@@ -38,6 +38,14 @@ _OPTIONS = (
         type=_VERDICTS,
         multiple=True,
         help="Only this verdict, or `flagged`.",
+    ),
+    click.option(
+        "--warning",
+        "warnings",
+        metavar="CODE",
+        type=click.Choice([*(each.value for each in WarningCode), ANY_WARNING], case_sensitive=False),
+        multiple=True,
+        help="Only runs with this warning, or with `any`.",
     ),
     click.option("--since", metavar="WHEN", callback=moment, help="Only runs that ended since: 7d, or 2026-01-31."),
     click.option("--until", metavar="WHEN", callback=moment, help="Only runs that ended before."),

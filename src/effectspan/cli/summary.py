@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from effectspan.model import attributes as attr
-from effectspan.model.explanation import checks, gaps, location, strings
+from effectspan.model.explanation import checks, gaps, location, strings, warnings
 from effectspan.model.text import counted, printable
 from effectspan.model.values import Verdict
 from effectspan.model.verdict import FLAGGED, GOOD
@@ -38,6 +38,7 @@ def sections(facts: Attributes, most_artifacts: int | None = None) -> list[Secti
         ("evidence", _statement_table(facts)),
         ("not seen", [printable(gap) for gap in strings(facts, attr.OBSERVATION_GAPS)]),
         ("remedy", _remedies(facts)),
+        ("warnings", [click.style(each.code, fg="yellow") + f"  {printable(each.detail)}" for each in warnings(facts)]),
         ("verdict", [styled_verdict(facts.get(attr.VERDICT)) + flag, explanation]),
     ]
 

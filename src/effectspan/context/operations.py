@@ -17,12 +17,14 @@ from effectspan.model.access import ToolAccess
 from effectspan.model.effects import Effect
 from effectspan.model.gaps import Gap, Reach
 from effectspan.model.values import GapCause
+from effectspan.model.warnings import RunWarning
 from effectspan.parsing.routes import Route
 from effectspan.runtime import runtime
 
 State = TypeVar("State")
 
 _MAX_GAPS = 64
+_MAX_WARNINGS = 64
 
 _entered: ContextVar["Operation | None"] = ContextVar("effectspan.operation", default=None)
 relay: ContextVar["Callable[[Operation | None], Operation | None] | None"] = ContextVar(
@@ -56,6 +58,10 @@ def _disown(inherited: set["Operation"]) -> None:
 open_operations = runtime.add("open operations", set["Operation"](), after_fork=_disown)
 """Copy it before iterating: other threads change it."""
 generator_runs = runtime.add("runs inside generators", GeneratorRuns["Operation"]())
+
+
+class Warnings(list[RunWarning]):
+    """The warnings that were reported while an operation was open."""
 
 
 class Operation:
@@ -126,6 +132,11 @@ class Operation:
     def add_effect(self, effect: Effect) -> None:
         for operation in self.open_ancestry():
             operation.effects.append(effect)
+
+    def add_warning(self, warning: RunWarning) -> None:
+        for operation in self.open_ancestry():
+            if len(listed := operation.state(Warnings)) < _MAX_WARNINGS:
+                listed.append(warning)
 
     def add_gap(self, cause: GapCause, what_it_did: str, *, has_receipt: bool = False) -> None:
         """Report something that we can't account for, such as "started a subprocess". A read tool leaves no gap."""

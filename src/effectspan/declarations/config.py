@@ -232,6 +232,7 @@ _DECLARATION_KEYS = (
     "write_routes",
     "notify",
     "heartbeat",
+    "flag_on",
 )
 _JOB_KEYS: dict[str, Callable[[str, Any], Any]] = {
     "claim_from": _one_of("stdout"),

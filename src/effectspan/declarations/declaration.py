@@ -11,7 +11,7 @@ from effectspan.checks.file import File
 from effectspan.declarations.addresses import Address
 from effectspan.model.access import ToolAccess
 from effectspan.model.errors import InputError
-from effectspan.model.values import Expectation
+from effectspan.model.values import Expectation, WarningCode
 from effectspan.observers.base import Observer
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.scope import Scope, labels_of
@@ -39,6 +39,7 @@ class Declaration:
     write_routes: tuple[Route, ...] = ()
     notify: tuple[Address, ...] = field(default=(), repr=False)
     heartbeat: Address | None = field(default=None, repr=False)
+    flag_on: tuple[WarningCode, ...] = field(default=(), repr=False)
 
     @classmethod
     def parse(
@@ -56,6 +57,7 @@ class Declaration:
         observers: object = (),
         notify: object = (),
         heartbeat: object = None,
+        flag_on: object = (),
     ) -> "Declaration":
         """Makes a declaration from the values that a user gave. Raises InputError."""
         return cls(
@@ -71,6 +73,7 @@ class Declaration:
             observers=tuple(map(_observer, arguments.listed(observers))),
             notify=tuple(Address.parse("notify", each) for each in arguments.listed(notify)),
             heartbeat=None if heartbeat is None else Address.parse("heartbeat", heartbeat),
+            flag_on=tuple(arguments.choice("flag_on", code, WarningCode) for code in arguments.listed(flag_on)),
         )
 
     def over(self, weaker: "Declaration") -> "Declaration":
@@ -88,6 +91,7 @@ class Declaration:
             write_routes=weaker.write_routes + self.write_routes,
             notify=weaker.notify + self.notify,
             heartbeat=self.heartbeat or weaker.heartbeat,
+            flag_on=weaker.flag_on + self.flag_on,
         )
 
     def inherited(self) -> "Declaration":

@@ -1,6 +1,7 @@
 """One run of a framework's agent."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Iterable
 
 from opentelemetry import trace
@@ -9,10 +10,12 @@ from effectspan.claims.structured import as_json
 from effectspan.context.operations import muted
 from effectspan.declarations import config
 from effectspan.declarations.declaration import Declaration
+from effectspan.detectors.calls import CallLog
 from effectspan.faults import Guard, warn_once
 from effectspan.integrations import endings
 from effectspan.integrations.supported import distrusted
 from effectspan.model import attributes as attr
+from effectspan.model.access import ToolAccess
 from effectspan.model.errors import InputError
 from effectspan.model.gaps import Gap, Reach, fault_gap
 from effectspan.model.values import ClaimSource, Expectation, FinishReason, GapCause, Verdict
@@ -92,7 +95,7 @@ class AgentRun(Invocation):
         work = self.recorder
         self.reason = reason or FinishReason.SUCCESS
         if work.claim and work.claim.source is ClaimSource.MESSAGE:
-            work.claim, work.statements = None, ()
+            work.claim, work.statements, work.warnings.message = None, (), ""
         # Data may excuse a run, but is too often about something else to make one owe an effect.
         if not isinstance(message, str) and work.expectation is not Expectation.OPTIONAL:
             message = as_json(message)
@@ -107,6 +110,15 @@ class AgentRun(Invocation):
             run.count_tool_call()
         if not work.declaration.only_reads(name, read_only):
             work.operation.add_gap(GapCause.NO_REPORT, f"used the remote tool {name}, which sent no report")
+
+    def answered(self, tools: Iterable[str]) -> None:
+        """The tool of each result, other than an error, that the model was given. A cache may have answered some."""
+        work, counts = self.recorder, Counter(tools)
+        observed = next((run for run in (work, *enclosing_runs(work)) if run.observers), None)
+        if observed and not work.operation.gaps_reaching(Reach.CHECKS):
+            declared = [name for name in counts if work.declaration.access(name) is ToolAccess.WRITE]
+            for warning in observed.operation.state(CallLog).never_ran(counts, declared):
+                observed.operation.add_warning(warning)
 
     def missed_work(self, cause: GapCause, why: str) -> None:
         """Some of its work is out of sight, even in a declared scope. So a zero or a failed check proves nothing."""

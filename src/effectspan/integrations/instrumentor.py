@@ -48,6 +48,7 @@ def instrument(
     read_routes: Iterable[str] | None = None,
     write_routes: Iterable[str] | None = None,
     observers: Iterable[Observer] | None = None,
+    flag_on: Iterable[str] | None = None,
     claim_reader: ClaimReader | None = None,
     store: bool | str | os.PathLike[str] | None = None,
     error_status: bool | None = None,
@@ -81,6 +82,7 @@ def instrument(
         "observers": observers,
         "notify": notify,
         "heartbeat": heartbeat,
+        "flag_on": flag_on,
     }
     declared = {key: value for key, value in declared.items() if value is not None}
     parsed = Declaration.parse(**declared)

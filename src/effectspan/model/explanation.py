@@ -7,8 +7,9 @@ from urllib.parse import unquote
 from effectspan.model import attributes as attr
 from effectspan.model.gaps import Gap
 from effectspan.model.text import counted, first_few, printable
-from effectspan.model.values import GapCause, Verdict
+from effectspan.model.values import GapCause, Verdict, WarningCode
 from effectspan.model.verdict import malformed_fact
+from effectspan.model.warnings import RunWarning
 
 Attributes = Mapping[str, Any]
 
@@ -61,6 +62,12 @@ def gaps(facts: Attributes) -> list[Gap]:
     columns = (attr.OBSERVATION_GAP_CAUSES, attr.OBSERVATION_GAPS, attr.OBSERVATION_GAP_SUBJECTS)
     rows = zip(*(strings(facts, name) for name in columns), strict=False)
     return [Gap(_CAUSES.get(cause, GapCause.OTHER), text, subject) for cause, text, subject in rows]
+
+
+def warnings(facts: Attributes) -> list[RunWarning]:
+    """The listed warnings whose codes this release knows."""
+    rows = zip(strings(facts, attr.WARNINGS), strings(facts, attr.WARNING_DETAILS), strict=False)
+    return [RunWarning(WarningCode(code), detail) for code, detail in rows if code in set(WarningCode)]
 
 
 def location(uri: str) -> str:

@@ -21,6 +21,7 @@ from effectspan.model.values import (
     Support,
 )
 from effectspan.model.verdict import FLAGGED, judge
+from effectspan.model.warnings import RunWarning
 
 AttributeValue = str | int | bool | tuple[str, ...]
 
@@ -69,6 +70,7 @@ class Facts:
     checks: Sequence[CheckResult] = ()
     tool_calls: int | None = None
     findings: Sequence[Finding] = ()
+    warnings: Sequence[RunWarning] = ()
 
     def attributes(self) -> dict[str, AttributeValue]:
         """The facts and their judgement, by full attribute name. Enums become plain strings, which exporters need."""
@@ -91,6 +93,9 @@ class Facts:
             facts |= _check_attributes(self.checks)
         if self.findings:
             facts |= _finding_attributes(self.findings)
+        if self.warnings:
+            facts[attr.WARNINGS] = tuple(str(warning.code) for warning in self.warnings)
+            facts[attr.WARNING_DETAILS] = tuple(printable(warning.detail) for warning in self.warnings)
         return facts | judgement(facts)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from effectspan.faults import Guard
 from effectspan.model import attributes as attr
+from effectspan.model.explanation import strings
 from effectspan.model.values import ClaimStatus, FinishReason, Verdict
 from effectspan.model.verdict import FLAGGED, GOOD
 from effectspan.reliability import passk
@@ -33,6 +34,8 @@ class Trial:
     span_id: str = ""
     workspace: str = ""
     """Where its copy and its output are, if they were kept."""
+    warnings: tuple[str, ...] = ()
+    """The codes of its warnings, which don't change whether it was a success."""
 
     @classmethod
     def judged(cls, task: str, number: int, facts: Mapping[str, Any], span_id: str) -> "Trial":
@@ -42,7 +45,16 @@ class Trial:
         verdict = facts[attr.VERDICT]
         # An agent that only asked a question has no_change, and has not done the task.
         success = verdict in GOOD and (claimed or verdict == Verdict.VERIFIED)
-        return cls(task, number, claimed, success, verdict, facts[attr.EXPLANATION], span_id)
+        return cls(
+            task,
+            number,
+            claimed,
+            success,
+            verdict,
+            facts[attr.EXPLANATION],
+            span_id,
+            warnings=tuple(strings(facts, attr.WARNINGS)),
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,8 +88,9 @@ class Trials:
             "false_success_rate": rate,
             "false_success_rate_interval": None if rate is None else passk.wilson(rate, claims),
             "unknown_count": sum(trial.verdict == Verdict.UNKNOWN for trial in self.results),
+            "warned_count": sum(bool(trial.warnings) for trial in self.results),
             "id": self.id,
-            "results": [asdict(trial) for trial in self.results],
+            "results": [asdict(trial) | {"warnings": list(trial.warnings)} for trial in self.results],
         }
 
 
@@ -93,9 +106,9 @@ class Journal:
             self.remove()
         with suppress(OSError):
             for line in self._path.read_bytes().splitlines() if self._path else ():
-                with suppress(ValueError, TypeError):  # a torn line
+                with suppress(ValueError, TypeError, AttributeError):  # a torn line
                     self.id, fields = json.loads(line)
-                    trial = Trial(**fields)
+                    trial = Trial(**fields | {"warnings": tuple(fields.get("warnings", ()))})
                     self.done[trial.task, trial.trial] = trial
 
     def add(self, trial: Trial) -> None:

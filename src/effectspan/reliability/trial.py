@@ -113,7 +113,9 @@ class _TrialRunner:
     def _judge(self, stdout: IO[bytes], stderr: IO[bytes]) -> Trial | None:
         job, plan = self._job, self._plan
         declaration = self._in_the_copy(job.declaration.over(plan.defaults))
-        spec = RunSpec(job.name, declaration, stands_alone=True, cwd=self._cwd, variables=self._environment)
+        spec = RunSpec(
+            job.name, declaration, stands_alone=True, is_a_trial=True, cwd=self._cwd, variables=self._environment
+        )
         labels: dict[str, AttributeValue] = {
             attr.TRIAL_ID: plan.id,
             attr.TRIAL_TASK: printable(job.name),

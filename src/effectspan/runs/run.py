@@ -173,6 +173,7 @@ def run(
     read_routes: Iterable[str] = (),
     write_routes: Iterable[str] = (),
     observers: Iterable[Observer] = (),
+    flag_on: Iterable[str] = (),
     claim_reader: ClaimReader | None = None,
     strict: bool = False,
     retry_of: Run | str | None = None,
@@ -195,6 +196,7 @@ def run(
         read_routes: HTTP routes that only read, such as `"POST api.example.com/search"`.
         write_routes: HTTP routes whose accepted requests are effects.
         observers: Your own, for systems that effectspan doesn't know.
+        flag_on: Codes of warnings, such as `missing_place`, that each count as a failed check.
         claim_reader: Reads `claim(message=...)` in place of `read_claim`.
         strict: Raise `WorkNotDone` when the run is flagged.
         retry_of: The earlier attempt: a `Run`, or a stored run's id, or a job's name for its latest stored run.
@@ -217,6 +219,7 @@ def run(
         observers=observers,
         notify=notify,
         heartbeat=heartbeat,
+        flag_on=flag_on,
     )
     listener = verdict_listener(on_verdict)
     return Run(partial(_new_call, name, declaration, claim_reader, strict, _earlier_attempt(retry_of), listener))

@@ -12,8 +12,10 @@ from effectspan.context.operations import current, muted, open_operations
 from effectspan.declarations.declaration import Declaration
 from effectspan.faults import Guard
 from effectspan.interruptions import pass_on
+from effectspan.habits.log import HabitLog
 from effectspan.model import attributes as attr
 from effectspan.model.effects import CheckResult, Observation
+from effectspan.model.explanation import warnings
 from effectspan.model.facts import MAX_LIST, AttributeValue, Claim, Facts, Finding
 from effectspan.model.gaps import Gap, Reach, fault_gap
 from effectspan.model.text import printable
@@ -32,6 +34,7 @@ from effectspan.runs.announcing import announce
 from effectspan.runs.child_reports import ChildReports
 from effectspan.runs.recorder import Recorder
 from effectspan.runs.run_spec import RunSpec
+from effectspan.runs.run_warnings import RunWarnings
 from effectspan.settings import ClaimReader, settings
 from effectspan.store.folder import Store
 from effectspan.telemetry import environment
@@ -92,6 +95,7 @@ class RunRecorder(Recorder):
         """Whether each command of the agent's leaves a receipt, or else a gap."""
         self.tool_calls: int | None = 0 if self.sees_commands else None
         self.observers: ObserverSet | None = None
+        self.warnings = RunWarnings(self.operation, self.declaration.flag_on)
         self.checks: Sequence[CheckResult] = ()
         """The results, once it has finished."""
         self._claim_reader: ClaimReader | None = spec.claim_reader or (outer._claim_reader if outer else None)
@@ -126,6 +130,8 @@ class RunRecorder(Recorder):
             scope = self.declaration.scope(self._cwd)
             if self.store and self.level:
                 self._write_checkpoint(self.store, scope.files)
+                if not (self.spec.is_a_turn or self.spec.is_a_trial):
+                    self.warnings.log = HabitLog(self.store, self.name)
             # Checks read first, so that nothing that they leave behind looks like the agent's work.
             self._checklist = Checklist(self.declaration.expect, self._cwd)
             if self.level or not any(run.observers for run in enclosing_runs(self)):
@@ -151,6 +157,8 @@ class RunRecorder(Recorder):
             add_receipt(self.operation, receipt)
             return
         self.children.add(span.attributes)
+        for warning in () if attr.LEVEL in span.attributes else warnings(span.attributes):
+            self.operation.add_warning(warning)
         if isinstance(calls := span.attributes.get(attr.TOOL_CALL_COUNT), int):
             self.count_tool_call(calls)
 
@@ -162,6 +170,7 @@ class RunRecorder(Recorder):
             from effectspan.claims.reader import read_claim
             from effectspan.claims.statements import read_statements
 
+            self.warnings.message = message
             self.statements = read_statements(message)
             status = (self._claim_reader or settings.claim_reader or read_claim)(message)
             self.claim = None if status is None else Claim(ClaimStatus(status), ClaimSource.MESSAGE)
@@ -219,7 +228,9 @@ class RunRecorder(Recorder):
         context = CheckContext(self._cwd, seen, observers.file_changes, self._unseen(), self.spec.variables)
         seen, results = checklist.evaluate(context, owed=is_owed(self.expectation, status, source), succeeded=succeeded)
         results += [finding.check() for finding in findings if finding.is_against]
-        return replace(facts, observation=seen, checks=with_doubts(results, seen), findings=findings)
+        facts = replace(facts, observation=seen, checks=with_doubts(results, seen), findings=findings)
+        says_tests_pass = any(statement.kind == "tests_pass" for statement in self.statements)
+        return self.warnings.added_to(facts, observers.scope.files, says_tests_pass=says_tests_pass)
 
     def _weigh_statements(self, scope: Scope, seen: Observation, claim: ClaimStatus | None) -> list[Finding]:
         with Guard("comparing statements with evidence"):
@@ -254,6 +265,7 @@ class RunRecorder(Recorder):
             self.parent.children.add(facts)
             if not self.level:
                 self.parent.statements = self.statements
+                self.parent.warnings.message = self.warnings.message
         elif self._inbox:
             with Guard("reporting to the enclosing run"):
                 self._inbox.append(self.handle.record(facts))
@@ -262,6 +274,7 @@ class RunRecorder(Recorder):
         else:
             self._publish(dict(extra), error)
             self.attributes |= facts
+        self.warnings.learn()
         if self._release_checkpoint:
             self._release_checkpoint()
         if self.level:

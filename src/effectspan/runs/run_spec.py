@@ -26,6 +26,8 @@ class RunSpec:
     """The executable's name, for an agent that is a command."""
     is_a_turn: bool = False
     """Whether it is one turn of a coding agent's conversation, whose message may speak of earlier ones."""
+    is_a_trial: bool = False
+    """Whether it is one of a set of trials, which say nothing of the job's habits."""
     variables: Mapping[str, str] = field(default_factory=dict)
     """To lay over the environment of the commands that its checks run."""
     on_verdict: VerdictListener | None = None

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from effectspan.context.operations import muted
+from effectspan.detectors.calls import CallLog
 from effectspan.faults import contain
 from effectspan.model import attributes as attr
 from effectspan.model.access import ToolAccess
@@ -48,6 +49,7 @@ class ToolRecorder(Recorder):
         self._runs = enclosing_runs(self)
         self._arguments = arguments
         self._observers: ObserverSet | None = None
+        self._log: CallLog | None = None
         declared = self._declared = self._runs[0].declaration if self._runs else settings.defaults
         self.operation.read_routes, self.operation.write_routes = declared.read_routes, declared.write_routes
         self.seen: Observation | None = None
@@ -90,7 +92,11 @@ class ToolRecorder(Recorder):
 
     def _start_observing(self) -> None:
         try:
-            outer = next((run.observers for run in self._runs if run.observers), None)
+            observed = next((run for run in self._runs if run.observers), None)
+            outer = observed.observers if observed else None
+            if observed and self.is_listed:
+                self._log = observed.operation.state(CallLog)
+                self._log.started(self.operation, self._arguments)
             scope = outer.scope if outer else Scope(FileScope(working_directory()))
             self._observers = ObserverSet(self.operation, scope, outer, arguments=self._arguments)
         except Exception as fault:
@@ -100,7 +106,7 @@ class ToolRecorder(Recorder):
         if not self.operation.is_open:
             return
         with muted():
-            seen = self._finish_observing()
+            seen = self._finish_observing(failed=reason is not FinishReason.SUCCESS)
             if not self.is_listed:
                 return
             if self.operation.find(Receipts):
@@ -112,12 +118,14 @@ class ToolRecorder(Recorder):
                 facts = _of_a_quiet_call(self.name, reason, self.expectation, seen.scopes).copy()
             self._publish(facts, error)
 
-    def _finish_observing(self) -> Observation:
+    def _finish_observing(self, *, failed: bool) -> Observation:
         seen = None
         try:
             if self._observers:
                 doubt = self.doubts_a_zero or self.expectation is Expectation.REQUIRED
                 seen = self._observers.observe(doubt_a_zero=doubt)
+            if self._log and seen:
+                self._log.finished(self.operation, seen, failed=failed)
         except Exception as fault:
             contain("observing a tool call", fault)
         finally:

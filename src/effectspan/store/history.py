@@ -7,12 +7,14 @@ from fnmatch import fnmatchcase
 
 from effectspan.model import attributes as attr
 from effectspan.model.errors import InputError
+from effectspan.model.explanation import strings
 from effectspan.model.values import Level
 from effectspan.model.verdict import FLAGGED
 from effectspan.otlp.spans import SpanRecord
 from effectspan.store.folder import Store
 
 ANY_FLAGGED = "flagged"
+ANY_WARNING = "any"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +28,7 @@ class Selection:
     verdicts: tuple[str, ...] = ()
     since: int | None = None
     until: int | None = None
+    warnings: tuple[str, ...] = ()
 
     def matches(self, run: SpanRecord) -> bool:
         name, verdict = job_name(run), str(run.attributes.get(attr.VERDICT))
@@ -34,7 +37,11 @@ class Selection:
             and (not self.verdicts or verdict in self.verdicts or (ANY_FLAGGED in self.verdicts and verdict in FLAGGED))
             and (self.since is None or run.end_time >= self.since)
             and (self.until is None or run.end_time < self.until)
+            and (not self.warnings or any(map(self._wants_warning, strings(run.attributes, attr.WARNINGS))))
         )
+
+    def _wants_warning(self, code: str) -> bool:
+        return code in self.warnings or ANY_WARNING in self.warnings
 
 
 class History:

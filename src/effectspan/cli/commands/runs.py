@@ -47,6 +47,7 @@ _COLUMNS = (
     "acceptance",
     "decided_by",
     "reason",
+    "warnings",
 )
 _LONGEST_CELL = 32_000  # A spreadsheet's is 32,767.
 
@@ -75,7 +76,7 @@ def command(limit: int | None, output: str, cutoff: int | None, dry_run: bool, *
     if dry_run:
         raise InputError("--dry-run goes with --prune")
     history = History.outline(store)
-    found = history.runs(selection, with_subruns=bool(selection.jobs or selection.verdicts))
+    found = history.runs(selection, with_subruns=bool(selection.jobs or selection.verdicts or selection.warnings))
     runs = found[: limit or (_TABLE_ROWS if output == "text" else None)]
     if output == "csv":
         click.echo(_as_csv(history, runs), nl=False)
@@ -102,6 +103,8 @@ def _as_table(history: History, runs: Sequence[SpanRecord]) -> str:
         review = printable(acceptance_gate(history, run).status.replace(Acceptance.NOT_ASSESSED, "-"))
         job = printable(job_name(run)) + (" (subrun)" if is_subrun(run) else "")
         job += f" (attempt {attempt_number(run)})" if attempt_number(run) > 1 else ""
+        if codes := strings(run.attributes, attr.WARNINGS):
+            job += click.style(printable(f"  warning: {', '.join(codes)}"), fg="yellow")
         lines.append(f"{run.span_id}  {summary.local_time(run.end_time)}  {verdict}  {count:>7}  {review:8}  {job}")
     return "\n".join(lines)
 
@@ -124,6 +127,7 @@ def _as_csv(history: History, runs: Sequence[SpanRecord]) -> bytes:
         row += [run.attributes.get(name, "") for name in _FACTS.values()]
         row += [str(attempt_number(run)), " | ".join(artifacts)]
         row += decision(reviews[-1]) if reviews else [Acceptance.NOT_ASSESSED, "", ""]
+        row += [" | ".join(strings(run.attributes, attr.WARNINGS))]
         writer.writerow(map(_cell, row))
     return text.getvalue().encode()
 

@@ -3,6 +3,7 @@
 import math
 import signal
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,7 @@ from effectspan.cli.job_options import declared_job, job_options
 from effectspan.declarations import config
 from effectspan.declarations.declaration import Declaration
 from effectspan.model.errors import InputError
-from effectspan.model.text import printable
+from effectspan.model.text import counted, printable
 from effectspan.observers.files.paths import resolve
 from effectspan.reliability.outcomes import Trials
 from effectspan.reliability.workspace import moved
@@ -117,4 +118,7 @@ def _report(trials: Trials, curves: dict[str, Any]) -> str:
         lines.append(f"  {label}  {summary.styled_verdict(trial.verdict)}  {printable(where or trial.explanation)}")
     if len(failures) > _MOST_FAILURES:
         lines.append(f"  and {len(failures) - _MOST_FAILURES} more that didn't pass")
+    for code, times in Counter(code for trial in trials.results for code in trial.warnings).most_common():
+        example = next(trial for trial in trials.results if code in trial.warnings)
+        lines.append(f"Warning {code} in {counted(times, 'trial')}, such as: effectspan show {example.span_id}")
     return "\n".join(lines)

@@ -44,6 +44,8 @@ class Receipt:
     exact_argv: Sequence[str] = field(default=(), repr=False)
     """Unmasked, so it never leaves the process."""
     is_published: bool = False
+    shows_failure: bool = False
+    """Whether its output has a compiler's or a build tool's report of an error."""
 
     @classmethod
     def begin(

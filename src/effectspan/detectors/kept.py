@@ -1,0 +1,77 @@
+"""Whether a file kept what a tool call carried: it may be cut off, or overwritten by a call that overlapped."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from effectspan.detectors import carried
+from effectspan.model.values import WarningCode
+from effectspan.model.warnings import RunWarning
+
+_SAMPLE = 40
+"""How many bytes of a text's start or end identify it."""
+_LONGEST_MARKER = 60
+"""Room for a note such as "[truncated]" after the cut."""
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """Text that seems not to have reached a file. The agent may yet notice and mend it, so it is asked again."""
+
+    path: str
+    missing: Sequence[bytes]
+    detail: str
+    remnant: bytes | None = None
+    """How the cut-off file ended. One that ends otherwise has been written again."""
+
+    def warning(self) -> RunWarning | None:
+        """The warning, if the file still lacks all of the text."""
+        text = carried.text_of(self.path)
+        if text is None or any(each in text for each in self.missing):
+            return None
+        if self.remnant is not None and text[-_SAMPLE:] != self.remnant:
+            return None
+        return RunWarning(WarningCode.WRITE_NOT_KEPT, self.detail)
+
+
+def cut_off(tool: str, values: Sequence[object], paths: Sequence[str]) -> Loss | None:
+    """The loss, if one of the files that a call changed ends with only the start of a text that it carried."""
+    if not any(isinstance(value, str | bytes) and len(value) > 2 * _SAMPLE for value in values):
+        return None
+    files = {path: text for path in paths if (text := carried.text_of(path)) is not None}
+    for path, held in files.items():
+        given = carried.texts(values, path)
+        is_named = any(carried.names(value, path) for value in values)
+        for text in given:
+            if len(text) < 2 * _SAMPLE or any(text[-_SAMPLE:] in each for each in files.values()):
+                continue
+            # An edit that removes a passage's end carries the old passage too.
+            if any(other != text and text.startswith(other[:_SAMPLE]) and other in held for other in given):
+                continue
+            # A file that the call didn't name may be a log, with a preview of what was sent elsewhere.
+            start = held.rfind(text[:_SAMPLE]) if is_named else (0 if held.startswith(text[:_SAMPLE]) else -1)
+            share = _share_kept(held[start:], text) if start >= 0 or (is_named and not held) else None
+            if share is not None:
+                detail = (
+                    f"A file usually holds all that a call carries, but {os.path.basename(path)} "
+                    f"has only the first {int(share * 100)}% of the text that {tool} was given."
+                )
+                return Loss(path, [text[-_SAMPLE:]], detail, held[-_SAMPLE:])
+    return None
+
+
+def _share_kept(ending: bytes, text: bytes) -> float | None:
+    """How much of the text a file's ending is the start of. None if it goes on differently, or lacks next to nothing."""
+    kept = len(os.path.commonprefix([ending, text]))
+    is_cut = len(ending) - kept <= min(_LONGEST_MARKER, kept // 2) and len(text) - len(ending) >= _SAMPLE
+    return kept / len(text) if is_cut else None
+
+
+def overwritten(tool: str, values: Sequence[object], path: str, before: bytes) -> Loss | None:
+    """What would be lost if the file ended up with none of the text that a call added to it."""
+    added = [text for text in carried.texts(values, path) if text not in before]
+    detail = (
+        f"An edit usually stays, but the one that {tool} made to {os.path.basename(path)} "
+        "was overwritten by a call that ran at the same time."
+    )
+    return Loss(path, added, detail) if added else None

@@ -1,0 +1,8 @@
+"""What a job usually does, learned from its own runs, and the warnings of a run that departs from it.
+
+- `places` turns an effect's URI into a place, in which dates, ids and counters are wildcards.
+- `summary.RunSummary` is all that is remembered of one run: its places, and how much changed in each.
+- `log.HabitLog` keeps a job's latest summaries beside the store, so that a run's cost doesn't grow with the store.
+- `usual` decides, from one measure's past values, whether there is a habit. `departures` asks it of each place.
+- `suggestion` turns a job's stored history into the effectspan.toml that it implies.
+"""
