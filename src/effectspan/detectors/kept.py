@@ -61,8 +61,8 @@ def cut_off(tool: str, values: Sequence[object], paths: Sequence[str]) -> Loss |
 
 
 def _share_kept(ending: bytes, text: bytes) -> float | None:
-    """How much of the text a file's ending is the start of. None if it goes on differently, or lacks next to nothing."""
-    kept = len(os.path.commonprefix([ending, text]))
+    """The share of the text that a file's ending has. None if it goes on differently, or lacks next to nothing."""
+    kept = len(os.path.commonprefix([ending, text]))  # noqa: RUF071 (these are not paths)
     is_cut = len(ending) - kept <= min(_LONGEST_MARKER, kept // 2) and len(text) - len(ending) >= _SAMPLE
     return kept / len(text) if is_cut else None
 

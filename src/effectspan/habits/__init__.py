@@ -4,5 +4,5 @@
 - `summary.RunSummary` is all that is remembered of one run: its places, and how much changed in each.
 - `log.HabitLog` keeps a job's latest summaries beside the store, so that a run's cost doesn't grow with the store.
 - `usual` decides, from one measure's past values, whether there is a habit. `departures` asks it of each place.
-- `suggestion` turns a job's stored history into the effectspan.toml that it implies.
+- `suggestion` turns a job's stored history into the effectspan.toml that it implies, with `schedules`.
 """

@@ -8,7 +8,7 @@ from itertools import pairwise
 from effectspan.habits.places import COMMIT
 from effectspan.habits.summary import Amount, RunSummary
 from effectspan.habits.usual import LEARNED_AFTER, Range, always, usual_range
-from effectspan.model.text import counted, first_few
+from effectspan.model.text import first_few
 from effectspan.model.values import WarningCode
 from effectspan.model.warnings import RunWarning
 
@@ -22,19 +22,20 @@ _SATURDAY = 5
 
 
 class Habits:
-    """What a job's past runs, oldest first, say of its next one on a given day of the week."""
+    """What a job's past runs, oldest first, say of its next one on a given day of the week, or on any."""
 
-    def __init__(self, past: Sequence[RunSummary], weekday: int) -> None:
+    def __init__(self, past: Sequence[RunSummary], weekday: int | None) -> None:
         self._past = past
         self._amounts = [run.amounts() for run in past]
         self._times = Counter(place for amounts in self._amounts for place in amounts)
-        is_weekend = weekday >= _SATURDAY
-        self._cohorts = (
-            range(len(past)),
-            [index for index, run in enumerate(past) if (run.weekday >= _SATURDAY) == is_weekend],
-            [index for index, run in enumerate(past) if run.weekday == weekday],
-        )
+        self._cohorts: list[Sequence[int]] = [range(len(past))]
         """All the runs, those of the same part of the week, and those of the same day."""
+        if weekday is not None:
+            is_weekend = weekday >= _SATURDAY
+            self._cohorts += [
+                [index for index, run in enumerate(past) if (run.weekday >= _SATURDAY) == is_weekend],
+                [index for index, run in enumerate(past) if run.weekday == weekday],
+            ]
 
     @cached_property
     def are_alike(self) -> bool:
@@ -54,13 +55,17 @@ class Habits:
         found = {place: self._always_changes(place) for place in self._candidates() if self.are_alike}
         return self._narrowest({place: times for place, times in found.items() if times})
 
+    def always_changes_something(self) -> int:
+        """In how many runs it changed something, if that is its habit, and otherwise 0."""
+        return self._always([bool(run.places) for run in self._past]) if self.are_alike else 0
+
     def range_of(self, place: str, measure: Callable[[Amount], int | None]) -> Range | None:
         """The usual range of a measure, in the runs that changed the place on days like this one."""
         values = {index: measure(amounts[place]) for index, amounts in enumerate(self._amounts) if place in amounts}
-        alike, everything = (
-            [each for index in cohort if (each := values.get(index)) is not None] for cohort in self._cohorts[1::-1]
-        )
-        return usual_range(alike) or usual_range(everything)
+        for cohort in reversed(self._cohorts[:2]):
+            if usual := usual_range([value for index in cohort if (value := values.get(index)) is not None]):
+                return usual
+        return None
 
     def departures(self, run: RunSummary) -> Iterator[RunWarning]:
         """The warnings of a run that ended in success."""
@@ -69,7 +74,7 @@ class Habits:
         if not self.are_alike or (run.is_partial and not all(each.is_partial for each in recent)):
             return
         if not run.places:
-            if times := self._always([bool(each.places) for each in self._past]):
+            if times := self.always_changes_something():
                 where = first_few(list(self.places())) or "something"
                 detail = f"This job changed {where} in {times} earlier runs, and this run changed nothing."
                 yield RunWarning(WarningCode.NOTHING_CHANGED, detail)
@@ -78,7 +83,8 @@ class Habits:
         missing = {place: self._always_changes(place) for place in self._candidates() if place not in amounts}
         for place, times in self._narrowest({place: times for place, times in missing.items() if times}).items():
             verb = "made" if place == COMMIT else "changed"
-            detail = f"This job {verb} {place} in {times} earlier runs, but this run changed only {first_few(list(run.places))}."
+            instead = first_few(list(run.places))
+            detail = f"This job {verb} {place} in {times} earlier runs, but this run changed only {instead}."
             yield RunWarning(WarningCode.MISSING_PLACE, detail)
         less = {place: self._far_less(place, amounts[place]) for place in self._candidates() if place in amounts}
         for place in self._narrowest({place: 1 for place, detail in less.items() if detail}):
@@ -105,7 +111,10 @@ class Habits:
         if any(len(days) >= 2 and not any(days) for days in series[1:]):
             return 0  # It has never done it on a day like this.
         last = [did for did in did_it if did is not None][-ends_after:]
-        return next(filter(None, (always(days, ends_after) for days in series)), 0) if any(last) else 0
+        # Some days may have a perfect record by chance, so the others must mostly go without.
+        everything = series[0]
+        telling = [days for days in series if 2 * (sum(everything) - sum(days)) <= len(everything) - len(days)]
+        return next(filter(None, (always(days, ends_after) for days in telling)), 0) if any(last) else 0
 
     def _has_a_stand_in(self, place: str) -> bool:
         """Whether each of the latest runs changed a place that the job had never changed along with this one."""
@@ -127,15 +136,9 @@ class Habits:
             return f"This job usually leaves {between(usual)} bytes in {place}, and this run left {now.size:,}."
         # A file that is only ever appended to is large whatever a run adds.
         usual = usual_range([after - before for before, after in pairwise(sizes)])
-        if (
-            usual
-            and usual.least >= _FEWEST_BYTES
-            and (added := now.size - sizes[-1]) >= 0
-            and usual.is_far_below(added)
-        ):
-            return (
-                f"This job usually adds {between(usual)} bytes to {place}, and this run added {counted(added, 'byte')}."
-            )
+        added = now.size - sizes[-1] if sizes else 0
+        if usual and usual.least >= _FEWEST_BYTES and added >= 0 and usual.is_far_below(added):
+            return f"This job usually adds {between(usual)} bytes to {place}, and this run added {added:,}."
         return None
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,35 +20,41 @@ _MAX_BYTES_SEARCHED = 16 << 20
 
 
 class HabitLog:
-    """One line of JSON for each run. A missing file is made from the store's newest spans, and a torn line is skipped."""
+    """A line of JSON for each run. A missing file is made from the newest stored spans. A torn line is skipped."""
 
     def __init__(self, store: Store, job: str) -> None:
         self._store = store
         self._job = job
         self._path = store.folder / FOLDER / hashlib.sha256(job.encode()).hexdigest()[:32]
         self._lines: list[bytes] = []
+        self._is_torn = False
 
     def read(self, cwd: str) -> list[RunSummary]:
         """The summaries, oldest first. Raises OSError."""
         try:
-            self._lines = self._path.read_bytes().splitlines()
+            data = self._path.read_bytes()
+            self._lines, self._is_torn = data.splitlines(), data[-1:] not in b"\n"
         except FileNotFoundError:
-            self._replace([_line(summary) for summary in self._stored(cwd)])
+            self._lines = [_line(summary) for summary in self._stored(cwd)]
         return list(filter(None, map(_summary, self._lines[-WINDOW:])))
 
     def add(self, summary: RunSummary) -> None:
         """Call `read` first. Raises OSError."""
-        if len(self._lines) >= 2 * WINDOW:  # A line that another process adds just now may be lost, which is harmless.
+        # A line that another process adds just now may be lost, which is harmless.
+        if len(self._lines) >= 2 * WINDOW or not self.exists():
             self._replace(self._lines[-WINDOW:])
         with open(self._path, "ab", opener=_private) as file:
-            file.write(_line(summary) + b"\n")
+            file.write(b"\n" * self._is_torn + _line(summary) + b"\n")
+
+    def exists(self) -> bool:
+        return self._path.exists()
 
     def reset(self) -> None:
         """Forget every run so far. The empty file stays, so that they are not read from the store again."""
         self._replace([])
 
     def _replace(self, lines: Sequence[bytes]) -> None:
-        self._lines = list(lines)
+        self._lines, self._is_torn = list(lines), False
         self._store.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._path.parent.mkdir(mode=0o700, exist_ok=True)
         draft = self._path.with_suffix(f".{os.urandom(4).hex()}")
@@ -66,7 +72,7 @@ class HabitLog:
                     found += [RunSummary.of_span(run, cwd) for run in runs]
         return found[::-1]
 
-    def _is_good_run(self, facts: dict[str, object]) -> bool:
+    def _is_good_run(self, facts: Mapping[str, object]) -> bool:
         is_a_run = facts.get(attr.NAME) == self._job and facts.get(attr.LEVEL) in (Level.RUN, Level.SUBRUN)
         return is_a_run and teaches(facts) and not facts.get(attr.ARTIFACT_DROPPED_COUNT) and attr.TRIAL_ID not in facts
 

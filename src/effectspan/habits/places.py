@@ -10,31 +10,8 @@ from effectspan.observers.files.paths import as_prefix
 
 COMMIT = "a commit"
 
-_CALENDAR_WORDS = frozenset(
-    form
-    for word in [
-        "january",
-        "february",
-        "march",
-        "april",
-        "may",
-        "june",
-        "july",
-        "august",
-        "september",
-        "october",
-        "november",
-        "december",
-        "monday",
-        "tuesday",
-        "wednesday",
-        "thursday",
-        "friday",
-        "saturday",
-        "sunday",
-    ]
-    for form in (word, word[:3])
-) | {name.lower() for name in (*calendar.month_name[1:], *calendar.day_name)}
+_NAMES = [name.lower() for name in (*calendar.month_name[1:], *calendar.day_name)]
+_CALENDAR_WORDS = frozenset({*_NAMES, *(name[:3] for name in _NAMES)})
 _WORD = re.compile(r"[^\W_]+")
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _ID = re.compile(r"[0-9a-f]{6,}|[0-9A-Z]{6,}|.*\d\D+\d.*|\d.{5,}|.*[a-z].*[A-Z].*[a-z].*[A-Z].*\d.*")

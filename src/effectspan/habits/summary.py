@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -42,27 +42,31 @@ class RunSummary:
 
     @classmethod
     def of(
-        cls, started: int, changes: Sequence[tuple[str, str]], cwd: str, *, is_partial: bool, measure: bool
+        cls,
+        weekday: int,
+        changes: Sequence[tuple[str, str]],
+        cwd: str,
+        *,
+        is_partial: bool = False,
+        size_of: Callable[[str], int | None] = lambda uri: None,
     ) -> "RunSummary":
-        """`changes` are URIs with what happened to each. With `measure`, the files' sizes are read now."""
+        """`changes` are URIs, each with what happened to it."""
         grouped: dict[str, list[tuple[str, str]]] = {}
         for uri, change in changes[:_MAX_EFFECTS_READ]:
             grouped.setdefault(place_of(uri, cwd), []).append((uri, change))
         places = {}
         for place, group in sorted(grouped.items(), key=lambda item: (-len(item[1]), item[0]))[:MAX_PLACES]:
             is_new = all(change == "created" or not uri.startswith("file:") for uri, change in group)
-            places[place] = Amount(
-                len(group), _size_of(group) if measure else None, family_of(place) if is_new else None
-            )
-        weekday = time.localtime(started / 1e9).tm_wday
+            sizes = [size_of(uri) for uri, _ in group] if len(group) <= _MAX_FILES_MEASURED else [None]
+            size = None if None in sizes else sum(filter(None, sizes))
+            places[place] = Amount(len(group), size, family_of(place) if is_new else None)
         return cls(weekday, places, is_partial or len(grouped) > MAX_PLACES or len(changes) > _MAX_EFFECTS_READ)
 
     @classmethod
     def of_span(cls, run: SpanRecord, cwd: str) -> "RunSummary":
-        facts = run.attributes
-        changes = list(zip(strings(facts, attr.ARTIFACT_URIS), strings(facts, attr.ARTIFACT_CHANGES), strict=False))
-        is_partial = facts.get(attr.OBSERVATION_STATUS) != ObservationStatus.COMPLETE
-        return cls.of(run.start_time, changes, cwd, is_partial=is_partial, measure=False)
+        """A stored run, whose files' sizes are not known."""
+        is_partial = run.attributes.get(attr.OBSERVATION_STATUS) != ObservationStatus.COMPLETE
+        return cls.of(weekday_of(run.start_time), changes_of(run), cwd, is_partial=is_partial)
 
     def amounts(self) -> dict[str, Amount]:
         """The amounts of its places, and of their families."""
@@ -80,8 +84,17 @@ def teaches(facts: Mapping[str, Any]) -> bool:
     return facts.get(attr.FINISH_REASON) == FinishReason.SUCCESS and facts.get(attr.VERDICT) in _TEACHING
 
 
-def _size_of(group: Sequence[tuple[str, str]]) -> int | None:
-    if len(group) <= _MAX_FILES_MEASURED and all(uri.startswith("file:") for uri, _ in group):
-        with suppress(OSError):  # A file that was deleted has no size.
-            return sum(os.lstat(path_of(uri)).st_size for uri, _ in group)
+def changes_of(run: SpanRecord) -> list[tuple[str, str]]:
+    columns = (strings(run.attributes, name) for name in (attr.ARTIFACT_URIS, attr.ARTIFACT_CHANGES))
+    return [(uri, change) for uri, change in zip(*columns, strict=False)]
+
+
+def weekday_of(nanoseconds: int) -> int:
+    return time.localtime(nanoseconds / 1e9).tm_wday
+
+
+def size_on_disk(uri: str) -> int | None:
+    """None for a file that was deleted, and for what is no file."""
+    with suppress(OSError):
+        return os.lstat(path_of(uri)).st_size if uri.startswith("file:") else None
     return None

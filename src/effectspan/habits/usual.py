@@ -12,7 +12,7 @@ LEARNED_AFTER = 10
 """This many runs in a row make a habit, and as many without it end one."""
 _COMES_BACK = 5
 """This many separate departures are part of the job, if they are also a fair share of its runs."""
-_FAIR_SHARE = 0.12
+_FAIR_SHARE = 0.08
 
 
 def always(did_it: Sequence[bool], ends_after: int = LEARNED_AFTER) -> int:

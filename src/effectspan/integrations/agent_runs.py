@@ -120,6 +120,12 @@ class AgentRun(Invocation):
             for warning in observed.operation.state(CallLog).never_ran(counts, declared):
                 observed.operation.add_warning(warning)
 
+    def answered_from_a_cache(self, tool: str) -> None:
+        """The framework says that it gave the model an earlier result, and did not run the tool."""
+        observed = next((run for run in (self.recorder, *enclosing_runs(self.recorder)) if run.observers), None)
+        if observed:
+            self.answered([tool] * (observed.operation.state(CallLog).ran[tool] + 1))
+
     def missed_work(self, cause: GapCause, why: str) -> None:
         """Some of its work is out of sight, even in a declared scope. So a zero or a failed check proves nothing."""
         for run in (self.recorder, *enclosing_runs(self.recorder)):

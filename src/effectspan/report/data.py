@@ -23,8 +23,8 @@ def report_data(history: History, selection: Selection, limit: int, folder: str)
     matching = list(filter(selection.matches, everything))
     runs, parts = matching[:limit], _SharedValues(folder)
     rows = _Rows(history, runs, parts)
-    # Runs that are chosen by their verdict would give rates that mean nothing.
-    sample = filter(replace(selection, verdicts=()).matches, everything)
+    # Runs that are chosen by their verdict or warnings would give rates that mean nothing.
+    sample = filter(replace(selection, verdicts=(), warnings=()).matches, everything)
     return {
         "version": __version__,
         "written": time.time() * 1000,
@@ -79,6 +79,7 @@ class _Rows:
         earlier = history.previous_attempt(run)
         seldom = {
             "subrun": is_subrun(run),
+            "warnings": list(trial.warnings),
             "attempt": attempt_number(run) if run.linked_run() else None,
             "previous": earlier and self._reference(earlier),
             "retries": list(map(self._reference, history.retries(run))),

@@ -51,6 +51,7 @@ def _whole_tables(history: History, run: SpanRecord) -> Iterator[Table]:
     listed = checks(facts)
     unlisted = sum(count_of(run, name) for name in _CHECK_COUNTS) - sum(each[1] != "skipped" for each in listed)
     yield _check_table("Checks", listed, max(0, unlisted))
+    yield Table("Warnings", ("Warning", "What was different"), _columns(run, (attr.WARNINGS, attr.WARNING_DETAILS)))
     yield Table("Claims against evidence", ("Result", "Claim", "Needed", "Found"), _columns(run, _STATEMENTS))
 
     artifacts = _columns(run, (attr.ARTIFACT_CHANGES, attr.ARTIFACT_URIS, attr.ARTIFACT_DIGESTS))

@@ -7,7 +7,7 @@ from effectspan.detectors.run import warnings_of
 from effectspan.faults import Guard
 from effectspan.habits.departures import Habits
 from effectspan.habits.log import HabitLog
-from effectspan.habits.summary import RunSummary, teaches
+from effectspan.habits.summary import RunSummary, size_on_disk, teaches, weekday_of
 from effectspan.model.facts import Facts
 from effectspan.model.values import FinishReason, WarningCode
 from effectspan.model.warnings import RunWarning, one_of_each
@@ -53,7 +53,9 @@ class RunWarnings:
     def _departures(self, log: HabitLog, facts: Facts, cwd: str, *, is_sound: bool) -> list[RunWarning]:
         seen = facts.observation
         changes = [(effect.uri, effect.change) for effect in seen.effects]
-        summary = RunSummary.of(self._run.started, changes, cwd, is_partial=bool(seen.gaps), measure=True)
+        summary = RunSummary.of(
+            weekday_of(self._run.started), changes, cwd, is_partial=bool(seen.gaps), size_of=size_on_disk
+        )
         habits = Habits(log.read(cwd), summary.weekday)
         # By its verdict before `flag_on`, or a job that flags on a departure could never change its ways.
         if is_sound and teaches(facts.attributes()):

@@ -23,7 +23,8 @@ _WORDS = {
 }
 _BUILD_TOOLS = frozenset({"make", "gmake", "cmake", "mvn", "mvnw", "gradle", "gradlew", "webpack"})
 _FAILURE = re.compile(
-    rb"(?m)^(?:\x1b\[[\d;]*m| )*(?:g?make(?:\[\d+\])?: \*\*\* |npm (?:ERR!|error) |ninja: build stopped|error(?:\[E\d+\])?: "
+    rb"(?m)^(?:\x1b\[[\d;]*m| )*(?:g?make(?:\[\d+\])?: \*\*\* |npm (?:ERR!|error) |ninja: build stopped"
+    rb"|error(?:\[E\d+\])?: "
     rb"|(?:\[\w+\] )?(?:BUILD FAIL|Build (?:failed|FAILED))|Failed to compile|error during build|SyntaxError: "
     rb"|Found [1-9]\d* errors?(?! \(\d+ fixed, 0 remaining)|\S+ [1-9]\d* problems? \([1-9]|\S+\.go:\d+:\d+: "
     rb"|\S{1,300}(?:: (?:fatal )?error\b| - error TS))"
@@ -39,5 +40,5 @@ def steps_of(words: Sequence[str]) -> set[Step]:
 
 
 def shows_failure(lines: bytes) -> bool:
-    """Whether output has a compiler's or a build tool's report of an error, which a pipe can't hide as it does a status."""
+    """Whether output has a compiler's or a build tool's report of an error. A pipe hides only the exit status."""
     return _FAILURE.search(lines) is not None

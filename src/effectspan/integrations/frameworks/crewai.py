@@ -183,6 +183,10 @@ def _emitting(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
             if event.agent_role:
                 reason = read_finish_reason(event.finish_reason)
                 run.cut = reason if reason in (FinishReason.LIMIT, FinishReason.REFUSED) else None
+    elif type(event).__name__ == "ToolUsageFinishedEvent" and (run := _agent_run()):
+        with agent_runs.guarded("reading a CrewAI event"):
+            if event.from_cache:
+                run.answered_from_a_cache(event.tool_name)
     return wrapped(*args, **kwargs)
 
 

@@ -45,6 +45,8 @@ def install(patches: Patches) -> None:
 
 
 class _GraphRun(AgentRun):
+    _messages_at_the_start = 0
+
     def __init__(self, graph: Any, config: Any) -> None:
         self.outer = _running()
         name = (config or {}).get("run_name") or (graph.config or {}).get("run_name")
@@ -66,6 +68,10 @@ class _GraphRun(AgentRun):
             self.outer.has_tools()
 
     def began_loop(self, loop: Any) -> None:
+        given = loop.input.get("messages") if isinstance(loop.input, dict) else None
+        self._messages_at_the_start = max(
+            len(_state(loop, "messages") or ()), len(given) if isinstance(given, list) else 0
+        )
         goes_on = loop.input is None or type(loop.input).__name__ == "Command"
         if loop.checkpointer and (goes_on or loop.config["configurable"].get("__pregel_resuming")):
             pending = [each for _, key, value in loop.checkpoint_pending_writes if key == "messages" for each in value]
@@ -86,6 +92,8 @@ class _GraphRun(AgentRun):
             structured = _state(loop, "structured_response")
             message = ending.message if structured is None else structured
             self.ended(ending.finish_reason, message)
+            if self.is_agent and isinstance(history, list):
+                self.answered(messages.answered_tools(history[self._messages_at_the_start :]))
             if self.may_send_back and self.is_agent and self.reason is FinishReason.SUCCESS and not loop.is_nested:
                 given = loop.input if isinstance(loop.input, dict) else {}
                 self._next_input = {"messages": []} if loop.checkpointer else given | {"messages": history}

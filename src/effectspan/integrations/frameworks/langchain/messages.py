@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Any
 
 from effectspan.claims.ending import Ending
@@ -48,3 +49,12 @@ def tools_since_the_request(messages: Sequence[Any]) -> Iterator[str]:
             yield message.name or ""
         elif _role(message) == "ai":
             yield from remote_tools(message)
+
+
+def answered_tools(messages: Sequence[Any]) -> Iterator[str]:
+    """The tool of each result since the last request that is not an error."""
+    succeeded = set()
+    for message in takewhile(lambda each: _role(each) != "human", reversed(messages)):
+        if getattr(message, "status", None) == "success":
+            succeeded.add(message.tool_call_id)
+        yield from (call["name"] for call in getattr(message, "tool_calls", ()) if call["id"] in succeeded)
