@@ -14,9 +14,12 @@ from effectspan.model.values import EffectKind, WarningCode
 from effectspan.model.warnings import RunWarning
 from effectspan.observers.files.paths import path_of, resolve
 from effectspan.observers.files.writes import Writes
+from effectspan.runtime import runtime
 
 _MAX_FILES_COMPARED = 8
 _MAX_REMEMBERED = 256
+
+_lock = runtime.new_lock("files that calls share")
 
 
 @dataclass(slots=True)
@@ -97,11 +100,13 @@ class CallLog:
                 continue
             for path in map(resolve, named & _paths_in(theirs.arguments)):
                 # Read first, and ask afterwards: a file that the other call has written is no image of before.
-                if path not in theirs.shared and (text := carried.text_of(path)) and not _has_written(other, path):
-                    theirs.shared[path] = _SharedFile(text)
-                    self._shared.append(theirs.shared[path])
-                if path in theirs.shared:
-                    mine.shared.setdefault(path, theirs.shared[path])
+                text = None if path in theirs.shared else carried.text_of(path)
+                with _lock:  # The other call may be starting too.
+                    shared = theirs.shared.get(path) or mine.shared.get(path)
+                    if shared is None and text and not _has_written(other, path):
+                        self._shared.append(shared := _SharedFile(text))
+                    if shared:
+                        theirs.shared[path] = mine.shared[path] = shared
 
     def _note_repeats(self, call: Operation, values: list[object], effects: Iterable[Effect], failed: bool) -> None:
         if not (failed or self._done_before_an_error):
@@ -124,7 +129,7 @@ def is_blank(effect: Effect) -> bool:
 
 def _adds_up(effect: Effect) -> bool:
     """Whether doing it twice leaves two, as with a message or a new row. Overwriting and deleting don't."""
-    is_addition = effect.change in ("created", "sent") and not effect.uri.startswith("s3://")
+    is_addition = effect.change in ("created", "sent", "inserted") and not effect.uri.startswith("s3://")
     return is_addition and effect.kind in (EffectKind.HTTP, EffectKind.MESSAGE, EffectKind.DB)
 
 

@@ -62,10 +62,12 @@ class Habits:
     def range_of(self, place: str, measure: Callable[[Amount], int | None]) -> Range | None:
         """The usual range of a measure, in the runs that changed the place on days like this one."""
         values = {index: measure(amounts[place]) for index, amounts in enumerate(self._amounts) if place in amounts}
-        for cohort in reversed(self._cohorts[:2]):
-            if usual := usual_range([value for index in cohort if (value := values.get(index)) is not None]):
-                return usual
-        return None
+        series = [
+            [value for index in cohort if (value := values.get(index)) is not None] for cohort in self._cohorts[:2]
+        ]
+        usual = usual_range(series[-1])
+        has_changed = usual and all(map(usual.is_far_below, series[0][-LEARNED_AFTER:]))
+        return usual if usual and not has_changed else usual_range(series[0])
 
     def departures(self, run: RunSummary) -> Iterator[RunWarning]:
         """The warnings of a run that ended in success."""
