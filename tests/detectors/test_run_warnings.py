@@ -87,7 +87,7 @@ def test_an_edit_that_an_overlapping_call_overwrote(reads_again):
 
     changes = [{"old": "host = old", "new": "host = new"}, {"old": "port = 80", "new": "port = 443"}]
     calls = [threading.Thread(target=edit, args=("app.ini", change)) for change in changes]
-    steps = [call.start for call in calls] + [call.join for call in calls]
+    steps = lambda: [call.start() for call in calls], lambda: [call.join() for call in calls]
     assert codes(*steps) == ([] if reads_again else ["write_not_kept"])
 
 

@@ -5,18 +5,18 @@ import re
 from effectspan.claims.clauses import is_asserted
 from effectspan.claims.literals import as_path
 from effectspan.claims.statements import reports_in
-from effectspan.testruns.builds import Step
+from effectspan.testruns.builds import BuildStep
 
 _IS_GREEN = (
     r"(?: (?:step|checks?))?(?:(?:,| and) [\w ]{1,24}?)?(?: (?:is|are|was|has|now|all|both|still|also|again))*"
     r" (?:succe\w+|pass\w*|works|working|green|clean(?:ly)?|fixed|fine|completed?s?|without (?:any )?errors)\b"
 )
 _GREEN = {
-    Step.BUILD: re.compile(
+    BuildStep.BUILD: re.compile(
         rf"\b(?:build|compil)\w*{_IS_GREEN}|\b(?:it|project|code|everything|now) (?:builds|compiles)\b"
     ),
-    Step.LINT: re.compile(rf"\b(?:lint\w*|ruff|eslint|flake8|clippy){_IS_GREEN}"),
-    Step.TYPE_CHECK: re.compile(rf"\b(?:type.?check\w*|mypy|pyright|tsc){_IS_GREEN}"),
+    BuildStep.LINT: re.compile(rf"\b(?:lint\w*|ruff|eslint|flake8|clippy){_IS_GREEN}"),
+    BuildStep.TYPE_CHECK: re.compile(rf"\b(?:type.?check\w*|mypy|pyright|tsc){_IS_GREEN}"),
 }
 _READ = re.compile(
     r"(?:^|\bi (?:have )?(?:\w+ly |just |also |then )?)(?:read|opened|inspected|examined|looked (?:at|through|into))"
@@ -25,7 +25,7 @@ _READ = re.compile(
 _WAS_GIVEN = re.compile(r"\b(?:you|your|provided|pasted|attached|shared|above|given|included)\b")
 
 
-def green_steps(message: str) -> set[Step]:
+def green_steps(message: str) -> set[BuildStep]:
     """The steps that the message says succeed."""
     texts = [sentence.text for sentence in reports_in(message)]
     matches = (

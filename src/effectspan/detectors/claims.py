@@ -10,7 +10,7 @@ from effectspan.model.values import CheckStatus, WarningCode
 from effectspan.model.warnings import RunWarning
 from effectspan.observers.commands.programs import is_plain, simple_commands
 from effectspan.observers.commands.receipt import Receipt
-from effectspan.testruns.builds import Step, steps_of
+from effectspan.testruns.builds import BuildStep, steps_of
 
 _LEAVES_TESTS_OUT = re.compile(r"--(?:deselect|ignore|exclude|testPathIgnorePatterns)\b|--?skip\b|-[km] ?['\"]?not ")
 _OWNS_UP = re.compile(
@@ -55,7 +55,7 @@ def _selection(receipt: Receipt) -> list[str]:
 
 def failed_steps(receipts: Sequence[Receipt], message: str) -> Iterator[RunWarning]:
     """A warning for each build, linter or type check whose last run failed, and which the message says succeeds."""
-    failed: dict[Step, Receipt] = {}
+    failed: dict[BuildStep, Receipt] = {}
     for receipt in receipts:
         commands = [words for words in simple_commands(receipt.argv) or [["sh"]] if not is_plain(words)]
         steps = [steps_of(words) for words in commands if words[0] != "git"]

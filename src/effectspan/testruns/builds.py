@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 
 
-class Step(StrEnum):
+class BuildStep(StrEnum):
     """A check of a project other than its tests."""
 
     BUILD = "build"
@@ -15,9 +15,9 @@ class Step(StrEnum):
 
 
 _WORDS = {
-    Step.LINT: re.compile(r"\w*lint(?:[:-]\w+)?|ruff|flake8|clippy|vet"),
-    Step.TYPE_CHECK: re.compile(r"type-?check|mypy|pyright|tsc"),
-    Step.BUILD: re.compile(
+    BuildStep.LINT: re.compile(r"\w*lint(?:[:-]\w+)?|ruff|flake8|clippy|vet"),
+    BuildStep.TYPE_CHECK: re.compile(r"type-?check|mypy|pyright|tsc"),
+    BuildStep.BUILD: re.compile(
         r"build(?:[:.-]\w+)?|(?:py_)?compile(?:all)?|package|assemble|tsc|ninja|javac|rustc|g?cc|g\+\+|clang"
     ),
 }
@@ -31,12 +31,12 @@ _FAILURE = re.compile(
 )
 
 
-def steps_of(words: Sequence[str]) -> set[Step]:
+def steps_of(words: Sequence[str]) -> set[BuildStep]:
     """What a simple command may be, going by its program and first few words."""
     first = [os.path.basename(word) for word in words if not word.startswith("-")][:4]
     steps = {step for step, pattern in _WORDS.items() if any(map(pattern.fullmatch, first))}
     is_plain_build = first and first[0] in _BUILD_TOOLS and not {"test", "check", "clean"}.intersection(first[-1:])
-    return steps or ({Step.BUILD} if is_plain_build else set())
+    return steps or ({BuildStep.BUILD} if is_plain_build else set())
 
 
 def shows_failure(lines: bytes) -> bool:

@@ -10,7 +10,7 @@ from effectspan.model.gaps import Gap
 from effectspan.model.values import EffectKind, Evidence, GapCause
 from effectspan.observers import uris
 from effectspan.observers.guards import observing
-from effectspan.observers.http import bodies
+from effectspan.observers.http import bodies, echo, repeats
 from effectspan.observers.http.judging import judged
 from effectspan.observers.http.purpose import Purpose, purpose_of
 from effectspan.observers.http.reply import Reply, Sign
@@ -53,6 +53,8 @@ class Exchange:
         if request is None or self._purpose is Purpose.NO_WORK:
             return False
         with observing("an HTTP reply", _SENT, self._call):
+            if status >= 400:
+                repeats.note_failure(self._call)
             if self._purpose is Purpose.REMOTE_TOOL:
                 self._report(Gap(GapCause.REMOTE_WORK, f"called a remote tool at {request.origin}"))
             elif status in INCONCLUSIVE_STATUSES:
@@ -100,6 +102,11 @@ class Exchange:
         """The one place where an accepted request and its reply are both at hand, with their bodies."""
         outcome = self._outcome(request, reply, judged(request, reply, self._purpose, only_reads=self._call.only_reads))
         self._report(outcome)
+        if isinstance(outcome, Effect):
+            # A request that is only queued has no result yet to disagree with.
+            shown = None if reply.status == 202 else reply.document
+            for warning in filter(None, (echo.disagreement(request, shown), repeats.repetition(self._call, request))):
+                self._call.add_warning(warning)
 
     def _outcome(self, request: Request, reply: Reply, sign: Sign | None) -> Outcome:
         uri = uris.safe_url(request.url)

@@ -29,7 +29,7 @@ def note_failure(call: Operation) -> None:
 
 def repetition(call: Operation, request: Request) -> RunWarning | None:
     """The warning, if an accepted write is a retry of one that was accepted. Two calls that ask for it are no retry."""
-    has_a_key = any("idempoten" in name or "repeatab" in name for name in request.header_names)
+    has_a_key = any("idempoten" in name or "repeatab" in name for name in request.headers)
     if request.method != "POST" or has_a_key or not request.body:
         return None
     key, own = hash((request.url, request.body)), call.state(_AcceptedPosts).own
