@@ -10,3 +10,4 @@ bench: setup ## Measure what effectspan costs, beside its peers
 	$(if $(BENCH_ARGS),,$(BIN)/python -m tests.benchmarks.check_speed)
 	$(if $(BENCH_ARGS),,$(BIN)/python -m tests.benchmarks.growth)
 	$(if $(BENCH_ARGS),,$(BIN)/python -m tests.benchmarks.many_runs)
+	$(if $(BENCH_ARGS),,$(BIN)/python -m tests.benchmarks.habits_year)

@@ -34,9 +34,13 @@ statuses.append(
 statuses.append(effectspan("run", "--retry-of", "nightly-report", "--", "python", "agent.py", "retry.md"))
 statuses.append(effectspan("runs"))
 
+print("\nA job that declares nothing, and does something every day. On the last, it is not the job.", flush=True)
+subprocess.run([sys.executable, HERE / "habit.py"], cwd=WORK, env=ENVIRONMENT, check=True)
+statuses.append(effectspan("suggest", "sales-digest"))
+
 print("\nMore scripted agents, so that the report has a history to show.", flush=True)
 subprocess.run([sys.executable, HERE / "fleet.py", "48", "0.05"], cwd=WORK, env=ENVIRONMENT, check=True)
 statuses.append(effectspan("report", "--output", "../report.html"))
 print(f"\nOpen {(SCRATCH / 'report.html').as_uri()}")
-expected = [0, 86, 0, 0, 0, 0]
+expected = [0, 86, 0, 0, 0, 0, 0]
 sys.exit(0 if statuses == expected else f"Expected the statuses {expected}, and got {statuses}.")

@@ -15,6 +15,8 @@ def test_the_demo(work):
     output = example("demo.py", work)
     assert "scripted model" in output
     assert output.index("created  report.md") < output.index("zero_effect (flagged)")
+    assert output.count("This job changed digests/*.md in 12 earlier runs") == 1
+    assert 'expect = ["digests/*.md"]' in output
     assert '"job":"nightly-report"' in (work / "effectspan-demo" / "report.html").read_text()
 
 

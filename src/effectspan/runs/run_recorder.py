@@ -11,8 +11,8 @@ from effectspan.checks.checklist import Checklist, with_doubts
 from effectspan.context.operations import current, muted, open_operations
 from effectspan.declarations.declaration import Declaration
 from effectspan.faults import Guard
-from effectspan.interruptions import pass_on
 from effectspan.habits.log import HabitLog
+from effectspan.interruptions import pass_on
 from effectspan.model import attributes as attr
 from effectspan.model.effects import CheckResult, Observation
 from effectspan.model.explanation import warnings
@@ -266,6 +266,8 @@ class RunRecorder(Recorder):
             if not self.level:
                 self.parent.statements = self.statements
                 self.parent.warnings.message = self.warnings.message
+                if self.tool_calls == 0:  # Its framework is hooked, so "no tool was called" holds for the whole.
+                    self.parent.count_tool_call(0)
         elif self._inbox:
             with Guard("reporting to the enclosing run"):
                 self._inbox.append(self.handle.record(facts))

@@ -268,3 +268,10 @@ def test_memory_that_a_step_opens_is_not_work(model, traces):
     model.script(say(DONE))
     Nightly().kickoff()
     expect(traces.run(), verdict="zero_effect")
+
+
+@pytest.mark.parametrize("is_cached", [True, False])
+def test_a_write_that_the_tool_cache_answers_is_warned_of(model, traces, is_cached):
+    model.script(WRITE, WRITE, say(DONE))
+    crew(agent(cache=is_cached), cache=is_cached).kickoff()
+    assert list(only_run(traces).get("warnings", ())) == ["unbacked_claim"] * is_cached

@@ -410,3 +410,25 @@ def test_a_batch_is_a_run_for_each_input(model, traces):
     model.script(say(DONE), say(DONE))
     reporter().batch([TASK, TASK])
     assert traces.verdicts("run") == 2 * [("reporter", "zero_effect")]
+
+
+@pytest.mark.parametrize("is_cached", [True, False])
+def test_a_write_that_a_cache_answers_is_warned_of(model, traces, is_cached):
+    answers = []
+
+    @middleware.wrap_tool_call
+    def caching(request, handler):
+        if not (is_cached and answers):
+            answers.append(handler(request))
+        return answers[-1].model_copy(update={"tool_call_id": request.tool_call["id"], "id": None})
+
+    model.script(WRITE, WRITE, say(DONE))
+    plain(reporter(middleware=[caching]))
+    assert list(traces.run().get("warnings", ())) == ["unbacked_claim"] * is_cached
+
+
+def test_a_file_that_is_said_to_be_read_with_no_call_is_warned_of(model, traces):
+    model.script(say("I read `notes.txt`. It has one line."))
+    with effectspan.run("review", effects="forbidden") as review:
+        plain(reporter())
+    assert review.attributes["gen_ai.work.warnings"] == ("unbacked_claim",)
