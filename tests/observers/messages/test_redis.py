@@ -147,3 +147,13 @@ def test_from_toml_and_with_no_secret_leaving(client, url, work, telemetry, capl
     assert changes(act(lambda: client.set(f"login:{SECRET}", SECRET))) == [("login:*", "modified")]
     assert act(list, expect=Redis("k", url=url.replace(SECRET, f"{SECRET}-old"))).verdict == "unknown"
     outlets.assert_no_secret()
+
+
+def test_filling_a_cache_is_not_work(client):
+    def look_up(key):
+        return lambda: client.get(key) or client.set(key, "30 days", ex=60)
+
+    assert act(look_up("cache:policy")).verdict == "zero_effect"
+    assert act(look_up("hold:seat")).verdict == "unknown"
+    assert act(look_up("cache:prices"), write_tools="act").verdict == "changed"
+    assert act(lambda: client.set("cache:rates", "1", ex=60)).verdict == "changed"

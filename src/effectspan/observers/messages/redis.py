@@ -15,10 +15,12 @@ from effectspan.context import operations
 from effectspan.context.hiding import hidden, hidden_async
 from effectspan.context.patching import Patches
 from effectspan.faults import Guard
+from effectspan.model.access import ToolAccess
 from effectspan.model.effects import Effect
 from effectspan.model.values import GapCause
 from effectspan.observers.guards import observing
 from effectspan.observers.messages import redis_commands
+from effectspan.observers.messages.redis_commands import CacheMisses
 
 
 @dataclass(slots=True)
@@ -105,6 +107,8 @@ def _report(call: operations.Operation, redis: Any, batch: _CommandBatch) -> Non
             call.add_gap(GapCause.UNCONFIRMED_WRITE, f"got no answer to a write to {server}")
         for command, reply in zip(batch.commands, batch.replies, strict=False):
             outcome = redis_commands.outcome(server, command, reply)
+            if call.access is not ToolAccess.WRITE:
+                outcome = call.state(CacheMisses).allowing_for(server, command, reply, outcome)
             if isinstance(outcome, Effect):
                 call.add_effect(outcome)
             elif outcome:

@@ -1,5 +1,6 @@
 """What a Redis command did, judged by its reply."""
 
+from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -70,6 +71,25 @@ def outcome(server: str, command: Sequence[Any], reply: Any) -> Effect | str | N
     return Effect(
         EffectKind.DB, uri, "deleted" if name in _DELETES else "modified", Evidence.ACKNOWLEDGED, exact_uri=exact
     )
+
+
+class CacheMisses:
+    """The keys that a tool call looked for in vain. To store one of them for a while is to fill a cache."""
+
+    def __init__(self) -> None:
+        self._keys: deque[tuple[str, str]] = deque(maxlen=256)
+
+    def allowing_for(
+        self, server: str, command: Sequence[Any], reply: Any, found: Effect | str | None
+    ) -> Effect | str | None:
+        """The command's outcome. Unless the key says that it is a cache's, it may also be a reminder or a hold."""
+        name = _name(command)
+        if name == "GET" and reply is None:
+            self._keys.append((server, _text(command[1])))
+        expires = name in ("SETEX", "PSETEX") or (name == "SET" and _options(command[3:]) & {"EX", "PX"})
+        if not (found and expires and (server, key := _text(command[1])) in self._keys):
+            return found
+        return None if "cache" in key.lower() else f"stored a key for a while on {server}, which may only fill a cache"
 
 
 def _applied(name: str, command: Sequence[Any], reply: Any) -> bool | None:
