@@ -14,11 +14,15 @@ def _table(reads: str, writes: str) -> dict[str, Action]:
     return dict.fromkeys(reads.split(), Action.READ) | dict.fromkeys(writes.split(), Action.WRITE)
 
 
+COMPUTING = frozenset(
+    {"analyze", "calculate", "classify", "detect", "discover", "geocode", "predict", "recommend", "rerank", "scan"}
+    | {"select", "simulate", "suggest", "summarize", "tokenize", "translate", "validate"}
+)
+"""These work something out. Done to a record, they may also store the result."""
+
 _VERBS = _table(
-    reads="""
-        analyze autocomplete calculate classify describe detect discover exists explain fetch find geocode get lookup
-        mget msearch predict recommend rerank retrieve select simulate suggest summarize tokenize translate validate
-    """,
+    reads=" ".join(COMPUTING - {"scan"})
+    + " autocomplete describe exists explain fetch find get lookup mget msearch retrieve",
     writes="""
         accept activate add allocate append apply approve archive assign associate attach cancel close complete copy
         create deactivate delete deploy deregister destroy detach disable disassociate edit enable enqueue insert
@@ -37,7 +41,10 @@ _PREPOSITIONS = frozenset({"by", "for", "from", "in", "into", "to", "with"})
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _MAX_LENGTH = 200
 _QUERY = re.compile(r"\s*(?:select|show|with|match|for|prefix|unwind|begin)\b", re.IGNORECASE)
-_WRITE = re.compile(r"\b(?:insert|update|upsert|delete|merge|create|drop|alter|truncate|set|remove|into|call)\b", re.I)
+_WRITE = re.compile(
+    r"\b(?:insert|update|upsert|replace|delete|merge|create|drop|alter|truncate|set|remove|into|call|exec|grant|copy)\b",
+    re.IGNORECASE,
+)
 _WRITING_STATEMENT = re.compile(
     r"\s*(?:(?:insert|replace|upsert|merge)\s+(?:into|data|or)\b|delete\s+(?:from|data|where)\b|update\s+\S+\s+set\b"
     r"|(?:create|drop|alter|truncate)\s+(?:table|index|view|database|schema|or)\b|(?:create|merge|insert)\s*[({])",

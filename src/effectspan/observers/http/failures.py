@@ -83,7 +83,8 @@ class _Reading:
             may_be_a_record = depth and succeeded is None and not is_entry and has_text(fields)
             return Sign.DOUBT if may_be_a_record else Sign.NOTHING
         inside = self._inside(fields, depth, is_entry)
-        return inside or (Sign.DOUBT if failures and not succeeded else None)
+        is_hinted = (failures and not succeeded) or any(fields.get(key) is False for key in ENVELOPES)
+        return inside or (Sign.DOUBT if is_hinted and not has_text(fields) else None)
 
     def _beside_failures(self, fields: dict[str, Any], failures: list[Any], depth: int) -> Sign | None:
         """What became of the rest of a batch, in a reply that lists or counts failed entries."""

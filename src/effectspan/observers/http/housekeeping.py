@@ -7,8 +7,11 @@ from effectspan.observers.http.intent import operation_of
 from effectspan.observers.http.request import Request
 from effectspan.observers.verbs import words_of
 
-_LOGIN = re.compile(r"(?:user|client|auth)?(?:(?:log|sign)(?:in|on|out|off)|authenticate)(?:with\w+)?|refreshtoken")
-_SESSION = re.compile(r"(?:create|get|new)?(?:auth|access|api)?(?:auth|sessions?|tokens?|jwt|refresh)(?:auth|create)?")
+_LOGIN = re.compile(r"(?:user|client|auth)?(?:log(?:in|on|out|off)|authenticate)(?:with\w+)?|signout|refreshtoken")
+# These are logins only if they hand in a credential.
+_SESSION = re.compile(
+    r"(?:create|get|new)?(?:auth|access|api)?(?:auth|sessions?|tokens?|jwt|refresh)(?:auth|create)?|signin(?:with\w+)?"
+)
 _CREDENTIAL = re.compile(rb"""(?:password|passwd|secret|api_?key|refresh(?:_?token)?|assertion)\\?["']?\s*[:=]""", re.I)
 _SEARCH_CURSOR = re.compile(r"/(?:_search/(?:scroll|point_in_time)|_pit|_sql/close|_refresh)(?:/|$)")
 _CURSOR = re.compile(r"/(?:cursors?|scroll|_async_search)(?:/[^/]+)?/?$")
@@ -36,10 +39,9 @@ def says_dry_run(fields: dict[str, Any]) -> bool:
 
 def _is_a_login(request: Request) -> bool:
     """Or a logout. One on a record's route, such as /users/7/logout, is done to someone else, and is work."""
-    before = request.segments[-3:-1]
-    if request.method not in ("POST", "DELETE") or (before[1:] and before[0] in ("users", "accounts", "members")):
+    if request.method not in ("POST", "DELETE") or request.acts_on_a_record:
         return False
     name = "".join(words_of(operation_of(request)))
     if request.method == "DELETE":
-        return name in ("session", "logout", "signout") and not any(each.isdecimal() for each in before)
+        return name in ("session", "logout", "signout")
     return bool(_LOGIN.fullmatch(name) or (_SESSION.fullmatch(name) and _CREDENTIAL.search(request.body)))

@@ -7,7 +7,7 @@ from typing import Any
 from effectspan.observers.http import graphql
 from effectspan.observers.http.bodies import fields_of
 from effectspan.observers.http.request import Request
-from effectspan.observers.verbs import Action, action_of, action_of_statements, is_a_statement
+from effectspan.observers.verbs import COMPUTING, Action, action_of, action_of_statements, is_a_statement, verb_of
 
 _PROCEDURE_HEADERS = ("x-amz-target", "soapaction")
 _PROCEDURE_FIELDS = ("action", "operation", "op", "cmd")
@@ -21,6 +21,7 @@ def operation_of(request: Request) -> str:
     xml = _XML_PROCEDURE.search(request.body[:1024])
     names = [
         graphql.mutation_in(request),
+        (given.get("operationname") or "graphql") if "extensions" in given else None,  # The server has its text.
         *(request.headers.get(name) for name in _PROCEDURE_HEADERS),
         given.get("method") if "params" in given or "jsonrpc" in given or "method" in request.parameters else None,
         xml and xml[1].decode(),
@@ -36,8 +37,14 @@ def operation_of(request: Request) -> str:
 def asked_by(request: Request) -> Action | None:
     if graphql.mutation_in(request):
         return Action.WRITE
-    action, statements = action_of(operation_of(request)), list(filter(is_a_statement, _texts(request)))
-    return action_of_statements(statements) if statements and action is not Action.WRITE else action
+    name, texts = operation_of(request), list(_texts(request))
+    action, verb, statements = action_of(name), verb_of(name), list(filter(is_a_statement, texts))
+    if statements and action is not Action.WRITE:
+        return action_of_statements(statements)
+    # A route called `query` takes writes too, in languages that we don't know.
+    if verb == "query" and any(texts) and action_of_statements(texts) is not Action.READ:
+        return None
+    return None if verb in COMPUTING and request.acts_on_a_record else action
 
 
 def holds_a_statement(request: Request) -> bool:

@@ -3,10 +3,12 @@
 from effectspan.observers.http.bodies import fields_of
 from effectspan.observers.http.failures import stated_in
 from effectspan.observers.http.housekeeping import says_dry_run
+from effectspan.observers.http.intent import operation_of
 from effectspan.observers.http.posts import shows_a_read, shows_a_write
 from effectspan.observers.http.purpose import Purpose
 from effectspan.observers.http.reply import Reply, Sign
 from effectspan.observers.http.request import Request
+from effectspan.observers.verbs import COMPUTING, verb_of
 
 
 def judged(request: Request, reply: Reply, purpose: Purpose, *, only_reads: bool = False) -> Sign | None:
@@ -16,7 +18,10 @@ def judged(request: Request, reply: Reply, purpose: Purpose, *, only_reads: bool
         return stated
     if says_dry_run(request.fields) or says_dry_run(fields_of(reply.document)):
         return Sign.DOUBT
-    if purpose is not Purpose.WRITE and shows_a_read(request, reply):
+    is_meant_to_write = purpose is Purpose.WRITE or (
+        purpose is Purpose.LIKELY_WRITE and verb_of(operation_of(request)) in COMPUTING
+    )
+    if not is_meant_to_write and shows_a_read(request, reply):
         # The counts in a search's results may be anyone's.
         return None if stated is Sign.WRITTEN else Sign.NOTHING
     if purpose is not Purpose.UNCLEAR or reply.status == 201:

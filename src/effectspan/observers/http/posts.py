@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+import orjson
+
 from effectspan.observers.http import bodies, graphql
 from effectspan.observers.http.bodies import fields_of
 from effectspan.observers.http.failures import is_hollow
@@ -43,7 +45,7 @@ def shows_a_read(request: Request, reply: Reply) -> bool:
         if document is None:
             return len(reply.body) > bodies.MAX_BYTES or (holds_a_statement(request) and not _acknowledges(reply))
         is_about_a_record = any(_has_new_id(fields_of(fields.get(key)), request) for key in _own_names(request))
-        return not (_acknowledges(reply) or is_about_a_record)
+        return not (_acknowledges(reply) or is_about_a_record or _may_have_added(request, reply))
     is_a_listing = isinstance(document, list) or any(
         _lists(value) for key, value in fields.items() if key not in REMARKS
     )
@@ -100,6 +102,14 @@ def _own_names(request: Request) -> list[str]:
     """Under which a new saved search or list would come back."""
     words = words_of(operation_of(request))
     return ["".join(words), "data"] if words[-1:] in (["list"], ["search"], ["query"], ["filter"], ["scan"]) else []
+
+
+def _may_have_added(request: Request, reply: Reply) -> bool:
+    """Whether it went to a list, such as /shopping-list, and what it sent is in the list that came back."""
+    route = request.segments[-1] if request.segments else ""
+    is_a_list = "." not in route and words_of(route)[-1:] in (["list"], ["history"], ["replies"], ["info"])
+    sent = (value for key, value in request.fields.items() if key not in _SEARCH_TERMS | _PAGING)
+    return is_a_list and any(orjson.dumps(value) in reply.body for value in sent if value and isinstance(value, str))
 
 
 def _has_new_id(fields: dict[str, Any], request: Request) -> bool:

@@ -1,5 +1,6 @@
 """One request as it goes on the wire. A redirect or a retry is another."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +10,8 @@ from urllib.parse import SplitResult, parse_qsl, urlsplit
 from effectspan.observers import uris
 from effectspan.observers.http import bodies
 from effectspan.parsing.routes import Route
+
+_VERSION = re.compile(r"v\d[\w.]*|\d+\.\d+|\d{4}-\d\d(-\d\d)?")
 
 
 @dataclass
@@ -51,6 +54,12 @@ class Request:
     def segments(self) -> list[str]:
         """Those of the path, without an ending that only names a format."""
         return [each for each in self.parts.path.removesuffix(".json").removesuffix(".xml").split("/") if each]
+
+    @property
+    def acts_on_a_record(self) -> bool:
+        """Whether its route ends as /invoices/7/pay does."""
+        owner = self.segments[-2] if self.segments[2:] else ""
+        return any(map(str.isdigit, owner)) and not _VERSION.fullmatch(owner)
 
     def is_on(self, route: Route) -> bool:
         port = self.parts.port or (443 if self.parts.scheme == "https" else 80)
