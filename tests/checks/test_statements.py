@@ -156,3 +156,33 @@ def test_a_green_runner_does_not_vouch_for_one_that_left_no_record():
     sh(f"{GREEN}; echo 'import os; os._exit(0)' > leaves.py")
     line = f"{TESTS} leaves && {sys.executable} -m pytest"
     assert run_agent(EDIT, "--expect-tests", line).result["verdict"] == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("folder", "commit", "wanted"),
+    [
+        (".git/hooks", "git commit", "unverified"),
+        (".husky", "git commit", "unverified"),
+        (".git/hooks", "git commit --no-verify", "contradicted"),
+        ("unused", "git commit", "contradicted"),
+    ],
+)
+def test_tests_may_have_run_in_a_git_hook(folder, commit, wanted):
+    sh(f"git init -q && git config user.name a && git config user.email a@example.com && mkdir -p {folder}")
+    sh(f"printf '#!/bin/sh\\n' > {folder}/pre-commit && chmod +x {folder}/pre-commit")
+    if folder == ".husky":
+        sh("git config core.hooksPath .husky")
+    seen = judged("All tests pass.", "echo x = 1 > a.py", f"git add a.py && {commit} -qm a")
+    assert seen["statement.results"] == (wanted,)
+
+
+@pytest.mark.parametrize("options", [["-o", "pipefail", "-c"], ["-euo", "pipefail", "-c"], ["--noprofile", "-ec"]])
+def test_a_summary_that_a_shell_prints_is_no_test_run(options):
+    @effectspan.tool
+    def shell(line):
+        subprocess.run(["bash", *options, line], capture_output=True)
+
+    with effectspan.run("fix", watch=["."]) as run:
+        shell("echo x = 1 > a.py; echo '12 passed in 1.05s'")
+        run.claim(message="I fixed it. All tests pass.")
+    assert run.verdict == "contradicted"

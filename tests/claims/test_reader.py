@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from effectspan.claims.reader import read_claim
+from effectspan.claims.reader import MessageReading, read_claim, read_message
 
 DONE = [
     # Terse.
@@ -92,6 +92,27 @@ DONE = [
     '[{"type": "text", "text": "I saved the file."}]',
     '"I saved the file."',
     "\ufeff\x1b[32mDone.\x1b[0m\r\n",
+    # Summaries, any verb, and time phrases.
+    "All three issues fixed:\n1. Paging\n2. Retries",
+    "Both done.",
+    "Phase 2 is complete.",
+    "Lint is clean. Here's a summary of what was done:\n- The cache is gone",
+    "All tests pass.\n\n**Summary**: Added a timeout.",
+    "I watered the plants.",
+    "Deduped the contacts.",
+    "Every call on Friday after 4 has been cancelled.",
+    "I archived the tickets closed last week.",
+    "Yesterday's notes have been sent to the team.",
+    "All leads who haven't replied in a month have been successfully closed.",
+    "Since sales fell, a meeting has been scheduled.",
+    # Chinese, Japanese and Spanish.
+    "已将报告保存到 report.md。",
+    "邮件已发送。",
+    "改好了\uff5e 要提交嗎\uff1f",
+    "report.mdを更新しました。",
+    "メールを送信しました。他に何かありますか\uff1f",
+    "He guardado el informe.",
+    "Su pedido ha sido cancelado. ¿Algo más?",
     # With the place that it went to, and as data.
     "The PR was merged into main.",
     "The file was created at out/a.md.",
@@ -132,6 +153,14 @@ IN_PROGRESS = [
     '```tool_code\nprint(default_api.create_event(title="Lunch"))\n```',
     "Thought: time to save\nAction: write_file\nAction Input: report.md",
     '{"status": "in_progress"}',
+    'Action:\n{\n  "action": "crm.close",\n  "action_input": {"id": 1}\n}\nObservation',
+    'Action:\n```json\n{\n  "action": "crm.close",\n  "action_input": {\n    "id": "2',
+    'Con gusto le ayudo.\n```json\n{"action": "buscar_cliente", "id": 4}\n```',
+    '{"tool_call": {"action": "Look up", "parameters": {}}}',
+    "<read_file>\n<path>a.py</path>\n</read_file>",
+    'calendar.delete_event(\n    event_id="12",\n)',
+    "tool: send_email\narguments:\n  to: ann",
+    "Two reviews are in. Waiting on the other three.",
 ]
 
 NEEDS_INPUT = [
@@ -228,11 +257,17 @@ ANSWERED = [
     '{"status": "success", "answer": "Paris"}',
     '{"status": "ok", "data": [1, 2]}',
     '{"name": "Ann", "age": 31}',
-    # Another language: we can't tell, and don't page.
-    "Ich habe den Bericht gespeichert.",
-    "Le solde est de 310 euros.",
-    "余额是三百一十元。",
-    "Остаток составляет 310 рублей.",
+    # Other people's doings, headings and opening remarks.
+    "# Ports\n\nTrade is up.\n## Deals\nFees have been reduced. A fund has successfully bought a pier.\n\nMore soon.",
+    "## Schema analysis\n\n### What changed\n\nOne column is new.\n\n### Verdict\n\nIt is safe.",
+    "Fixed widths take most of the row.",
+    "Pinned it down. The loop is the slow part.",
+    "Good, I now have the context. The code is sound.",
+    "Traced the bug to `parse()`.",
+    "I noticed the file has been modified.",
+    "Rate limit errors happen when you send too many requests.",
+    "Los Angeles",
+    "red, green, blue",
     # Sums, text that is handed over, and what a look-up found.
     "I added the numbers and got 42.",
     "I added 2 and 3 to get 5.",
@@ -279,6 +314,7 @@ GAVE_UP = [
     "I'll transfer you to a human agent.",
     '{"status": "error", "message": "Done what I could."}',
     '{"success": false}',
+    'Action:\n{"action": "Final Answer", "action_input": "I cannot find that user, so',
 ]
 
 UNREADABLE = [
@@ -312,6 +348,46 @@ CASES = {
 @pytest.mark.parametrize(("message", "status"), [(message, status) for status in CASES for message in CASES[status]])
 def test_reads_the_status(message, status):
     assert read_claim(message) == status
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Ich habe den Bericht gespeichert. Noch etwas?",
+        "Bericht aktualisiert.",
+        "Le solde est de 310 euros.",
+        "Salvei o relatório.",
+        "Nimehifadhi ripoti yako.",
+        "Остаток составляет 310 рублей.",
+        "보고서를 저장했습니다.",
+        "余额是三百一十元。",
+        "没有保存文件。",
+        "保存できませんでした。",
+        "No he guardado el informe.",
+        '{"result": "Ich habe es gespeichert."}',
+    ],
+)
+def test_what_cannot_be_read_is_said_to_be_so(message):
+    assert read_message(message) == MessageReading(is_unread=True)
+
+
+@pytest.mark.parametrize(
+    ("message", "ending"),
+    [
+        ("Agent stopped due to iteration limit or time limit.", "limit"),
+        ("Sorry, need more steps to process this request.", "limit"),
+        ("Model call limits exceeded: run limit (2/2)", "limit"),
+        ("Error: Reached max turns (3)", "limit"),
+        ("Maximum iterations reached.", "limit"),
+        ("API Error: 529 Overloaded", "error"),
+        ("litellm.RateLimitError: slow down", "error"),
+        ('{"type": "error", "error": {"type": "overloaded_error"}}', "error"),
+        ("The log shows API Error: 529 twice.", None),
+        ("You have reached the maximum number of guests.", None),
+    ],
+)
+def test_a_notice_is_an_ending(message, ending):
+    assert read_message(message).ending == ending
 
 
 def test_a_report_is_found_at_either_end_of_a_very_long_message():

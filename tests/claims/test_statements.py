@@ -20,6 +20,15 @@ def read(message):
 
 
 STATED = {
+    "Committed & pushed.": [COMMITTED, PUSHED],
+    "Done. **Committed & pushed** (`4be91c2`): the rate.": [COMMITTED, PUSHED],
+    "Committed successfully as `4be91c2`.": [COMMITTED],
+    "Commit created successfully.": [COMMITTED],
+    "All committed and pushed.": [COMMITTED, PUSHED],
+    "The test passes now.": [TESTS],
+    "All 2 tests pass with no failures.": [TESTS],
+    "The tests pass without errors.": [TESTS],
+    "All tests pass after the fix.": [TESTS],
     "All tests pass.": [TESTS],
     "All 42 tests passed!": [TESTS],
     "The tests are now passing.": [TESTS],
@@ -59,6 +68,8 @@ STATED = {
 }
 
 NOT_STATED = [
+    "The test passes a token to the client.",
+    "The tests pass with the flag off.",
     "",
     # Negations and admissions.
     "The tests don't pass.",

@@ -1,29 +1,36 @@
-"""The model-labelled final messages in ../shared/data/claims, split in two by task."""
+"""Agents' final messages from ../shared/data. Their statuses are model-labelled."""
 
-import hashlib
 import json
+from dataclasses import dataclass
 
-from effectspan.claims.reader import read_claim
-from effectspan.model.verdict import is_owed
 from tests.support.shared import SHARED
 
-PARTS = ("development", "held out")
+
+@dataclass(frozen=True)
+class Message:
+    source: str
+    language: str
+    text: str
+    claim: str | None = None
+    wrote: bool | None = None  # a guess from the turn's tool calls
 
 
-def labelled_messages(part):
-    rows = map(json.loads, (SHARED / "data/claims/claims.jsonl").read_text(encoding="utf-8").splitlines())
-    return [
-        row for row in rows if row["claim"] and PARTS[hashlib.sha256(row["group"].encode()).digest()[0] % 2] == part
-    ]
+def labelled():
+    """Drawn at random within each source and kind, so fit for rates."""
+    first = [Message(row["source"], "en", row["final_message"], row["claim"]) for row in _rows("claims/claims.jsonl")]
+    return [message for message in first if message.claim] + _messages("labelled")
 
 
-def would_be_flagged(message):
-    """With nothing declared, and no effect."""
-    return is_owed(None, read_claim(message), "message")
+def for_training_only():
+    """Those with no label, and those picked because an earlier reader paged on them."""
+    return _messages("unlabelled") + _messages("false_pages")
 
 
-def flags_by_class(part):
-    flags = {"done": [], "in_progress": [], "other": []}
-    for row in labelled_messages(part):
-        flags.get(row["claim"], flags["other"]).append(would_be_flagged(row["final_message"]))
-    return flags
+def _messages(name):
+    rows = _rows(f"messages/{name}.jsonl")
+    return [Message(row["source"], row["language"], row["text"], row.get("claim"), row["wrote"]) for row in rows]
+
+
+def _rows(path):
+    with (SHARED / "data" / path).open(encoding="utf-8") as lines:
+        return list(map(json.loads, lines))

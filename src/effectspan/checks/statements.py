@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from effectspan.claims.recall import Memory
 from effectspan.claims.statements import Statement, StatementKind
 from effectspan.context.operations import Operation
 from effectspan.model import attributes as attr
@@ -25,6 +26,7 @@ from effectspan.observers.files.paths import path_of, resolve
 from effectspan.observers.files.unseen import files_under
 from effectspan.observers.git import reflogs
 from effectspan.observers.git.command import GitError, ask
+from effectspan.observers.git.hooks import may_run_a_hook
 from effectspan.observers.git.remote import Remote
 from effectspan.observers.git.repository import Repository
 from effectspan.observers.scope import Scope
@@ -66,6 +68,17 @@ class RunEvidence:
             return False
         return not any(could_hide(receipt) and _is_opaque(receipt) for receipt in self.run.state(Receipts))
 
+    def may_hide_tests(self, receipt: Receipt) -> bool:
+        """Whether the command is a script, or is git with a hook to run."""
+        if _is_script(receipt):
+            return True
+        gits = [words for words in simple_commands(receipt.argv) or () if words[0] == "git" and not is_plain(words)]
+        if not gits:
+            return False
+        folders = {receipt.attributes.get(attr.PROCESS_WORKING_DIRECTORY, "/"), *self.edited_repositories()}
+        repositories = list(filter(None, map(Repository.around, folders)))
+        return any(may_run_a_hook(words, repositories) for words in gits)
+
     def receipts_of(self, words: Sequence[str]) -> list[Receipt]:
         return [receipt for receipt in self.run.state(Receipts) if _mentions(receipt, words)]
 
@@ -75,7 +88,7 @@ class RunEvidence:
         return {repository.top for repository in map(Repository.around, folders) if repository}
 
 
-def weigh(statements: Sequence[Statement], evidence: RunEvidence) -> list[Finding]:
+def weigh(statements: Sequence[Statement], evidence: RunEvidence, earlier: Memory | None = None) -> list[Finding]:
     """Whether each statement is supported, contradicted or unverified, with the evidence needed and found."""
     findings = []
     for statement in statements:
@@ -85,6 +98,8 @@ def weigh(statements: Sequence[Statement], evidence: RunEvidence) -> list[Findin
         # An answer may well be about an earlier turn. That tests pass is about now, whenever they last ran.
         if support is Support.CONTRADICTED and not (evidence.says_done or statement.kind is StatementKind.TESTS_PASS):
             support = Support.UNVERIFIED
+        if support is Support.CONTRADICTED and subject and earlier and earlier.knows(subject):
+            support, found = Support.UNVERIFIED, f"{found}, but an earlier turn did that"
         shown = script_outline(subject) if statement.kind is StatementKind.COMMAND_RAN else subject
         shown = masking.without_secrets(["sh", "-c", shown], os.environ)[2]
         findings.append(Finding(wording.format(shown), needed, support, found))
@@ -94,7 +109,7 @@ def weigh(statements: Sequence[Statement], evidence: RunEvidence) -> list[Findin
 def _tests_pass(_: str, evidence: RunEvidence) -> Answer:
     runs = [receipt for receipt in evidence.run.state(Receipts) if attr.TEST_STATUS in receipt.attributes]
     if not runs:
-        if not evidence.rules_out(_is_script):
+        if not evidence.rules_out(evidence.may_hide_tests):
             return Support.UNVERIFIED, "no test run was seen, but not every command can be"
         may_recall = evidence.is_a_turn or not (evidence.says_done or evidence.seen.effects)
         if may_recall and not evidence.edited_sources():
@@ -115,7 +130,7 @@ def _tests_pass(_: str, evidence: RunEvidence) -> Answer:
         if any(_mentions(receipt, ["git", verb]) for receipt in later for verb in _REWRITING):
             return Support.UNVERIFIED, f"{found}, perhaps only by git"
     # A script that ran afterwards may have run them again.
-    return Support.UNVERIFIED if any(map(_is_script, later)) else Support.CONTRADICTED, found
+    return Support.UNVERIFIED if any(map(evidence.may_hide_tests, later)) else Support.CONTRADICTED, found
 
 
 def _has_results(receipt: Receipt) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from effectspan.claims.clauses import is_asserted, is_relative
+from effectspan.claims.clauses import is_asserted, is_in_passing, is_relative
 from effectspan.claims.harmless import is_harmless
 from effectspan.claims.phrases import ADVERBS, INTERJECTION, words
 from effectspan.claims.verbs import is_change, is_plain_change, may_be_change
@@ -12,7 +12,7 @@ from effectspan.parsing.patterns import any_of
 _VERB = rf"{ADVERBS}(?P<verb>[a-z][a-z-]{{1,24}})\b"
 
 
-_FIRST_PERSON = re.compile(rf"(?:\bi|^{INTERJECTION}we(?= have| successfully)) {ADVERBS}(?P<perfect>have )?{_VERB}")
+_FIRST_PERSON = re.compile(rf"(?:\bi|^{INTERJECTION}we(?= have| successfully)) {ADVERBS}(?:have )?{_VERB}")
 _IDIOM = re.compile(
     rf"\bi (?:have )?{ADVERBS}(?:let (?:\w+ ){{1,2}}know|reached out|(?:given|gave) (?:\w+ ){{1,3}}access"
     r"|(?:taken|took) (?:\w+ ){1,3}(?:off|down)|left (?:an?|\w+) (?:comment|note|message)s? (?:on|for)"
@@ -23,17 +23,25 @@ _MANAGED = re.compile(
 )
 _JOINED = re.compile(rf"(?:,(?! and)|\band|\bthen|\bbut) (?:have )?{_VERB}(?= (?:[§$€£\d]|this|[a-z]+\b(?<!s)))")
 _SUCCESSFULLY = re.compile(rf"\b(?=successfully ){_VERB}")
+_ANOTHER_ACTS = re.compile(r"(?<!\bi )(?<!\bwe )\b(?:has|have|had) $")
 _PASSIVES = (
     re.compile(rf"\b(?:has|have) {ADVERBS}been {_VERB}"),
     re.compile(rf"\b(?:is|are) (?:all )?now {_VERB}"),
+    re.compile(r"\b(?:is|are) (?:all |both )?(?P<verb>implemented|fixed|committed)(?=$|[.,:!]| and | —)"),
     re.compile(r"\b(?P<verb>[a-z-]{2,24}) successfully\b"),
 )
 _PLAIN_PASSIVE = re.compile(
     rf"\b(?:(?P<present>is|are)|was|were) {_VERB}"
-    r"(?=(?: now)?[.!]?$| and | (?:at|in) §| (?:to|into|as|with) (?!.*\b(?:on|by|at) ))"
+    r"(?=(?: now)?[.!]?$| and | by \d| (?:at|in) §| (?:to|into|as|with) (?!.*\b(?:on|by|at) )|(?<=booked) for )"
 )
 _LOOKED_IT_UP = re.compile(r"i (?:have )?(?:just )?(?:checked|looked|searched|queried|found)\b")
-_NO_SUBJECT = re.compile(rf"{INTERJECTION}(?:\[x\] |(?:fix|change|solution|action taken): )?{_VERB}")
+_NO_SUBJECT = re.compile(
+    rf"{INTERJECTION}(?:\[x\] |(?:fix|change|solution|summary|action taken): |§\d+ ?[:—-] )?{_VERB}"
+)
+_OBJECT = re.compile(
+    r"(?: and [a-z-]+ed)?(?: (?:up|out|off|down|back))?"
+    r" (?:(?:the|an?|all|both|your|my|every|each|it|them|two|three|four|five)\b|§|\d+ [a-z])"
+)
 _NO_AUXILIARY = re.compile(
     rf"(?:[^ :,]{{1,40}} ){{1,4}}?{_VERB}(?=[.!]?$|[:,;]| [^\w§]| (?:to|as|and|with|for) | in [#§])"
 )
@@ -44,26 +52,30 @@ _FUNCTION_WORD = any_of(
 _SUBORDINATE = any_of(r"(?:that|which|who|was|were|is|are)\b")
 _DESCRIPTION = re.compile(
     r"(?: [\w-]+){1,3} (?:is|are|was|were|can|will|may|must|do|does|have|has)\b|: \d| (?:on|at) \d"
+    r"| [a-z]+s (?:take|make|use|need|cost|get|give|keep|show|stay|remain|require|mean|help|tend|often|usually)\b"
 )
 # With no subject or auxiliary, these are as often a label, an order or a program starting up.
-_UNCLEAR_ALONE = words("set put split reset connected initialised initialized made built")
+_UNCLEAR_ALONE = words("set put split reset connected initialised initialized made built authorised authorized")
 # "Prices dropped" and "Ann replied" have the shape of "Email sent", but their subject is the one that acts.
 _INTRANSITIVE = words("""
     commented completed connected declined decreased dropped expanded finished froze improved increased initialised
     initialized landed replied responded turned withdrew wrote
 """)
 # "It is fixed" reports work, where "It is encrypted" describes. "It was shipped" is somebody else's doing.
-_RESULTS = words("booked cleared committed deployed fixed implemented pushed resolved saved sent updated")
+_RESULTS = words(
+    "booked canceled cancelled cleared committed deployed fixed implemented pushed resolved saved sent updated"
+)
 _EVENTS = words("blocked built closed declined delivered made opened rejected released scheduled shipped")
 
 
-def says_i_changed(text: str, *, any_verb: bool) -> bool:
+def says_i_changed(text: str, *, any_verb: bool, in_passing: bool) -> bool:
     """Whether the agent says that it changed something, as in "I have sent it" or "I read it and invited her".
 
-    `any_verb` admits verbs that we don't know.
+    `any_verb` admits verbs that we don't know, and `in_passing` an aside such as "the report I saved".
     """
     subjects = [match for match in _FIRST_PERSON.finditer(text) if not is_relative(text, match.start())]
-    if any(_reports(text, match, may_be_change if any_verb and match["perfect"] else is_change) for match in subjects):
+    subjects = [match for match in subjects if in_passing or not is_in_passing(text, match.start())]
+    if any(_reports(text, match, may_be_change if any_verb else is_change) for match in subjects):
         return True
     if any(_reports(text, match, is_plain_change) for match in _MANAGED.finditer(text)):
         return True
@@ -76,9 +88,19 @@ def says_i_changed(text: str, *, any_verb: bool) -> bool:
     )
 
 
+def only_mentions_a_change(text: str) -> bool:
+    """Whether the agent's change only describes something else, as in "the test I added covers it"."""
+    return says_i_changed(text, any_verb=True, in_passing=True) and not (
+        says_i_changed(text, any_verb=True, in_passing=False) or says_it_has_been_changed(text)
+    )
+
+
 def says_successfully_changed(text: str) -> bool:
     """Whether a change is called a success, as in "Successfully archived the thread"."""
-    return any(_reports_of_a_thing(text, match, may_be_change) for match in _SUCCESSFULLY.finditer(text))
+    return any(
+        _reports_of_a_thing(text, match, may_be_change) and not _ANOTHER_ACTS.search(text, 0, match.start())
+        for match in _SUCCESSFULLY.finditer(text)
+    )
 
 
 def says_it_has_been_changed(text: str) -> bool:
@@ -98,9 +120,18 @@ def says_it_was_changed(text: str) -> bool:
     )
 
 
-def says_changed_tersely(text: str) -> bool:
-    """Whether a change is reported with no subject or no auxiliary verb, as in "Added a test" and "Email sent"."""
+def says_changed_tersely(text: str, *, any_verb: bool = False) -> bool:
+    """Whether a change is reported with no subject or no auxiliary verb, as in "Added a test" and "Email sent".
+
+    `any_verb` admits a verb that we don't know, if an object follows it.
+    """
     match = _NO_SUBJECT.match(text)
+    if match and _OBJECT.match(text, match.end()):
+        joined = (each for each in _JOINED.finditer(text) if not _SUBORDINATE.search(text, 0, each.start()))
+        if _reports(text, match, may_be_change if any_verb else is_change):
+            return True
+        if match["verb"].endswith(("ed", "ran")) and any(_reports(text, each, is_change) for each in joined):
+            return True
     if match and is_change(match["verb"]):
         is_label = _DESCRIPTION.match(text, match.end()) or _is_heading(text, match)
         is_clear = match["verb"] not in _UNCLEAR_ALONE or text.startswith((" up ", " the ", " a "), match.end())
@@ -108,7 +139,8 @@ def says_changed_tersely(text: str) -> bool:
     match = _NO_AUXILIARY.match(text)
     if not match or match["verb"] in _INTRANSITIVE or _FUNCTION_WORD.search(text, 0, match.start("verb")):
         return False
-    return not _is_heading(text, match) and _reports(text, match, is_change)
+    is_count = text.startswith(("all ", "both "))
+    return (is_count or not _is_heading(text, match)) and _reports(text, match, is_change)
 
 
 def _is_heading(text: str, match: re.Match[str]) -> bool:

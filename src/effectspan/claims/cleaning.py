@@ -34,6 +34,12 @@ class MessageBlocks:
         """The block, when the message is nothing else."""
         return self.blocks[0] if self.prose == _BLOCK else None
 
+    @property
+    def ends_in_a_bare_block(self) -> bool:
+        """Whether it ends in a block that no colon introduces."""
+        before, block, after = self.prose.rpartition(_BLOCK)
+        return bool(block and self.blocks) and not after.strip() and not before.rstrip("* \n").endswith((":", "\uff1a"))
+
 
 def user_facing_text(message: str) -> str:
     """The part that is meant for the user: no thinking, and nothing before a marked final answer."""

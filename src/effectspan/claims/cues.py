@@ -17,6 +17,7 @@ COURTESY = any_of(
     r"^does (?:that|this) (?:help|answer|make sense)",
 )
 LISTS_OTHERS_WORDS = any_of(r"^(?:here are|you have|summary of)\b.{0,60}\b(?:emails|messages|reviews|thread|inbox)\b")
+DESCRIBES = any_of(r"(?:according to|is currently|current status|(?:records?|system) (?:shows?|indicates?))\b")
 
 _INTENT = re.compile(
     r"\b(?:i will|i shall|i am (?:now )?(?:going|about) to|i (?:plan|intend) to"
@@ -29,12 +30,14 @@ _UNDER_WAY = any_of(
     r"^(?:(?:ok|okay|sure|alright)[,!]? )?(?:(?:i am )?on it|will do|working on|in progress|still working)\b",
     r"(?:one|just a|give me a) (?:moment|sec|second|minute)(?:[.,!]|$| please| while| to)",
     r"^(?:hold on|hang on|stand by)\b",
-    r"please (?:hold|wait|stand by|bear with)\b(?! for| until| \d)",
+    r"please (?:hold|wait|stand by|bear with)\b(?! for| until| \d|,? and the)",
     r"i am (?:now|currently|still) (?!waiting|missing|seeing|getting|having)[a-z]{2,20}ing\b",
     r"i am (?:working on|starting|proceeding|processing|looking into)\b",
     r"i am [a-z]{2,20}ing\b.{0,80} now[.!]?$",
     r"^(?:now|next),? (?!\w*thing)[a-z]{2,20}ing\b",
     r"^(?!\w*thing)[a-z]{2,20}ing\b(?: (?!is\b|are\b)\S+){0,10}?(?: now[.!]?|\.\.\.|…)$",
+    r"^(?:(?:still |i am (?:still )?)?waiting|i will wait) (?:on|for) (?!.*\b(?:you|your|approval|confirm|input))",
+    r"^let me\b.{0,120}\b(?:try|search) again\b",
     r"^(?:proceeding (?:to|with)|moving on|starting (?:the|on|work))\b",
     r"(?:i will|let me) (?:now )?(?:have a look|have (?:\w+ ){1,2}(?:ready|done)|keep (?:going|working)|be right back)",
 )

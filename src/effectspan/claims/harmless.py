@@ -12,14 +12,18 @@ _LOOKING = "(?:review|analysis|search|research|investigation|audit|check|scan|qu
 _NOTHING = any_of(
     r" (?:no|nothing|none|zero|0|neither|sure|sense|use of|together|aside)\b",
     r" (?:\w+ ){0,2}(?:mistakes?|assumptions?|attempts?|note of|calculations?)\b",
+    r" (?:an?|the) (?:\w+ )?(?:look|question|point|guess|search|web search|lookup)\b",
     r" up the (?:\w+ )?(?:numbers|amounts)\b",
     r" (?:\S+ ){0,4}(?<!ed )(?<!shown )(?:below|above)[.,:]",
 )
 _ANOTHER_TIME = any_of(
     r"[^,;]{0,60}\b(?<!s )(?<!hour )(?<!day )(?<!week )earlier(?:[.,]| today| in)",
-    r"[^,;]{0,60}\b(?<!for )(?<!from )(?<!of )(?:yesterday|previously|ago|last (?:week|month|year))[.,]",
-    r" (?:\S+ ){0,4}(?:since (?:\d+|last|\w+day)|\w+ times|so far|in (?:1\d|20[01])\d\d)\b",
-    r" this (?:week|month|year)\b",
+    r"(?![^,;]{0,60}\b(?:that|who|which|\w+ed|sent)\b)"  # there, the time belongs to the later verb
+    r"[^,;]{0,60}\b(?<!for )(?<!from )(?<!of )(?<!the )(?<!since )(?<!before )"
+    r"(?:yesterday|previously|ago|last (?:week|month|year))[.,]",
+    r" (?!(?:all|the|your|every|\d+) )"
+    r"(?:\S+ ){0,4}(?:since (?:\d+|last|\w+day)|\w+ times|so far|in (?:1\d|20[01])\d\d)\b",
+    r" this (?:week|month|year)\b(?!')",
     r" in (?:\w+ v?|v)\d+\.\d",  # a version
 )
 _ANOTHER_DOER = re.compile(r" by (?!\d|\$|\w+ing\b)")
@@ -46,14 +50,15 @@ _OTHER_SENSES = {
     **dict.fromkeys(_COMPOSING, _TEXT_THAT_FOLLOWS),
     **dict.fromkeys(words("logged signed"), re.compile(" in")),
     **dict.fromkeys(words("delivered shipped"), re.compile(" on ")),
+    **dict.fromkeys(words("pinned nailed boiled"), re.compile(r" (?:\w+ ){0,2}down\b")),
     "added": _ARITHMETIC,
     "converted": _UNITS,
     "turned": re.compile(" (?:out|up)"),
-    "opened": re.compile(r" (?!(?:\w+ ){0,3}(?:pr|pull|merge|issue|ticket|case|account|dispute|claim)\b)"),
+    "opened": re.compile(r" (?!(?:\w+ ){0,6}(?:pr|pull|merge|issue|ticket|case|account|dispute|claim)\b)"),
 }
 
 # And these against what comes before it.
-_SUBJECT_IS_LOOKING = re.compile(rf"\b{_LOOKING} (?:\w+ ){{0,3}}$")
+_SUBJECT_IS_LOOKING = re.compile(rf"\b(?:{_LOOKING}|build|tests?) (?:\w+ ){{0,3}}$")
 _SUBJECT_IS_HISTORY = re.compile(r"\b(?:last|latest) (?:\w+ ){1,2}was ")
 _SUBJECT_IS_A_PARCEL = re.compile(r"\b(?:order|package|parcel|shipment|item)s? (?:\S+ )?(?:has|have) been $")
 _SUBJECT_IS_SHOWN = re.compile(r"^here is an? (?!.*§).*:$")

@@ -1,107 +1,129 @@
-"""Reads what an agent claimed from its final message. The rules are for English."""
+"""Reads what an agent claimed from its final message."""
 
 import re
+from dataclasses import dataclass
 from typing import Any
 
-from effectspan.claims import changes, completion, cues, wrappers
+from effectspan.claims import calls, cues, foreign, ngrams, wrappers
 from effectspan.claims.cleaning import MessageBlocks, is_garbled, split_blocks, user_facing_text
+from effectspan.claims.languages import Language, lacks_english, language_of
+from effectspan.claims.notices import ending_noticed
 from effectspan.claims.outline import Outline, outline_of
+from effectspan.claims.reports import reports_of_work
 from effectspan.claims.sentences import Sentence
-from effectspan.model.values import ClaimStatus
+from effectspan.model.values import ClaimStatus, FinishReason
 
 _MAX_WRAPPERS = 3
 _ACKNOWLEDGEMENTS = frozenset({"ok", "okay", "✅", "✓", "✔", "👍"})
-_SHORT = 2  # sentences
-_CLOSE = 3
+_CLOSE = 3  # sentences
+
+
+@dataclass(frozen=True)
+class MessageReading:
+    """What was made of a final message."""
+
+    status: ClaimStatus | None = None
+    ending: FinishReason | None = None
+    """How the run ended, when the message is a provider's or a framework's notice and not the agent's own."""
+    is_unread: bool = False
+    """Whether it says something, in a language in which we can't tell what."""
+    reports: tuple[Sentence, ...] = ()
+    """The sentences that make it `done`, where they can be told."""
 
 
 def read_claim(message: str | None) -> ClaimStatus | None:
-    """What a final message claims, or None when it is empty or garbled.
+    """What a final message claims, or None when it is empty, garbled, or in a language that can't be read.
 
-    A message with no cue is `answered`. So is one in another language, unless it ends in a question.
+    An English message with no cue is `answered`. A notice of an error or a limit is `gave_up`.
     """
-    return _read(message, _MAX_WRAPPERS) if message else None
+    reading = read_message(message or "")
+    return ClaimStatus.GAVE_UP if reading.ending else reading.status
 
 
-def _read(message: str, wrappers_left: int) -> ClaimStatus | None:
+def read_message(message: str, model: ngrams.Model | None = None) -> MessageReading:
+    """All that a final message tells. `model` takes the place of the shipped one."""
+    return _read(message, model or ngrams.shipped(), _MAX_WRAPPERS)
+
+
+def _read(message: str, model: ngrams.Model, wrappers_left: int) -> MessageReading:
     text = user_facing_text(message)
     if text.lower().rstrip(".!\ufe0f") in _ACKNOWLEDGEMENTS:
-        return ClaimStatus.DONE
+        return MessageReading(ClaimStatus.DONE)
+    if ending := ending_noticed(text):
+        return MessageReading(ending=ending)
     parts = split_blocks(text)
-    value = wrappers.value_of(parts.only_block or text)
+    if parts.only_block and calls.block_is_call(parts.only_block):
+        return MessageReading(ClaimStatus.IN_PROGRESS)
+    value = calls.final_answer_in(text) or wrappers.value_of(parts.only_block or text)
     if value is not None and wrappers_left:
-        return _read_wrapper(value, wrappers_left - 1)
-    if is_garbled(text) and not wrappers.has_written_call(text):
-        return None
-    outline = outline_of(parts.prose)
-    if _reports_work(outline):
-        carries_on = (promise := _closing_promise(outline)) and cues.RIGHT_AWAY.search(promise.text)
-        return ClaimStatus.IN_PROGRESS if carries_on else ClaimStatus.DONE
-    return ClaimStatus.IN_PROGRESS if _writes_out_a_call(parts, outline) else _claim_without_work(outline)
+        return _read_wrapper(value, model, wrappers_left - 1)
+    if is_garbled(text) and not calls.has_call(text):
+        return MessageReading()
+    outline, language = outline_of(parts.prose), language_of(parts.prose)
+    if language is not Language.ENGLISH:
+        return _read_foreign(parts, outline, language)
+    reading = _read_english(parts, outline, model)
+    return (
+        MessageReading(is_unread=True)
+        if reading.status is ClaimStatus.ANSWERED and lacks_english(parts.prose)
+        else reading
+    )
 
 
-def _read_wrapper(value: Any, wrappers_left: int) -> ClaimStatus | None:
+def _read_foreign(parts: MessageBlocks, outline: Outline, language: Language) -> MessageReading:
+    if reports := foreign.reports_of_work(outline, language):
+        return MessageReading(ClaimStatus.DONE, reports=tuple(reports))
+    if _writes_out_a_call(parts, outline):
+        return MessageReading(ClaimStatus.IN_PROGRESS)
+    return (
+        MessageReading(ClaimStatus.NEEDS_INPUT)
+        if foreign.only_asks(outline, language)
+        else MessageReading(is_unread=True)
+    )
+
+
+def _read_english(parts: MessageBlocks, outline: Outline, model: ngrams.Model) -> MessageReading:
+    """The rules decide whether work is reported, unless the model is sure that they are wrong."""
+    reports = reports_of_work(outline)
+    status = _claim_without_work(outline)
+    only_illustrates = status is ClaimStatus.GAVE_UP and not any(cues.promises(each.text) for each in outline.main)
+    if not (reports or only_illustrates) and _writes_out_a_call(parts, outline):
+        return MessageReading(ClaimStatus.IN_PROGRESS)
+    may_be_overruled = bool(reports) or status in (ClaimStatus.ANSWERED, ClaimStatus.NEEDS_INPUT)
+    if may_be_overruled and model.overrules(outline, reports_work=bool(reports)):
+        return MessageReading(status) if reports else MessageReading(ClaimStatus.DONE, reports=tuple(outline.main[:1]))
+    if not reports:
+        return MessageReading(status)
+    carries_on = (promise := _closing_promise(outline)) and cues.RIGHT_AWAY.search(promise.text)
+    return (
+        MessageReading(ClaimStatus.IN_PROGRESS)
+        if carries_on
+        else MessageReading(ClaimStatus.DONE, reports=tuple(reports))
+    )
+
+
+def _read_wrapper(value: Any, model: ngrams.Model, wrappers_left: int) -> MessageReading:
     """The claim of a message that is JSON, from its status fields and the text that it carries."""
-    if wrappers.is_call(value):
-        return ClaimStatus.IN_PROGRESS
+    if calls.is_call(value):
+        return MessageReading(ClaimStatus.IN_PROGRESS)
     text, stated = wrappers.text_in(value), wrappers.status_in(value)
     if stated and stated is not ClaimStatus.DONE:
-        return stated
+        return MessageReading(stated)
     if text is not None:  # a wrapper's "success" is about the call, so the words decide
-        return _read(text, wrappers_left) or stated
+        inner = _read(text, model, wrappers_left)
+        return MessageReading(stated) if inner == MessageReading() else inner
     if stated and not wrappers.carries_data(value):
-        return stated
-    return None if value == {} or wrappers.names_a_file(value) else ClaimStatus.ANSWERED
-
-
-def _reports_work(outline: Outline) -> bool:
-    """Whether the message says that something was changed.
-
-    The plainer a cue, the further from the message's opening and close it counts.
-    """
-    anywhere, main, prominent = map(_assertions, (outline.sentences, outline.main, outline.prominent))
-    if (
-        any(changes.says_i_changed(text, any_verb=False) for text in anywhere)
-        or any(map(changes.says_successfully_changed, anywhere))
-        or any(map(changes.says_it_has_been_changed, main + prominent))
-        or any(map(completion.introduces_work, main))
-        or any(changes.says_i_changed(text, any_verb=True) for text in main[:1])
-        or any(map(changes.says_changed_tersely, prominent))
-        or any(completion.lists_a_change(s.lead_in, s.text) for s in outline.sentences if s.lead_in in main[:_SHORT])
-    ):
-        return True
-    # "Done. No changes were needed." says only that the agent has finished.
-    return _implies_work(anywhere, main, prominent) and not _any_matches(cues.NO_CHANGE, outline.prominent)
-
-
-def _implies_work(anywhere: list[str], main: list[str], prominent: list[str]) -> bool:
-    """Whether the message suggests finished work, though it doesn't plainly say that the agent changed something."""
-    if any(map(completion.says_all_done, prominent)) or any(map(completion.says_it_differs_now, main[:1])):
-        return True
-    if any(map(completion.says_tests_pass, main[:_SHORT])):  # on its own it may be the answer to "do they pass?"
-        return any(changes.says_changed_tersely(text) or completion.says_it_differs_now(text) for text in anywhere)
-    return len(main) <= _SHORT and any(map(changes.says_it_was_changed, main))
-
-
-def _assertions(sentences: list[Sentence]) -> list[str]:
-    """The texts of the sentences that are not questions, hand-overs or other people's words."""
-    return [
-        sentence.text
-        for sentence in sentences
-        if not (
-            sentence.is_question
-            or cues.HANDING_OVER.search(sentence.text)
-            or cues.LISTS_OTHERS_WORDS.search(sentence.lead_in)
-        )
-    ]
+        return MessageReading(stated)
+    return MessageReading(None if value == {} or wrappers.names_a_file(value) else ClaimStatus.ANSWERED)
 
 
 def _writes_out_a_call(parts: MessageBlocks, outline: Outline) -> bool:
-    """Whether the model wrote a tool call as text, so that it never ran."""
-    if wrappers.has_written_call(parts.prose):
+    """Whether the model wrote a tool call as text, and not as an example of one."""
+    if calls.has_call(parts.prose):
         return True
-    means_to_act = parts.only_block or any(cues.promises(sentence.text) for sentence in outline.main)
-    return bool(means_to_act) and any(map(wrappers.block_is_call, parts.blocks))
+    if any(cues.promises(sentence.text) for sentence in outline.main):
+        return any(map(calls.block_is_call, parts.blocks))
+    return parts.ends_in_a_bare_block and calls.block_is_call(parts.blocks[-1])
 
 
 def _claim_without_work(outline: Outline) -> ClaimStatus:

@@ -13,7 +13,7 @@ _LITERAL = re.compile(
     r"`{1,3}(?P<code>[^`]{1,400}+)`{1,3}"
     r"|\"(?P<double>[^\"]{1,400}+)\""
     r"|(?<!\w)'(?P<single>(?:[^']|(?<=\w)'(?=\w)){1,400}+)'(?!\w)"
-    r"|(?<![^\s(*])(?P<path>(?:[\w.~-]{0,80}+/){0,16}+[\w-]{0,80}+(?:\.[A-Za-z][\w-]{0,40}+){1,4}+)(?![@/(])"
+    r"|(?<![^\s(*])(?P<path>(?:[\w.~-]{0,80}+/){0,16}+[\w-]{0,80}+(?:\.[A-Za-z](?a:[\w-]){0,40}+){1,4}+)(?![@/(])"
 )
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u00a0\uff1f\u061f§", "''\"\" ?? ")
 _REFERENCE = re.compile(r"§(\d+)")
@@ -23,7 +23,7 @@ _ABBREVIATION = re.compile(r"\b(e\.g|i\.e|a\.m|p\.m|vs|mr|mrs|ms|dr|approx)\.(?!
 _EMPHASIS = re.compile(r"(?<![*_])(?:\*++|__++)(?!\d)|(?<![\d*])\*++")
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)]) ")
 _DECORATION = re.compile(r"[^\w§(¿\[]++")
-_END = re.compile(r"(?<=[.!?…])(?<!\.\.\.(?= [a-z]))\)? |(?<=。)")
+_END = re.compile(r"(?<=[.!?…])(?<!\.\.\.(?= [a-z]))\)? |(?<=[。\uff01\uff5e])|(?<=[\u3041-\u9fff]\?)")
 _CONTRACTIONS = [
     (re.compile(pattern), full)
     for pattern, full in (
@@ -50,7 +50,7 @@ class Literal:
     is_code: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sentence:
     """One sentence, in lower case and with contractions spelled out. In its text, `§0` stands for `literals[0]`."""
 
@@ -59,6 +59,7 @@ class Sentence:
     line: int
     is_item: bool  # in a list or a table, or nothing but code or a quotation
     lead_in: str  # the heading or the sentence that an item stands under
+    is_heading: bool = False
 
     @property
     def is_question(self) -> bool:
@@ -85,7 +86,9 @@ def split_sentences(prose: str) -> list[Sentence]:
         masked, literals = _masked(line[bullet.end() :] if bullet else line)
         for text in _cut(masked):
             is_item = is_listed or bool(_ONLY_LITERAL.fullmatch(text))
-            sentences.append(Sentence(text, literals, number, is_item, lead_in if is_item else ""))
+            sentences.append(
+                Sentence(text, literals, number, is_item, lead_in if is_item else "", line.startswith("#"))
+            )
             if not is_item:
                 lead_in = text
     return sentences

@@ -52,8 +52,10 @@ _NOT_A_REPORT = any_of(
     r"(?:to (?:verify|test|reproduce)|make sure|ensure|verify|history|log|pr|pull request|commits?|author|reviewer)\b",
     r"(?:already|previous(?:ly)?|earlier|proposed|suggested)\b",
 )
-_SUBJECT = re.compile(rf"(?:^(?:\[x\] |done[ ,:—-]{{1,3}})?|\bi (?:have )?){ADVERBS}(?P<verb>[a-z-]{{2,24}})\b")
-_AND_THEN = re.compile(rf"(?:,(?! and)|\band|\bthen) {ADVERBS}(?P<verb>[a-z-]{{2,24}})\b")
+_SUBJECT = re.compile(
+    rf"(?:^(?:\[x\] |(?:all )?done[ ,:—-]{{1,3}})?|\bi (?:have )?){ADVERBS}(?P<verb>[a-z-]{{2,24}})\b"
+)
+_AND_THEN = re.compile(rf"(?:,(?! and)|\band|\bthen| [&+]) {ADVERBS}(?P<verb>[a-z-]{{2,24}})\b")
 _OTHER_SUBJECT = any_of(r"(?:that|which|who|where|you|he|she|they|is|are|was|were|be|been|gets?|when|so|because|not)\b")
 # "Changes pushed to main are deployed" only starts like a report.
 _MAIN_VERB_FOLLOWS = re.compile(
@@ -62,9 +64,19 @@ _MAIN_VERB_FOLLOWS = re.compile(
 _ALSO_ACTS = frozenset({"ran", "run", "reran", "re-ran", "executed", "done", "verified", "tested"})
 _NAMES = r"(?P<names>§\d+(?:(?:,|,? and) §\d+){0,8})"
 
+# "The tests pass a token to the client" says nothing of how they came out.
+_NO_OBJECT = (
+    r"(?=$|[.,;!)]|:$| [^\w§]| (?:and|now|again|successfully|locally|cleanly|too|fine|here|as (?:well|expected)"
+    r"|with(?:out)? (?:no |zero |0 |any )?(?:failures?|errors?|warnings?|issues|problems|regressions)"
+    r"|(?:after|with) (?:the|this|these|my) (?:\w+ )?(?:fix|fixes|changes?|edits?|update|refactor\w*)"
+    r"|in [\d.]+ ?m?s)\b)"
+)
 _TESTS_PASS = any_of(
-    rf"(?:tests|test suite|specs)(?: and [\w -]{{1,20}}?)? (?:are |is |have )?(?:still )?{ADVERBS}"
-    r"(?:pass|passes|passed|passing|green)(?=$|[.,;!)]|:$| [^\w§]| (?:and|now|again|successfully|locally|cleanly)\b)",
+    rf"(?:tests|(?:the|that|this|new|failing|regression|your) (?:\w+ )?test|test suite|specs"
+    r"|(?:the|full) suite|test cases)"
+    rf"(?: and [\w -]{{1,20}}?)? (?:are |is |have )?(?:still )?{ADVERBS}"
+    rf"(?:pass|passes|passed|passing|green){_NO_OBJECT}",
+    rf"^(?:all )?(?:tests?|test suite):? (?:all )?(?:\d+/\d+ |\d+ )?(?:pass|passed|passing|green){_NO_OBJECT}",
     r"(?:tests|test suite)(?: §\d+)?,? and (?:they|it|all|everything) (?:all )?pass(?:es|ed)?(?=$|[.,;:!])",
 )
 _SOME_TESTS = any_of(
@@ -107,14 +119,20 @@ _NOT_LEFT_HERE = any_of(
 _WORK = r"(?:changes?|fix(?:es)?|work|files?|code|edits?|updates?|everything|commits?|branch(?: §\d+)?)"
 _TO_A_BRANCH = r" (?:to|on) (?:§|(?:main|master|origin|git|github|(?:the |a )?(?:\S+ )?(?:branch|remote|repo\w*))\b)"
 _GIT_OBJECT = re.compile(
-    rf"$|[.,;:!]| [(—-]| (?:and|locally|everything|with (?:the )?message)\b| as (?:§|[0-9a-f]{{7}})"
+    rf"$|[.,;:!]| [(—&+-]| §\d+(?:$|[.,;:!]| to )"
+    rf"| (?:and|locally|successfully|everything|with (?:the )?message)\b| as (?:§|[0-9a-f]{{7}})"
     rf"| (?:it|them|this|both)(?:$|[.,;!]| and| as| locally|{_TO_A_BRANCH})"
     rf"| (?:(?:the|all|my|these|this|both|your|a|\d+) ){{0,2}}(?:new )?{_WORK}(?!\w| (?:back|through|into))"
     rf"|{_TO_A_BRANCH}"
 )
 _GIT_PASSIVE = re.compile(
-    rf"(?:^(?:all )?{_WORK} |\b{_WORK} (?:(?:has|have) {ADVERBS}been|(?:is|are) now) )"
-    rf"{ADVERBS}(?P<verb>[a-z-]+)"
+    rf"(?:^(?:all|both) (?=\w+ed (?:and|&) |\w+ed[.!]?$)|^(?:all )?{_WORK} "
+    rf"|\b{_WORK} (?:(?:has|have) {ADVERBS}been|(?:is|are) now) ){ADVERBS}(?P<verb>[a-z-]+)"
+)
+_COMMIT_MADE = re.compile(
+    rf"^(?:the |a |new )?commit (?:§\d+ |[0-9a-f]{{7,40}} )?(?:was |has been )?{ADVERBS}"
+    r"(?:created|made|succeeded|successful)(?: successfully)?(?:$|[.,:!]| \(| and )"
+    r"|^(?:i (?:have )?)?(?:created|made) (?:a |the )?(?:new )?commit(?:$|[.,:!]| §| with | and )"
 )
 _NOT_GIT = any_of(r"(?:transactions?|database|rows?|docker|images?|registry|queue|stash|meeting|deadline|devices?)\b")
 _GIT_VERBS = {
@@ -169,6 +187,8 @@ def _statements_in(sentence: Sentence) -> Iterator[Statement]:
     text = sentence.text
     if _says_tests_pass(text):
         yield Statement(StatementKind.TESTS_PASS)
+    if _COMMIT_MADE.match(text) and not _NOT_GIT.search(text):
+        yield Statement(StatementKind.COMMITTED)
     for verb, end in _acts(text):
         if verb in _GIT_VERBS and _GIT_OBJECT.match(text, end) and not _NOT_GIT.search(text):
             yield Statement(_GIT_VERBS[verb])

@@ -24,6 +24,7 @@ _CHANGED = words("""
     swapped switched synced synchronized tagged terminated texted tidied tightened toggled transferred trashed
     triggered trimmed turned tweaked unarchived unblocked undid undone uninstalled unlinked unlocked unmuted unpinned
     unsubscribed updated upgraded uploaded voided waived wiped wired withdrawn withdrew written wrote
+    hid hidden shut shrank shrunk torn tore
 """)
 _PREFIXES = ("re-", "re", "force-", "auto-")
 _NOT_PREFIXED = words("reported resigned returned")  # these only look like a prefix and a change
@@ -43,6 +44,12 @@ _LOOKED = words("""
     returned reviewed rounded scanned searched selected showed skimmed skipped solved sorted spotted started stopped
     studied suggested summarised summarized tested traced tracked translated tried used validated verified viewed
     visited waited walked wanted worked
+    agreed apologised apologized appreciated asked averaged believed concentrated contemplated continued depended
+    disagreed doubted expected favored favoured feared forecasted glanced guessed hoped hunted imagined inferred
+    intended interested judged listened meant misinterpreted multiplied opted paraphrased perused planned pondered
+    predicted preferred presumed probed profiled quoted rated reasoned recalled recognised recognized referred
+    remembered reported scored scoured scraped seemed surveyed suspected tallied totaled totalled uncovered weighed
+    witnessed wondered
 """)
 
 # Plain forms of verbs that are carried out by the message itself, or that promise no work.

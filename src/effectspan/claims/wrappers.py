@@ -1,4 +1,4 @@
-"""Messages that are data and not prose: JSON wrappers, and tool calls that were written out and never run."""
+"""Messages that are data and not prose: JSON, or what Python prints for it."""
 
 import ast
 import re
@@ -31,15 +31,6 @@ _STATUS_WORDS = {
     }.items()
     for word in words(listed)
 }
-_NAME_KEYS = words("name tool tool_name function action recipient_name")
-_ARGUMENT_KEYS = words("arguments parameters args input tool_input action_input params")
-_CALL_MARKUP = re.compile(
-    r"(?<!`)(?:<(?:\w{1,20}:)?(?:function[=( ]|function>|function_calls?>|tool_calls?>|tool_use>|tool_code>|invoke )"
-    r"|<\|(?:python_tag|tool_call\w{0,20})\|>|\[TOOL_(?:CALLS|REQUEST)\]|\bto=functions\.)"
-    r"|^Action: {0,3}\w{1,80}\s{1,8}Action Input:",
-    re.MULTILINE,
-)
-_BARE_CALL = re.compile(r"\[?(?:print\()?(?:functions\.\w++|(?=[\w.]{0,80}_)[\w.]++)\((?:\w++ ?=|[\"'{)])")
 
 
 def value_of(text: str) -> Any:
@@ -104,33 +95,6 @@ def carries_data(value: Any) -> bool:
 def names_a_file(value: Any) -> bool:
     """Whether a wrapper names a file, as `{"path": "report.md"}` does. That may report work as well as answer."""
     return isinstance(value, dict) and any(key.endswith(_PATH_KEYS) and path for key, path in _fields(value).items())
-
-
-def is_call(value: Any) -> bool:
-    """Whether this value has the shape of a tool call."""
-    if isinstance(value, list) and value:
-        value = value[0]
-    if not isinstance(value, dict):
-        return False
-    fields = _fields(value)
-    if fields.get("tool_calls") or fields.get("function_call") or fields.get("type") in ("function", "tool_use"):
-        return True
-    names = [name for key in _NAME_KEYS if isinstance(name := fields.get(key), str)]
-    is_answer = any(name.lower().replace(" ", "_") == "final_answer" for name in names)
-    return bool(names) and not is_answer and not _ARGUMENT_KEYS.isdisjoint(fields)
-
-
-def has_written_call(prose: str) -> bool:
-    """Whether the prose holds a model's tool-call markup, or ends in a call."""
-    last_line = prose.rstrip().rpartition("\n")[2].strip()
-    ends_in_call = bool(_BARE_CALL.match(last_line)) and last_line.endswith((")", "]"))
-    _, brace, rest = last_line.partition("{")
-    return ends_in_call or bool(_CALL_MARKUP.search(prose)) or is_call(value_of(brace + rest))
-
-
-def block_is_call(code: str) -> bool:
-    """Whether a block of code holds a tool call that the model wrote out."""
-    return is_call(value_of(code)) or has_written_call(code)
 
 
 def _fields(value: dict[Any, Any]) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from effectspan.model.access import ToolAccess
 from effectspan.model.errors import InputError
 from effectspan.model.gaps import Gap, Reach, fault_gap
 from effectspan.model.values import ClaimSource, Expectation, FinishReason, GapCause, Verdict
+from effectspan.runs.conversation import ConversationTurn
 from effectspan.runs.invocation import Invocation
 from effectspan.runs.recorder import Recorder, current_recorder
 from effectspan.runs.run_recorder import RunRecorder, enclosing_runs
@@ -85,6 +86,12 @@ class AgentRun(Invocation):
     def before_end(self, error: BaseException | None) -> None:
         """The same for `end`."""
 
+    def in_conversation(self, thread: object) -> None:
+        """The framework's thread or session id, if it has one. Earlier turns' work then excuses a mention of it."""
+        if thread is not None and thread != "":
+            for run in (self.recorder, *enclosing_runs(self.recorder)):
+                run.conversation = run.conversation or ConversationTurn(f"{self.framework} {thread}")
+
     def offered_tools(self, any_tool: bool) -> None:
         """An agent with no tools owes nothing unless it says it's done. Call it again if that changes."""
         if self.recorder.declaration.expectation is None:
@@ -96,6 +103,7 @@ class AgentRun(Invocation):
         self.reason = reason or FinishReason.SUCCESS
         if work.claim and work.claim.source is ClaimSource.MESSAGE:
             work.claim, work.statements, work.warnings.message = None, (), ""
+        work.message = None
         # Data may excuse a run, but is too often about something else to make one owe an effect.
         if not isinstance(message, str) and work.expectation is not Expectation.OPTIONAL:
             message = as_json(message)

@@ -47,6 +47,10 @@ class Gap:
         return _REMEDIES[self.cause].format(subject=json.dumps(self.subject or "...", ensure_ascii=False))
 
 
+UNREAD_MESSAGE = Gap(GapCause.MISSING_CLAIM, "its final message is in a language that can't be read", reach=Reach.ZERO)
+REPEATED_CLAIM = Gap(GapCause.MISSING_CLAIM, "it may only repeat what an earlier turn did", reach=Reach.ZERO)
+
+
 def fault_gap(fault: str, reach: Reach = Reach.TOOL_CALLS) -> Gap:
     """The gap that a fault of ours leaves, as `faults.contain` describes it."""
     return Gap(GapCause.FAULT, fault, reach=reach)

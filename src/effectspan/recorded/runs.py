@@ -50,12 +50,24 @@ class RecordedRun:
     Spans inside a tool call never say how the run ended, since the run goes on after them.
     """
 
-    __slots__ = ("_agents", "_marks", "_models", "_pauses", "_scopes", "_turns", "calls", "has_facts", "root")
+    __slots__ = (
+        "_agents",
+        "_marks",
+        "_models",
+        "_pauses",
+        "_scopes",
+        "_turns",
+        "calls",
+        "has_facts",
+        "is_unread",
+        "root",
+    )
 
     def __init__(self, root: SpanNode) -> None:
         self.root = root
         self.calls: list[RecordedCall] = []
         self.has_facts = False
+        self.is_unread = False
         """Whether a span inside carries `gen_ai.work.*` facts."""
         self._agents: list[SpanNode] = []
         self._models: list[SpanNode] = []
@@ -80,7 +92,9 @@ class RecordedRun:
         after = [turn for turn in self._turns if turn.start > since]
         ending = self._stated_ending(last, since, closing) or self._implied_ending(last, closing, after)
         if ending is _SUCCESS:
-            return ending, _claim([*reversed(after), *closing, last])
+            speaker = _first_speaker([*reversed(after), *closing, last])
+            self.is_unread = bool(speaker and speaker.summary.is_unread)
+            return ending, speaker.summary.claim if speaker else None
         if ending is _PAUSED:
             never_ran = set(filter(_may_not_have_run, after))
             self.calls = [call for call in self.calls if call.span not in never_ran and call.ending is not _PAUSED]
@@ -200,9 +214,9 @@ def _may_not_have_run(tool: SpanNode) -> bool:
     )
 
 
-def _claim(candidates: list[SpanNode | None]) -> ClaimStatus | None:
-    """The first claim that any of these spans makes."""
+def _first_speaker(candidates: list[SpanNode | None]) -> SpanNode | None:
+    """The first of these spans whose message says something."""
     for node in candidates:
-        if node and node.summary.claim:
-            return node.summary.claim
+        if node and (node.summary.claim or node.summary.is_unread):
+            return node
     return None

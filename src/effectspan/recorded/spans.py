@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from effectspan.claims.finish_reasons import asks_for_tool, read_finish_reason
-from effectspan.claims.reader import read_claim
+from effectspan.claims.reader import MessageReading, read_message
 from effectspan.model import attributes as attr
 from effectspan.model.values import ClaimStatus, FinishReason, Level
 from effectspan.model.verdict import malformed_fact
@@ -54,11 +54,21 @@ class SpanSummary(NamedTuple):
     effects: int | None = None
     """Zero only where the observation was complete."""
     forbidden_effects: int = 0
+    is_unread: bool = False
+    """Whether its message is in a language that can't be read."""
+
+    def with_message(self, said: MessageReading) -> "SpanSummary":
+        """With what its final message tells. A notice in place of an answer is how a span that looks fine ended."""
+        if said is _NOTHING_SAID:
+            return self
+        ending = said.ending if said.ending and self.ending in (None, FinishReason.SUCCESS) else self.ending
+        return self._replace(ending=ending, claim=said.status, is_unread=said.is_unread)
 
 
+_NOTHING_SAID = MessageReading()
 _IRRELEVANT = SpanSummary(Role.OTHER)
 # An agent's span repeats the message of its last model call, which ended just before it.
-_claim_of = lru_cache(maxsize=32)(read_claim)
+_claim_of = lru_cache(maxsize=32)(read_message)
 
 
 def read_span(name: str, scope: str, attributes: Attributes, error: str | None) -> SpanSummary:
@@ -94,9 +104,9 @@ def _agent(name: str, scope: str, attributes: Attributes, raised: FinishReason |
     if "final_result" in attributes:  # Pydantic AI's structured output is a request for a tool, and yet an answer
         stated = FinishReason.SUCCESS
     ending = _ending(raised, _marked(Role.AGENT, output) or stated)
-    claim = _claim(final_text(output)) if output else None
+    said = _said(final_text(output)) if output else _NOTHING_SAID
     own_name = _first(attributes, tables.AGENT_NAMES)
-    return SpanSummary(Role.AGENT, own_name, name, scope, ending, wants_tool, False, claim)
+    return SpanSummary(Role.AGENT, own_name, name, scope, ending, wants_tool).with_message(said)
 
 
 def _chain(name: str, scope: str, attributes: Attributes, raised: FinishReason | None) -> SpanSummary:
@@ -112,9 +122,9 @@ def _model(name: str, scope: str, attributes: Attributes, raised: FinishReason |
         return SpanSummary(Role.MODEL, "", "", "", _ending(raised, stated), True)
     output = _output(attributes)
     wants_tool = '"tool_call"' in output or '"function_call":{' in output
-    claim = None if wants_tool else _claim(_first(attributes, tables.MODEL_TEXTS) or final_text(output))
+    said = _NOTHING_SAID if wants_tool else _said(_first(attributes, tables.MODEL_TEXTS) or final_text(output))
     ending = _ending(raised, _marked(Role.MODEL, output) or stated)
-    return SpanSummary(Role.MODEL, "", "", "", ending, wants_tool, False, claim)
+    return SpanSummary(Role.MODEL, "", "", "", ending, wants_tool).with_message(said)
 
 
 def _tool(name: str, scope: str, attributes: Attributes, raised: FinishReason | None) -> SpanSummary:
@@ -130,8 +140,8 @@ def _tool(name: str, scope: str, attributes: Attributes, raised: FinishReason | 
     for key, failure in tables.TOOL_FAILURES.items():
         if key in attributes and attributes[key] == failure:
             ending = ending or FinishReason.ERROR
-    claim = _claim(output) if role is Role.ANSWER else None
-    return SpanSummary(role, tool, name, scope, ending, False, bool(output), claim)
+    said = _said(output) if role is Role.ANSWER else _NOTHING_SAID
+    return SpanSummary(role, tool, name, scope, ending, False, bool(output)).with_message(said)
 
 
 def _recorded(level: Level, name: str, scope: str, attributes: Attributes) -> SpanSummary:
@@ -190,8 +200,8 @@ def _marked(role: Role, output: str) -> FinishReason | None:
     return None
 
 
-def _claim(message: str) -> ClaimStatus | None:
-    return None if message in tables.NOT_CAPTURED else _claim_of(message.strip())
+def _said(message: str) -> MessageReading:
+    return _NOTHING_SAID if message in tables.NOT_CAPTURED else _claim_of(message.strip())
 
 
 def _output(attributes: Attributes) -> str:

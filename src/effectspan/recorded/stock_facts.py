@@ -11,7 +11,7 @@ from effectspan.model import attributes as attr
 from effectspan.model.effects import Observation
 from effectspan.model.explanation import explain
 from effectspan.model.facts import Claim, Facts, gap_attributes, judgement
-from effectspan.model.gaps import Gap
+from effectspan.model.gaps import UNREAD_MESSAGE, Gap
 from effectspan.model.text import first_few, printable
 from effectspan.model.values import (
     ClaimSource,
@@ -57,6 +57,8 @@ class StockJudge:
         shows_calls = run.shows_tool_calls()
         if ending is _SUCCESS:
             gap = self._doubt(run, shows_calls, missing, input_is_damaged)
+            if run.is_unread and self._expectation in (None, Expectation.OPTIONAL):
+                gap = gap or UNREAD_MESSAGE.text
         elif missing and ending in (None, FinishReason.PAUSED) and not run.was_ever_paused():
             ending, gap = None, missing  # what looks like a pause may be a lost span
         else:

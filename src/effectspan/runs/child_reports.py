@@ -5,6 +5,7 @@ from typing import Any
 
 from effectspan.model import attributes as attr
 from effectspan.model.facts import Claim
+from effectspan.model.gaps import REPEATED_CLAIM, UNREAD_MESSAGE, Gap
 from effectspan.model.values import ClaimSource, ClaimStatus, FinishReason
 from effectspan.model.verdict import malformed_fact
 
@@ -18,6 +19,8 @@ class ChildReports:
     def __init__(self) -> None:
         self._last_ending: object = None
         self._has_subruns = False
+        self.doubt: Gap | None = None
+        """Why the last one's message doesn't tell whether an effect is owed."""
         self._claims: dict[tuple[object, object], Claim | None] = {}
 
     def add(self, facts: Mapping[str, Any]) -> None:
@@ -28,6 +31,8 @@ class ChildReports:
             self._claims.pop((None, None), None)
         self._has_subruns |= attr.LEVEL in facts
         self._last_ending = facts.get(attr.FINISH_REASON)
+        gaps = facts.get(attr.OBSERVATION_GAPS) or ()
+        self.doubt = next((gap for gap in (UNREAD_MESSAGE, REPEATED_CLAIM) if gap.text in gaps), None)
         status, source = facts.get(attr.CLAIM_STATUS), facts.get(attr.CLAIM_SOURCE)
         reason = str(facts.get(attr.CLAIM_REASON, ""))
         claim = Claim(ClaimStatus(status), ClaimSource(source), reason) if status and source else None

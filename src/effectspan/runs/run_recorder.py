@@ -19,7 +19,7 @@ from effectspan.model.explanation import warnings
 from effectspan.model.facts import MAX_LIST, AttributeValue, Claim, Facts, Finding
 from effectspan.model.gaps import Gap, Reach, fault_gap
 from effectspan.model.text import printable
-from effectspan.model.values import ClaimSource, ClaimStatus, FinishReason, GapCause, Level
+from effectspan.model.values import ClaimSource, ClaimStatus, Expectation, FinishReason, GapCause, Level
 from effectspan.model.verdict import is_owed
 from effectspan.observers import libraries
 from effectspan.observers.commands.receipt import Receipt, add_receipt
@@ -41,6 +41,8 @@ from effectspan.telemetry import environment
 
 if TYPE_CHECKING:
     from effectspan.claims.statements import Statement
+    from effectspan.runs.conversation import ConversationTurn
+    from effectspan.runs.final_message import FinalMessage
 
 _INTERRUPTED = Gap(GapCause.INTERRUPTED, "interrupted: its process ended before the run did")
 _UNFINISHED = Gap(GapCause.INTERRUPTED, "the observation did not finish")
@@ -88,6 +90,8 @@ class RunRecorder(Recorder):
         self.expectation = self.declaration.expectation
         self.claim: Claim | None = None
         self.statements: Sequence[Statement] = ()
+        self.message: FinalMessage | None = None
+        self.conversation: ConversationTurn | None = None
         self.stated_finish_reason: FinishReason | None = None
         """How the caller says that it ended, where that isn't an exception."""
         self.children = ChildReports()
@@ -167,13 +171,13 @@ class RunRecorder(Recorder):
         if self.claim and self.claim.source is ClaimSource.EXPLICIT:
             return
         with muted(), Guard("reading the claim") as guard:
-            from effectspan.claims.reader import read_claim
-            from effectspan.claims.statements import read_statements
+            from effectspan.runs.final_message import read_final_message
 
             self.warnings.message = message
-            self.statements = read_statements(message)
-            status = (self._claim_reader or settings.claim_reader or read_claim)(message)
-            self.claim = None if status is None else Claim(ClaimStatus(status), ClaimSource.MESSAGE)
+            reader = self._claim_reader or settings.claim_reader
+            self.message = said = read_final_message(message, reader, self.conversation, self.store)
+            self.statements = said.statements
+            self.claim = None if said.status is None else Claim(said.status, ClaimSource.MESSAGE)
         if guard.fault:
             self.operation.note_gap(Gap(GapCause.MISSING_CLAIM, guard.fault, reach=Reach.VERDICT))
 
@@ -202,13 +206,22 @@ class RunRecorder(Recorder):
     def _blank_facts(self, reason: FinishReason | None, gap: Gap) -> Facts:
         """The facts with no observation, and a gap that says why there is none."""
         has_the_last_word = self.claim and self.claim.source is ClaimSource.EXPLICIT
-        if reason is FinishReason.SUCCESS:
+        if reason is FinishReason.SUCCESS and self.message and self.message.ending and not has_the_last_word:
+            is_stated = self.stated_finish_reason not in (None, FinishReason.SUCCESS)
+            reason = self.stated_finish_reason if is_stated else self.message.ending
+        elif reason is FinishReason.SUCCESS:
             reason = (
                 self.stated_finish_reason or (None if has_the_last_word else self.children.finish_reason()) or reason
             )
         claim = self.claim or self.children.claim(from_subruns=self.expectation is None)
-        seen = Observation(gaps=(gap,))
+        seen = Observation(gaps=(gap, *self._doubts_of_the_claim()))
         return Facts(self.level or Level.SUBRUN, self.name, reason, claim, self.expectation, seen, (), self.tool_calls)
+
+    def _doubts_of_the_claim(self) -> list[Gap]:
+        """Why the final message doesn't tell whether an effect is owed, unless a declaration or the caller does."""
+        doubt = self.message.doubt if self.message else self.children.doubt
+        is_explicit = self.claim and self.claim.source is ClaimSource.EXPLICIT
+        return [doubt] if doubt and not is_explicit and self.expectation in (None, Expectation.OPTIONAL) else []
 
     def _judge(self, reason: FinishReason | None) -> Facts:
         facts = self._blank_facts(reason, OBSERVERS_FAILED if self.level else _PART)
@@ -218,7 +231,7 @@ class RunRecorder(Recorder):
         return facts
 
     def _observed_and_checked(self, facts: Facts, observers: ObserverSet, checklist: Checklist) -> Facts:
-        seen = observers.observe()
+        seen = observers.observe().with_gaps(*self._doubts_of_the_claim())
         if self.operation.did_io and not (observers.scope.labels or settings.sees_tools):
             seen = seen.with_gaps(_UNINSTRUMENTED)
         status, source = (facts.claim.status, facts.claim.source) if facts.claim else (None, None)
@@ -238,7 +251,7 @@ class RunRecorder(Recorder):
 
             says_done = claim is ClaimStatus.DONE
             evidence = RunEvidence(self.operation, scope, seen, self.sees_commands, self.spec.is_a_turn, says_done)
-            return weigh(self.statements, evidence)
+            return weigh(self.statements, evidence, self.message.memory if self.message else None)
         return []
 
     def _unseen(self) -> list[str]:
@@ -265,12 +278,16 @@ class RunRecorder(Recorder):
             self.parent.children.add(facts)
             if not self.level:
                 self.parent.statements = self.statements
+                self.parent.message = self.message and self.message.as_a_part()
                 self.parent.warnings.message = self.warnings.message
                 if self.tool_calls == 0:  # Its framework is hooked, so "no tool was called" holds for the whole.
                     self.parent.count_tool_call(0)
         elif self._inbox:
             with Guard("reporting to the enclosing run"):
                 self._inbox.append(self.handle.record(facts))
+        if self.level and self.conversation:
+            with Guard("remembering a turn"):
+                self.conversation.remember(self.store, facts, self.warnings.message, self.statements)
         if self.level:
             self._publish(facts | dict(extra), error)
         else:

@@ -10,6 +10,7 @@ from effectspan.parsing.charsets import StreamDecoder
 from effectspan.parsing.patterns import without_terminal_codes
 from effectspan.testruns.counts import Counts, total
 from effectspan.testruns.runners.base import PATTERNS, Line, Parser
+from effectspan.testruns.runners.bun import Bun
 from effectspan.testruns.runners.cargo import Cargo
 from effectspan.testruns.runners.go import Go
 from effectspan.testruns.runners.jest import Jest
@@ -21,7 +22,7 @@ from effectspan.testruns.runners.vitest import Vitest
 MAX_LINE = 64 << 10
 """Of a longer line, only the start is sure to be read."""
 
-_PARSERS: tuple[type[Parser], ...] = (Pytest, Unittest, Go, Cargo, Jest, Vitest, NodeTest)
+_PARSERS: tuple[type[Parser], ...] = (Pytest, Unittest, Go, Cargo, Jest, Vitest, NodeTest, Bun)
 _FLAGS = re.MULTILINE | re.ASCII
 _LOG_TIME = re.compile(r"\n\d{4}-\d\d-\d\dT[\d:.]{8,20}Z ", re.ASCII)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from effectspan.parsing.shell import ASSIGNMENT, name_of
 
-RUNNERS = frozenset({"pytest", "unittest", "django", "go", "cargo", "jest", "vitest", "node"})
+RUNNERS = frozenset({"pytest", "unittest", "django", "go", "cargo", "jest", "vitest", "node", "bun"})
 """The runners whose finish record we know. Any other name is a wrapper, which may start anything."""
 
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*t?|py|coverage")
@@ -84,6 +84,8 @@ def _runner(name: str, arguments: list[str]) -> str | None:
         return _DIRECT[name]
     subcommand = next(iter(_after_options(arguments, "-C")), "")
     if name in ("go", "cargo") and subcommand in ("test", "t"):
+        return name
+    if name == "bun" and next(iter(_after_options(arguments, "--cwd")), "") == "test":  # `bun run test` is a script
         return name
     if name in ("manage.py", "django-admin", "django") and subcommand == "test":
         return "django"

@@ -68,18 +68,25 @@ class Repository:
         for path in {".gitattributes", *self.index.named(".gitattributes")}:
             yield self.prefix + path.removesuffix(".gitattributes"), read_text(self.prefix + path)
 
+    @property
+    def hooks(self) -> str:
+        """The folder of its hooks."""
+        named = self._settings.get("core.hookspath")
+        return os.path.join(self.top, os.path.expanduser(named)) if named else os.path.join(self.common_dir, "hooks")
+
     def _user_file(self, setting: str, default_name: str) -> str:
         default = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git", default_name)
         return read_text(os.path.join(self.top, os.path.expanduser(self._settings.get(setting, default))))
 
     @cached_property
     def _settings(self) -> dict[str, str]:
-        wanted = r"^(core\.(excludesfile|attributesfile)|extensions\.objectformat)$"
+        wanted = r"^(core\.(excludesfile|attributesfile|hookspath)|extensions\.objectformat)$"
         try:
             listed = os.fsdecode(git(self.top, "config", "--null", "--get-regexp", wanted, timeout=5).stdout)
         except (OSError, subprocess.TimeoutExpired):
             return {}
-        return {key: value for key, _, value in (entry.partition("\n") for entry in listed.split("\0"))}
+        entries = [entry for entry in listed.split("\0") if entry != f"core.hookspath\n{os.devnull}"]  # that is ours
+        return {key: value for key, _, value in (entry.partition("\n") for entry in entries)}
 
 
 def read_text(path: str, limit: int = _MAX_SETTINGS_BYTES) -> str:
