@@ -168,8 +168,8 @@ attributes:
       Match on these, and not on the sentences. Each is `subprocess`, `unknown_client`, `ambiguous_request`,
       `no_report`, `remote_work`, `opaque_write`, `unconfirmed_write`, `unseen_write`, `overlap`, `unreadable`,
       `unfinished_work`, `earlier_work`, `not_observed`, `outside_scope`, `unanswered_check`, `missing_claim`,
-      `interrupted`, `unsupported_version`, `bad_configuration`, `fault` or `other`. A reader takes any other word as
-      `other`. Absent on spans from releases that did not have it.
+      `interrupted`, `unsupported_version`, `bad_configuration`, `temporary_file`, `fault` or `other`. A reader takes
+      any other word as `other`. Absent on spans from releases that did not have it.
     examples: [[subprocess]]
     annotations:
       python:
@@ -177,7 +177,8 @@ attributes:
         members: [
           subprocess, unknown_client, ambiguous_request, no_report, remote_work, opaque_write, unconfirmed_write,
           unseen_write, overlap, unreadable, unfinished_work, earlier_work, not_observed, outside_scope,
-          unanswered_check, missing_claim, interrupted, unsupported_version, bad_configuration, fault, other,
+          unanswered_check, missing_claim, interrupted, unsupported_version, bad_configuration, temporary_file,
+          fault, other,
         ]
     stability: development
 

@@ -1,21 +1,24 @@
 """What effectspan can see from this environment and folder. It imports no framework, and sends nothing."""
 
+import json
 import os
 import re
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from importlib import metadata
-from typing import Literal
+from typing import Any, Literal
 
 from effectspan.declarations import config
 from effectspan.declarations.declaration import Declaration
 from effectspan.integrations.supported import FRAMEWORKS
 from effectspan.model import attributes as attr
+from effectspan.model.access import ToolAccess
 from effectspan.model.errors import InputError
-from effectspan.model.explanation import strings
-from effectspan.model.text import counted, first_few
-from effectspan.model.values import Level
+from effectspan.model.explanation import gaps, strings
+from effectspan.model.gaps import Gap
+from effectspan.model.text import counted
+from effectspan.model.values import GapCause, Level
 from effectspan.store import folder
 from effectspan.store.folder import Store
 from effectspan.store.history import History, Selection, job_name
@@ -88,8 +91,8 @@ def _scopes(declared: config.Config) -> Iterator[Diagnosis]:
     if declared.path is None:
         yield Diagnosis(
             "note",
-            "There is no effectspan.toml here. With no scope in the code, we see what tool calls do in process.",
-            "If a tool starts a subprocess or works remotely, declare watch or expect, or its runs can be unknown.",
+            "There is no effectspan.toml here. With no scope in the code, we see what tools and their children do.",
+            "Nothing need be declared. A run that ends unknown says which declaration would settle it.",
         )
         return
     yield Diagnosis("ok", f"{declared.path} declares {counted(len(declared.jobs), 'job')}.")
@@ -100,7 +103,7 @@ def _scopes(declared: config.Config) -> Iterator[Diagnosis]:
         whole = own if own is declared.defaults else own.over(declared.defaults)
         seen = [*(f"watches {root}" for root in whole.watch), *(f"expects {check.name}" for check in whole.expect)]
         seen += [f"forbids {counted(len(whole.forbid), 'pattern')}"] if whole.forbid else []
-        yield Diagnosis("ok", f"{subject}: {'; '.join(seen) or 'what tool calls do in process'}")
+        yield Diagnosis("ok", f"{subject}: {'; '.join(seen) or 'what tool calls do'}")
         for root in own.watch:
             if not os.path.lexists(os.path.expanduser(root)):
                 advice = f"Check the spelling, unless the agent creates it. Paths are relative to {os.getcwd()}."
@@ -114,28 +117,50 @@ def _declared_tools(declared: config.Config) -> Iterator[Diagnosis]:
                 yield Diagnosis("ok", f"{subject}: {kind} tools {', '.join(names)}")
 
 
+@dataclass(slots=True)
+class _ToolHistory:
+    """What the stored calls of one tool show."""
+
+    calls: int = 0
+    gaps: list[Gap] = field(default_factory=list)
+    """The first of each call that had any."""
+    writes: bool = False
+    works_outside_the_scope: bool = False
+
+    def add(self, facts: Mapping[str, Any], access: ToolAccess) -> None:
+        self.calls += 1
+        self.writes |= bool(facts.get(attr.EFFECT_COUNT))
+        if access is not ToolAccess.READ:
+            texts, name = strings(facts, attr.OBSERVATION_GAPS)[:1], str(facts.get(attr.NAME))
+            self.gaps += gaps(facts)[:1] or [Gap(GapCause.SUBPROCESS, text, name) for text in texts]
+        is_watched = any(scope.startswith("file:") for scope in strings(facts, attr.OBSERVATION_SCOPES))
+        is_remote = any(not uri.startswith(("file:", "git+")) for uri in strings(facts, attr.OBSERVATION_UNCOUNTED))
+        self.works_outside_the_scope |= is_watched and is_remote and access is ToolAccess.UNDECLARED
+
+    def diagnosis(self, name: str) -> Diagnosis:
+        text = f"{name}: {counted(self.calls, 'call')} in the latest stored runs"
+        if self.works_outside_the_scope:
+            advice = f"If that is part of the job, declare write_tools = [{json.dumps(name, ensure_ascii=False)}]."
+            return Diagnosis("note", f"{text}, with writes to another system that did not count", advice)
+        if not self.gaps:
+            return Diagnosis("ok", f"{text}, with no gap")
+        # To call a tool that has been seen to write a read tool would page the runs whose work it does.
+        advice = Gap(GapCause.OTHER, "").remedy if self.writes else self.gaps[0].remedy
+        return Diagnosis("note", f"{text}, {len(self.gaps)} with a gap ({self.gaps[0]})", advice)
+
+
 def _stored_tools(declared: config.Config) -> Iterator[Diagnosis]:
     """An agent's tools exist only while it runs, so they are read from the runs that it stored."""
     history = History.of_store(Store.default())
-    calls, blind = Counter[str](), Counter[str]()
-    gaps: dict[str, str] = {}
+    tools: dict[str, _ToolHistory] = defaultdict(_ToolHistory)
     for run in history.runs(Selection(), with_subruns=False)[:_RECENT_RUNS]:
         job = declared.jobs.get(job_name(run))
         declaration = job.declaration.over(declared.defaults) if job else declared.defaults
         for _, span in history.descendants(run):
             if span.attributes.get(attr.LEVEL) == Level.TOOL:
-                calls[name := job_name(span)] += 1
-                if (found := strings(span.attributes, attr.OBSERVATION_GAPS)) and not declaration.only_reads(name):
-                    blind[name] += 1
-                    gaps.setdefault(name, first_few(found, 1))
-    for name, count in sorted(calls.items()):
-        text = f"{name}: {counted(count, 'call')} in the latest stored runs"
-        if name in blind:
-            advice = "If it only reads, add it to read_tools. If not, declare what it changes with watch or expect."
-            yield Diagnosis("note", f"{text}, {blind[name]} with a gap ({gaps[name]})", advice)
-        else:
-            yield Diagnosis("ok", f"{text}, with no gap")
-    if not calls:
+                tools[job_name(span)].add(span.attributes, declaration.access(job_name(span)))
+    yield from (tool.diagnosis(name) for name, tool in sorted(tools.items()))
+    if not tools:
         advice = "Run the agent once with instrument(store=True) to see which of its tools can be observed."
         yield Diagnosis("note", f"No tool calls are stored in {history.source}.", advice)
 

@@ -136,6 +136,7 @@ const (
 	gapCauseOverlap            = "overlap"
 	gapCauseRemoteWork         = "remote_work"
 	gapCauseSubprocess         = "subprocess"
+	gapCauseTemporaryFile      = "temporary_file"
 	gapCauseUnansweredCheck    = "unanswered_check"
 	gapCauseUnconfirmedWrite   = "unconfirmed_write"
 	gapCauseUnfinishedWork     = "unfinished_work"
@@ -160,6 +161,7 @@ var gapCauseValues = []string{
 	gapCauseOverlap,
 	gapCauseRemoteWork,
 	gapCauseSubprocess,
+	gapCauseTemporaryFile,
 	gapCauseUnansweredCheck,
 	gapCauseUnconfirmedWrite,
 	gapCauseUnfinishedWork,

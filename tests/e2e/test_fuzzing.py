@@ -83,7 +83,10 @@ READERS = {
     ),
     "route": (b"POST https://api.example.com:8443/v1/*/search", as_text(Route.parse)),
     "gitignore": (b"/a/**/b/\n!*.[oa]\n\\#c \n", as_text(lambda text: Patterns.parse("/", text).decide("/a/b/"))),
-    "git index": (git_index, lambda data: Index(data, 2**62, "sha1").blob_id("notes.txt", os.stat("notes.txt"))),
+    "git index": (
+        git_index,
+        lambda data: Index(lambda name: (data, 2**62), "sha1").blob_id("notes.txt", os.stat("notes.txt")),
+    ),
     "shell": (b"A=b curl -u 'x:y' \"$(id)\" | tee a <<E\nb\nE\ngit push && echo `c` > d", as_text(command_line)),
     "sql": (
         b"WITH a AS (DELETE FROM \"t\" /* c */ RETURNING $x$;$x$) SELECT 'a''b'; COMMIT",

@@ -2,7 +2,6 @@
 
 import builtins
 import copy
-import ctypes
 import logging
 import os
 import pickle
@@ -22,7 +21,6 @@ import pytest
 
 import effectspan
 from effectspan.observers import libraries
-from effectspan.observers.files import unseen
 from tests.support.commands import COMMIT_ALL, sh
 from tests.support.telemetry import facts
 
@@ -112,9 +110,9 @@ def use_a_process_pool():
 @pytest.mark.parametrize(
     ("body", "gap"),
     [
-        (lambda: subprocess.run(["/bin/echo", "secret"], capture_output=True), "act started a subprocess (echo)"),
-        (lambda: subprocess.run("TOKEN=secret true", shell=True), "act started a subprocess (shell)"),
-        (lambda: os.system("true"), "act started a subprocess"),
+        (lambda: subprocess.run(["/usr/bin/xargs", "true", "secret"], input=b""), "act started a subprocess (xargs)"),
+        (lambda: subprocess.run("TOKEN=secret hostname", shell=True), "act started a subprocess (shell)"),
+        (lambda: os.system("hostname"), "act started a subprocess"),
         (send_something, "act used an unknown network client (127.0.0.1:"),
         (use_a_process_pool, "act handed work to another process"),
     ],
@@ -126,26 +124,6 @@ def test_what_we_cannot_account_for_is_a_gap_unless_the_tool_only_reads(body, ga
     assert "secret" not in str(seen)
     assert judged(body, read_tools=["act"])["verdict"] == "zero_effect"
     assert judged(body, watch="out")["verdict"] == "zero_effect"
-
-
-def write_from_c(path):
-    libc = ctypes.CDLL(None)
-    descriptor = libc.creat(os.fsencode(path), 0o644)
-    libc.write(descriptor, b"Total", 5)
-    libc.close(descriptor)
-
-
-def test_a_c_extensions_write_is_seen_in_a_watched_folder():
-    assert judged(write_from_c, "out/a", watch="out")["verdict"] == "changed"
-
-
-@pytest.mark.parametrize("call", [(lambda: write_from_c("out/a"),), (write_from_c, "../elsewhere")])
-def test_with_no_scope_a_c_extensions_write_casts_doubt_on_the_zero(call):
-    before = unseen.blocks_written()
-    write_from_c("probe.log")
-    if unseen.blocks_written() == before:
-        pytest.skip("this file system doesn't account for writes")
-    assert judged(*call)["verdict"] == "unknown"
 
 
 def test_patched_functions_behave_as_before():

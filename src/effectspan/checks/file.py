@@ -94,15 +94,16 @@ class File(Check):
         if not (self._content or self._pattern or self._is_json):
             return self.passed()
         try:
-            result = self._inspect_text(name, charsets.decode(reader.content(change.path, MAX_CONTENT)))
+            results = [self._inspect_text(name, text) for text in _readings(reader.content(change.path, MAX_CONTENT))]
         except OSError as error:
             return self.unknown(f"{name} can't be read ({error.strerror})")
+        result = next((each for each in results if each.status == CheckStatus.PASSED), results[0])
         if state.size > MAX_CONTENT and result.status != CheckStatus.PASSED:
             return self.unknown(f"only the first {MAX_CONTENT >> 20} MiB of {name} were searched")
         return result
 
     def _inspect_text(self, name: str, text: str) -> CheckResult:
-        unix_text = text.replace("\r\n", "\n")
+        unix_text = text.replace("\r\n", "\n").replace("\r", "\n")
         if (wanted := self._content.missing(text, unix_text)) is not None:
             return self.failed(f"{name} lacks the expected text", values=f"expected to find {wanted!r}")
         if self._pattern and not (self._pattern.search(unix_text) or self._pattern.search(text)):
@@ -116,6 +117,12 @@ class File(Check):
         if wrong := self._content.mismatches(document):
             return self.failed(f"in {name}, {wrong[0].detail}", values="; ".join(each.values for each in wrong))
         return self.passed()
+
+
+def _readings(data: bytes) -> list[str]:
+    """A file declares no charset. One that isn't valid Unicode is either damaged, or in Windows-1252."""
+    text = charsets.decode(data)
+    return [text, charsets.decode(data, "cp1252")] if "\ufffd" in text else [text]
 
 
 def _compiled(pattern: str | re.Pattern[str] | None) -> re.Pattern[str] | None:

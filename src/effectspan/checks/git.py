@@ -16,7 +16,7 @@ from effectspan.observers.git.command import GitError
 from effectspan.observers.git.commits import NewCommit, described
 from effectspan.observers.git.history import CommitGraph
 from effectspan.observers.git.refs import BRANCHES, REMOTE_BRANCHES, Refs
-from effectspan.observers.git.remote import Remote
+from effectspan.observers.git.remote import Remote, remotes
 from effectspan.observers.git.repository import Repository
 from effectspan.observers.git.watch import Repositories, contested, unignored
 from effectspan.parsing import arguments
@@ -39,6 +39,7 @@ class _Before:
     remote: Remote | None = None
     branches: dict[str, str] = field(default_factory=dict)
     """The remote's."""
+    has_no_remote: bool = False
 
 
 class Git(Check):
@@ -89,7 +90,9 @@ class Git(Check):
         try:
             scope = FileScope(cwd, watch=(top,))
             before = _Before(folder, Repositories(scope, unignored(survey([top]).repositories, scope)))
-            if self._goal is _Goal.PUSH:
+            if self._goal is _Goal.PUSH and repository and self._remote is None and not remotes(top):
+                before.has_no_remote = True
+            elif self._goal is _Goal.PUSH:
                 before.remote = Remote.find(top if repository else cwd, self._remote, self._seconds)
                 before.branches = before.remote.branches()
         except GitError as error:
@@ -106,6 +109,8 @@ class Git(Check):
             for commit in commits:
                 if contested(commit) in aftermath.observation.gaps:
                     return self.unknown(contested(commit).text)
+            if before.has_no_remote:
+                return self._not_pushed(before)
             if before.remote:
                 return self._pushed(before, before.remote, moved, commits)
             if found and not commits:
@@ -128,6 +133,11 @@ class Git(Check):
                 if each.repository is repository
             ]
         return self._counted(len(commits), "made on that branch" if self._branch else "made", effects)
+
+    def _not_pushed(self, before: _Before) -> CheckResult:
+        if remotes(before.folder):
+            return self.unknown("the repository had no remote before the run")
+        return self.failed("the repository has no remote")
 
     def _moved(self, before: _Before) -> dict[str, str]:
         branches = before.remote.branches() if before.remote else {}

@@ -27,7 +27,7 @@ from effectspan.observers.files.unseen import files_under
 from effectspan.observers.git import reflogs
 from effectspan.observers.git.command import GitError, ask
 from effectspan.observers.git.hooks import may_run_a_hook
-from effectspan.observers.git.remote import Remote
+from effectspan.observers.git.remote import Remote, remotes
 from effectspan.observers.git.repository import Repository
 from effectspan.observers.scope import Scope
 
@@ -196,6 +196,8 @@ def _pushed(_: str, evidence: RunEvidence) -> Answer:
         return Support.CONTRADICTED, "files changed, and no commit was made"
     if not pushes and evidence.edited_repositories() and evidence.rules_out(_is_script):
         return Support.CONTRADICTED, "git push never ran"
+    if _had_nowhere_to_push(tops, pushes, evidence):
+        return Support.CONTRADICTED, "the repository has no remote"
     # A push by address leaves no record here, so only the remote can settle it.
     answers = {_remote_has_head(top) for top in tops} if _committed("", evidence)[0] is Support.SUPPORTED else set()
     if True in answers:
@@ -205,10 +207,27 @@ def _pushed(_: str, evidence: RunEvidence) -> Answer:
     return Support.UNVERIFIED, "git recorded no push, and the remote could not settle it"
 
 
+def _had_nowhere_to_push(tops: set[str], pushes: list[Receipt], evidence: RunEvidence) -> bool:
+    """It may still have pushed to an address, through an API, or from a repository in which we saw no work."""
+    kinds = {effect.kind for effect in evidence.seen.effects}
+    if not (tops and kinds and kinds <= {EffectKind.FILE, EffectKind.GIT}):
+        return False
+    commands = (command for push in pushes for command in simple_commands(push.argv) or [[":"]])
+    if any(re.search("[/:]", word) for command in commands if "push" in command for word in command):
+        return False
+    committed = (
+        path_of(each.uri[4:].rpartition("@")[0]) for each in evidence.seen.effects if each.kind == EffectKind.GIT
+    )
+    try:
+        return not any(map(remotes, {*tops, *filter(None, committed)}))
+    except GitError:
+        return False
+
+
 def _remote_has_head(top: str) -> bool | None:
     """None unless the repository has just one remote, which answers, and which nobody has pushed to since our fetch."""
     try:
-        if len(ask(top, "remote").split()) != 1:
+        if len(remotes(top)) != 1:
             return None
         tips = Remote.find(top, None, _REMOTE_SECONDS).branches()
         if ask(top, "rev-parse", "HEAD").strip() in tips.values():

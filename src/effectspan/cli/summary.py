@@ -10,8 +10,8 @@ import click
 
 from effectspan.model import attributes as attr
 from effectspan.model.explanation import checks, gaps, location, strings, warnings
+from effectspan.model.remedies import remedies
 from effectspan.model.text import counted, printable
-from effectspan.model.values import Verdict
 from effectspan.model.verdict import FLAGGED, GOOD
 from effectspan.otlp.spans import SpanRecord
 
@@ -77,9 +77,9 @@ def duration(nanoseconds: int) -> str:
 
 
 def _remedies(facts: Attributes) -> list[str]:
-    """What would close the gaps of an `unknown`."""
-    listed = gaps(facts) if facts.get(attr.VERDICT) == Verdict.UNKNOWN else []
-    return list(dict.fromkeys(printable(gap.remedy) for gap in listed))
+    """Those that the explanation had no room for."""
+    listed = map(printable, remedies(facts, facts.get(attr.VERDICT), gaps(facts)))
+    return [remedy for remedy in listed if remedy[1:] not in str(facts.get(attr.EXPLANATION))]
 
 
 def _claimed(facts: Attributes) -> str:

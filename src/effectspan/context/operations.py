@@ -69,6 +69,10 @@ class Operation:
 
     deputy: "Operation | None" = None
     """The child that this operation's code works for at the moment, in whichever thread or task that runs."""
+    has_queued_work = False
+    """Whether one of its tool calls put something on a queue, for a worker that may outlast the call."""
+    serves_others = False
+    """Whether a worker with its context has been given another run's work."""
     parent_of_new_run: "Callable[[], Operation | None] | None" = None
     """Set on one that may be over without our knowing, and so can't simply adopt a run that starts here."""
 
@@ -129,6 +133,20 @@ class Operation:
     def is_related_to(self, other: "Operation") -> bool:
         return self is other or other in self.ancestors or self in other.ancestors
 
+    def may_be_a_shared_worker(self) -> bool:
+        """Whether code with this tool call's context may be working for another run. If so, each gets a gap.
+
+        A task or thread keeps the context of the call that happened to start it, whoever it serves afterwards.
+        """
+        if self.is_open and not self.serves_others:
+            return False
+        run = (self, *self.ancestors)[-1]
+        calls = (each for each in tuple(open_operations) if each.is_tool and not each.only_reads)
+        others = [each for each in calls if not each.is_related_to(run)]
+        for each in (self, *others) if others else ():
+            each.add_gap(GapCause.OVERLAP, "overlapped the work of a task or thread that may serve several runs")
+        return bool(others)
+
     def add_effect(self, effect: Effect) -> None:
         for operation in self.open_ancestry():
             operation.effects.append(effect)
@@ -184,7 +202,9 @@ def current_call() -> Operation | None:
     if not operation.is_tool:
         operation.did_io = operation.did_io or not is_bookkeeping()
         return None
-    return operation if operation.open_ancestry() and not is_bookkeeping() else None
+    if not operation.open_ancestry() or is_bookkeeping() or operation.may_be_a_shared_worker():
+        return None
+    return operation
 
 
 def is_bookkeeping() -> bool:

@@ -65,13 +65,16 @@ def _note(queue: object, role: str) -> None:
     if (user := _user()) and not operations.is_muted():
         notes = vars(queue)
         notes[role] = weakref.ref(user)
+        for each in user.ancestors if user.is_tool and role == _PRODUCER and not user.only_reads else ():
+            each.has_queued_work = True
         if _PRODUCER in notes and _CONSUMER in notes:
             _doubt(notes[_PRODUCER](), notes[_CONSUMER]())
 
 
 def _doubt(producer: operations.Operation | None, consumer: operations.Operation | None) -> None:
     theirs = consumer.open_ancestry() if consumer else []
-    if producer and theirs and theirs[-1] not in producer.open_ancestry():
+    if producer and consumer and theirs and theirs[-1] not in producer.open_ancestry():
+        consumer.serves_others = True
         producer.add_gap(GapCause.OVERLAP, "queued work for a worker that belongs to another run")
         for each in producer.open_ancestry():
             each.may_be_served_by_others = True

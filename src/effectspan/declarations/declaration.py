@@ -125,7 +125,8 @@ class Declaration:
         globs = [glob for check in self.expect for glob in check.globs]
         files = FileScope.declared(cwd, self.watch, globs, self.forbid, self.ignore)
         systems = tuple(check.covers for check in demanding if not check.globs)
-        return Scope(files, labels_of(files, [check.name for check in demanding]), systems)
+        labels = labels_of(files, [check.name for check in demanding])
+        return Scope(files, labels, systems, forbids_all=self.effects is Expectation.FORBIDDEN)
 
 
 def _matches_any(patterns: Iterable[str], tool: str) -> bool:

@@ -17,6 +17,7 @@ from effectspan.integrations.supported import distrusted
 from effectspan.model import attributes as attr
 from effectspan.model.access import ToolAccess
 from effectspan.model.errors import InputError
+from effectspan.model.explanation import finding_of
 from effectspan.model.gaps import Gap, Reach, fault_gap
 from effectspan.model.values import ClaimSource, Expectation, FinishReason, GapCause, Verdict
 from effectspan.runs.conversation import ConversationTurn
@@ -165,7 +166,7 @@ class AgentRun(Invocation):
                 self._sent_back += 1
                 self.reason = None
                 return (
-                    f"An independent check found that the work is not done. {facts[attr.EXPLANATION]} "
+                    f"An independent check found that the work is not done. {finding_of(facts)} "
                     "Do the work now, or say plainly why it can't or needn't be done."
                 )
         return None

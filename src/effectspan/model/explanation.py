@@ -6,7 +6,8 @@ from urllib.parse import unquote
 
 from effectspan.model import attributes as attr
 from effectspan.model.gaps import Gap
-from effectspan.model.text import counted, first_few, printable
+from effectspan.model.remedies import remedies
+from effectspan.model.text import MAX_LENGTH, counted, first_few, printable
 from effectspan.model.values import GapCause, Verdict, WarningCode
 from effectspan.model.verdict import malformed_fact
 from effectspan.model.warnings import RunWarning
@@ -32,7 +33,8 @@ _CLAIMS = {
 }
 
 
-def explain(facts: Attributes, verdict: Verdict) -> str:
+def explain(facts: Attributes, verdict: Verdict, *, advises: bool = True) -> str:
+    """The advice is for a person. An agent that is sent back must not be told how to change its declaration."""
     subject = "The tool call" if facts.get(attr.LEVEL) == "tool" else "The run"
     if name := malformed_fact(facts):
         return f"{subject} can't be judged, because {name} has an invalid value."
@@ -42,7 +44,18 @@ def explain(facts: Attributes, verdict: Verdict) -> str:
     ending = _ENDINGS[facts[attr.FINISH_REASON]]
     if facts[attr.FINISH_REASON] == "success":
         ending = _CLAIMS.get(facts.get(attr.CLAIM_STATUS, ""), ending)
-    return printable(f"{subject} {ending}{_FINDINGS.get(verdict, _effects)(facts)}.")
+    finding = f"{subject} {ending}{_FINDINGS.get(verdict, _effects)(facts)}"
+    # A tool call pages nobody, and its run's sentence has the advice.
+    advice = remedies(facts, verdict, gaps(facts))[:1] if advises and facts.get(attr.LEVEL) != "tool" else []
+    if not advice:
+        return printable(f"{finding}.")
+    clause = printable(f"; {advice[0][0].lower()}{advice[0][1:]}", MAX_LENGTH // 2)
+    return printable(finding, MAX_LENGTH - len(clause)) + clause
+
+
+def finding_of(facts: Attributes) -> str:
+    """The explanation of facts that have been judged, without the advice."""
+    return explain(facts, Verdict(facts[attr.VERDICT]), advises=False)
 
 
 def strings(facts: Attributes, name: str) -> list[str]:

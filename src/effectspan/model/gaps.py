@@ -56,27 +56,32 @@ def fault_gap(fault: str, reach: Reach = Reach.TOOL_CALLS) -> Gap:
     return Gap(GapCause.FAULT, fault, reach=reach)
 
 
-_READ_OR_CHECK = "If it only reads, declare read_tools = [{subject}]. Otherwise say in `expect` what it must change."
+# Neither `watch` alone, which would hide the other tools' work, nor `read_tools` for a tool that sometimes writes.
+_READ_OR_CHECK = (
+    "Declare read_tools = [{subject}] if it never changes anything, or else a check of the job's work, such as "
+    'expect = ["out/*"].'
+)
 _REMEDIES = {
     GapCause.SUBPROCESS: _READ_OR_CHECK,
     GapCause.UNKNOWN_CLIENT: _READ_OR_CHECK,
     GapCause.REMOTE_WORK: _READ_OR_CHECK,
     GapCause.OPAQUE_WRITE: _READ_OR_CHECK,
     GapCause.AMBIGUOUS_REQUEST: "Declare read_tools = [{subject}] if it only reads, or write_tools = [{subject}].",
-    GapCause.NO_REPORT: "Call effectspan.instrument() in the server. For a read, declare read_tools = [{subject}].",
+    GapCause.NO_REPORT: "Call effectspan.instrument() in the server, or declare read_tools = [{subject}] for a read.",
     GapCause.UNCONFIRMED_WRITE: "Add a check to `expect` that reads the write back.",
-    GapCause.UNSEEN_WRITE: "Name the folder that the work goes to in `watch`.",
+    GapCause.UNSEEN_WRITE: 'Name the files that the job must write, as in expect = ["out/*"].',
+    GapCause.TEMPORARY_FILE: "Name the tool in `read_tools` if it only reads, or else the file in `expect`.",
     GapCause.OVERLAP: "Give each run that overlaps another its own folder, or a check of its own in `expect`.",
     GapCause.UNREADABLE: "Make it readable, or declare ignore = [{subject}].",
     GapCause.UNFINISHED_WORK: "Wait for that work before the run ends.",
     GapCause.EARLIER_WORK: "Put one effectspan.run() around the run and its continuation.",
-    GapCause.NOT_OBSERVED: "Call effectspan.instrument() in the agent, or name what it changes in `watch` or `expect`.",
+    GapCause.NOT_OBSERVED: "Call effectspan.instrument() in the agent, or name what it must change in `expect`.",
     GapCause.OUTSIDE_SCOPE: "Name the folders that count in `watch`.",
     GapCause.UNANSWERED_CHECK: "Make sure that the check can reach what it reads, within its timeout.",
     GapCause.MISSING_CLAIM: "Declare whether work is owed with `effects`, or state the claim with run.claim().",
-    GapCause.INTERRUPTED: "Find out why it was stopped. `effectspan review` shows what a stopped run left behind.",
+    GapCause.INTERRUPTED: "Find out why it was stopped, and see what it left behind with `effectspan review`.",
     GapCause.UNSUPPORTED_VERSION: "Install a version that `effectspan doctor` lists as supported.",
     GapCause.BAD_CONFIGURATION: "Run `effectspan doctor`, which names the mistake.",
-    GapCause.FAULT: "This is a fault of effectspan's. Its logger shows where at the level DEBUG: please report it.",
-    GapCause.OTHER: "Say in `expect` what the run must change.",
+    GapCause.FAULT: "Please report this fault of effectspan's, which its logger locates at the level DEBUG.",
+    GapCause.OTHER: 'Say what the run must change, as in expect = ["out/*"].',
 }

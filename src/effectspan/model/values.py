@@ -78,6 +78,7 @@ class GapCause(StrEnum):
     INTERRUPTED = "interrupted"
     UNSUPPORTED_VERSION = "unsupported_version"
     BAD_CONFIGURATION = "bad_configuration"
+    TEMPORARY_FILE = "temporary_file"
     FAULT = "fault"
     OTHER = "other"
 

@@ -1,5 +1,6 @@
 """The last look before a zero is trusted with no scope: was a file written by a route that no patch sees?"""
 
+import sys
 from collections.abc import Iterable
 
 from effectspan.context.operations import Operation
@@ -9,10 +10,13 @@ from effectspan.model.values import GapCause
 from effectspan.observers.base import SystemObserver
 from effectspan.observers.files import unseen
 from effectspan.observers.files.scope import FileScope
+from effectspan.observers.places import native
+from effectspan.observers.places.counters import WriteCounts
+from effectspan.observers.places.visits import Places, Visit
 
 
 class LastLook(SystemObserver):
-    """A tool call passes its run's as `outer`, which is told when the call wrote to a disk."""
+    """A tool call passes its run's as `outer`, which is told when the call wrote anything."""
 
     title = "looking for unseen writes"
     doubts_a_zero = True
@@ -27,28 +31,62 @@ class LastLook(SystemObserver):
         self._outer = outer
         self._arguments = arguments
         self._may_have_written = False
-        self._periods: list[unseen.DiskActivity] = []
-        self._blocks_written = unseen.blocks_written() if owner.is_tool else 0
+        self._periods: list[native.WritingPeriod] = []
+        """Those that have not been looked into."""
+        self._found = Observation()
+        self._counts = WriteCounts.now() if owner.is_tool else None
 
     def observe(self, seen: Observation) -> Observation:
-        if self._owner.is_tool and not self._owner.only_reads:
-            self._note_disk_activity()
-        if seen.effects or seen.gaps or not (self.doubts_a_zero and self._may_have_written):
+        owner = self._owner
+        if self._counts and not owner.only_reads:
+            self._note_writing(self._counts, seen)
+        if not owner.is_tool or self._found.effects or self._found.gaps:
+            seen = _with_new(seen, self._found)
+        if seen.effects or not (self.doubts_a_zero and self._may_have_written):
             return seen
-        started = self._owner.started
-        if self._periods and (path := unseen.unaccounted_file(self._periods, started, self._scope)):
-            text = f"{path} changed during a tool call, by a route that can't be seen without `watch`"
-        elif not self._owner.is_tool and (path := unseen.file_held_open(started, self._scope)):
-            text = f"a tool call may have written to {path}, which was already open"
-        else:
+        if self._periods:
+            seen += self._look(self._periods)
+        if owner.is_tool or seen.effects or seen.gaps or not (path := unseen.buffered_file(owner.started, self._scope)):
             return seen
+        text = f"a tool call may have written to {path}, which was already open"
         return seen.with_gaps(Gap(GapCause.UNSEEN_WRITE, text, path))
 
-    def _note_disk_activity(self) -> None:
-        wrote = unseen.blocks_written() != self._blocks_written
-        periods = [unseen.DiskActivity.since(self._owner.started, self._arguments)] if wrote else []
+    def _note_writing(self, before: WriteCounts, seen: Observation) -> None:
+        """A write that is evident is looked for at once. Anything less can wait until a zero depends on it."""
+        periods, found = [], None
+        # A database's observer has said that it can't tell, and its files change even with a rollback.
+        is_in_doubt = any(gap.cause in (GapCause.FAULT, GapCause.OPAQUE_WRITE) for gap in seen.gaps)
+        if not is_in_doubt and (period := self._period(before)):
+            if period.shows_a_native_write and not seen.effects:
+                found = self._look([period])
+            else:
+                periods.append(period)
         look: LastLook | None = self
         while look:
             look._may_have_written = True
             look._periods += periods
+            if found:
+                look._found = _with_new(look._found, found)
             look = look._outer
+
+    def _period(self, before: WriteCounts) -> native.WritingPeriod | None:
+        call, now = self._owner, WriteCounts.now()
+        if now[:2] == before[:2] and now.characters is not None:
+            return None
+        # A child's writes are added to the counts when it is waited for.
+        unexplained = None if call.find(Visit) else now.unexplained_since(before, call.started)
+        reached_a_disk = now.blocks != before.blocks or sys.platform != "linux"
+        if unexplained == 0 and not reached_a_disk and now.characters is not None:
+            return None
+        return native.period_of(call, self._arguments, reached_a_disk, unexplained)
+
+    def _look(self, periods: list[native.WritingPeriod]) -> Observation:
+        run = (self._owner, *self._owner.ancestors)[-1]
+        places = run.find(Places)
+        return native.observe(periods, run.started, self._scope, places.compared if places else ())
+
+
+def _with_new(seen: Observation, found: Observation) -> Observation:
+    known = {effect.uri for effect in seen.effects}
+    effects = tuple(effect for effect in found.effects if effect.uri not in known)
+    return seen + Observation(effects=effects, gaps=found.gaps, uncounted=found.uncounted)

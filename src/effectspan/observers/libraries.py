@@ -27,6 +27,7 @@ INSTALLERS = {
     "asyncio.queues": "context.queues:install_asyncio",
     # Files
     "io": "observers.files.patches:install",
+    "tempfile": "observers.files.scratch:install",
     # Commands
     "os": "observers.commands.subprocess:install_os",
     "subprocess": "observers.commands.subprocess:install",

@@ -7,8 +7,10 @@ from effectspan.context.operations import Operation, muted
 from effectspan.faults import contain
 from effectspan.model.effects import Observation
 from effectspan.model.gaps import fault_gap
+from effectspan.observers import authors
 from effectspan.observers.base import Observer, SystemObserver, UsersObserver
 from effectspan.observers.files.watch import FileChanges
+from effectspan.observers.handed_over import HandedOverWork
 from effectspan.observers.last_look import LastLook
 from effectspan.observers.reported import ReportedWork
 from effectspan.observers.scope import TOOL_CALLS, Scope
@@ -31,6 +33,8 @@ class ObserverSet:
     ) -> None:
         """Reads the world as it is. A tool call passes its `arguments`, and its run's set as `outer`."""
         self.scope = scope
+        self._owner = owner
+        owner.attach(Scope, scope)
         self._blank = Observation(scope.labels) if scope.labels else _UNDECLARED
         self._members: list[SystemObserver] = [ReportedWork(owner, scope)]
         self._files: WatchedFiles | None = None
@@ -47,7 +51,7 @@ class ObserverSet:
             self._start(UsersObserver(observer))
         if not scope.labels:
             self._last_look = LastLook(owner, files, outer._last_look if outer else None, arguments)
-            self._members.append(self._last_look)
+            self._members = [HandedOverWork(owner), *self._members, self._last_look]
 
     def observe(self, *, doubt_a_zero: bool = True) -> Observation:
         """What has happened so far. With `doubt_a_zero`, finding nothing is worth a slower second look."""
@@ -56,6 +60,8 @@ class ObserverSet:
         seen = self._blank
         for member in self._members:
             try:
+                if member is self._last_look and seen.effects and not self.scope.forbids_all:
+                    seen = authors.without_scratch(self._owner, seen)
                 seen = member.observe(seen)
             except Exception as error:
                 gaps = (fault_gap(contain(member.title, error)),)

@@ -5,14 +5,14 @@ from effectspan.context.operations import Operation
 from effectspan.model.access import ToolAccess
 from effectspan.model.effects import Observation
 from effectspan.model.gaps import Reach
-from effectspan.observers import libraries
+from effectspan.observers import authors, libraries
 from effectspan.observers.base import SystemObserver
 from effectspan.observers.files import writes
 from effectspan.observers.scope import Scope
 
 
 class ReportedWork(SystemObserver):
-    """With no scope, all of it counts. With one, only what is on a declared system does."""
+    """With no scope, all of it counts. With one, only what is on a declared system or from a write tool does."""
 
     title = "observing tool calls"
 
@@ -31,17 +31,23 @@ class ReportedWork(SystemObserver):
         if owner.find(writes.Writes):
             seen += writes.observe(owner, scope.files)
         if owner.effects or owner.gaps or libraries.faults:
-            seen += Observation(effects=tuple(owner.effects), gaps=(*owner.gaps, *libraries.faults))
+            read_back = {effect.uri for effect in seen.effects}  # A local server may report what we saw for ourselves.
+            effects = tuple(effect for effect in owner.effects if effect.uri not in read_back)
+            seen += Observation(effects=effects, gaps=(*owner.gaps, *libraries.faults))
         return seen
 
     def _in_declared_scope(self) -> Observation:
         owner, systems = self._owner, self._scope.systems
         written = writes.observe(owner, self._scope.files)
-        found = [(each, any(covers(each) for covers in systems)) for each in (*written.effects, *owner.effects)]
+        of_write_tools = authors.of_write_tools(owner, self._scope)
+        found = [
+            (each, each.uri in of_write_tools.remote_writes or any(covers(each) for covers in systems))
+            for each in (*written.effects, *owner.effects)
+        ]
         # Checks read a system back for the whole run, and never for one tool call.
         reach = Reach.TOOL_CALLS if owner.is_tool and systems else Reach.ZERO
         return Observation(
             effects=tuple(effect for effect, counts in found if counts),
-            gaps=tuple(owner.gaps_reaching(reach)),
+            gaps=(*owner.gaps_reaching(reach), *of_write_tools.remote_gaps),
             uncounted=(*written.uncounted, *(effect.uri for effect, counts in found if not counts)),
         )

@@ -20,6 +20,8 @@ class Scope:
     """What was declared, for people. With none, the scope is whatever tool calls do."""
     systems: tuple[Callable[[Effect], bool], ...] = ()
     """For each declared system other than files: whether an effect is on it."""
+    forbids_all: bool = False
+    """Whether any effect is forbidden, so that even a read tool's writes matter."""
 
 
 def labels_of(files: FileScope, others: Sequence[str]) -> tuple[str, ...]:

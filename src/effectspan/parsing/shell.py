@@ -16,6 +16,8 @@ _TOKEN = re.compile(
 )
 _QUOTED = re.compile(r"""\\(.)|'([^']*)'|"((?:[^"\\]++|\\.)*+)["]""", re.DOTALL)
 _HERE_DOCUMENT = re.compile(r"""(<<-?[ \t]*['"\\]?(\w+)['"]?[^\n]*)\n(?:[^\n]*\n)*?[ \t]*\2[ \t]*(?=\n|$)""")
+_LITERAL = re.compile(r"""\\.|'[^']*+'|("(?:[^"\\]++|\\.)*+")""", re.DOTALL)
+_EXPANSION = re.compile(r"(?<!\\)(?:\$[\w{(@*]|`)")
 _PIPES = ("|", "|&")
 _SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh", "ash"})
 _LONG_OPTIONS_WITH_VALUES = ("--rcfile", "--init-file")
@@ -34,6 +36,10 @@ class SimpleCommand:
     """The files that its output is redirected to."""
     substituted: bool = False
     """Whether it is the first command in `$(...)`."""
+    expanded: set[str] = field(default_factory=set)
+    """The words and targets that hold a variable or a substitution."""
+    ended_by: str = ""
+    """The operator that follows it."""
 
 
 def split(line: str) -> list[SimpleCommand]:
@@ -46,6 +52,8 @@ def split(line: str) -> list[SimpleCommand]:
             redirection = text
         elif token["word"]:
             word = _QUOTED.sub(lambda quoted: quoted[quoted.lastindex or 0], text)
+            if _EXPANSION.search(_LITERAL.sub(r"\1", text)) or (text[-1] == "$" and line.startswith("(", position)):
+                current.expanded.add(word)
             if not redirection:
                 current.words.append(word)
             elif redirection in ("<<", "<<-"):
@@ -54,6 +62,7 @@ def split(line: str) -> list[SimpleCommand]:
                 current.targets.append(word)
             redirection = ""
         elif token["operator"]:
+            current.ended_by = text
             while text == "\n" and documents:
                 end = re.compile(rf"^\t*{re.escape(documents.pop(0))}\r?$", re.MULTILINE).search(line, position)
                 position = end.end() if end else len(line)
@@ -93,6 +102,10 @@ def script_index(argv: Sequence[str]) -> int | None:
 def without_shell(argv: Sequence[str]) -> list[str]:
     """The command without a shell that starts it: `bash -e test.sh unit` gives `test.sh unit`."""
     return list(argv[_first_operand(argv)[0] :])
+
+
+def is_shell(argv: Sequence[str]) -> bool:
+    return _first_operand(argv)[0] > 0
 
 
 def _first_operand(argv: Sequence[str]) -> tuple[int, bool]:

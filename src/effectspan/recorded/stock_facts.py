@@ -100,7 +100,7 @@ class StockJudge:
         facts = Facts(Level.RUN, name, ending, said, self._expectation, seen, tool_calls=calls).attributes()
         if facts[attr.VERDICT] == Verdict.ZERO_EFFECT:
             # No place was watched, so the sentence names the tools instead.
-            sentence = explain(facts | {attr.OBSERVATION_SCOPES: ()}, Verdict.ZERO_EFFECT)
+            sentence = explain(facts | {attr.OBSERVATION_SCOPES: ()}, Verdict.ZERO_EFFECT, advises=False)
             reason = f": no call to {first_few(self._write_tools)} wrote anything."
             facts[attr.EXPLANATION] = printable(sentence.removesuffix(".") + reason) if calls else sentence
         return MappingProxyType(facts)

@@ -49,11 +49,13 @@ def run_command(
     command: Sequence[str], job: Job, defaults: Declaration, *, retry_of: SpanRecord | None = None
 ) -> CommandResult:
     """Run a command as a job, and judge it. Raises InputError, and then the command was not started."""
-    if not (job.declaration.watch or defaults.watch):
+    declared = job.declaration.over(defaults)
+    is_bare = not (declared.watch or any(check.demands_change for check in declared.expect))
+    if not declared.watch:
         job = replace(job, declaration=replace(job.declaration, watch=(".",)))
     for root in job.declaration.watch or defaults.watch:
         _require_readable(root)
-    spec = RunSpec(job.name, job.declaration, defaults, stands_alone=True, retry_of=retry_of)
+    spec = RunSpec(job.name, job.declaration, defaults, stands_alone=True, adds_up=is_bare, retry_of=retry_of)
     with CommandAgent(spec, command, job.claim_from) as agent, SignalRelay() as relay:
         listeners = {1: agent.listener} if agent.listener else {}
         ended = run_child(command, agent.environment(os.environ), relay, timeout=job.timeout, listeners=listeners)

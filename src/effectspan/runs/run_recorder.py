@@ -163,6 +163,8 @@ class RunRecorder(Recorder):
         self.children.add(span.attributes)
         for warning in () if attr.LEVEL in span.attributes else warnings(span.attributes):
             self.operation.add_warning(warning)
+        if self.spec.adds_up:
+            self.children.add_evidence(span.attributes)
         if isinstance(calls := span.attributes.get(attr.TOOL_CALL_COUNT), int):
             self.count_tool_call(calls)
 
@@ -231,7 +233,8 @@ class RunRecorder(Recorder):
         return facts
 
     def _observed_and_checked(self, facts: Facts, observers: ObserverSet, checklist: Checklist) -> Facts:
-        seen = observers.observe().with_gaps(*self._doubts_of_the_claim())
+        seen = self.children.added_to(observers.observe(), observers.scope.files)
+        seen = seen.with_gaps(*self._doubts_of_the_claim())
         if self.operation.did_io and not (observers.scope.labels or settings.sees_tools):
             seen = seen.with_gaps(_UNINSTRUMENTED)
         status, source = (facts.claim.status, facts.claim.source) if facts.claim else (None, None)

@@ -24,6 +24,8 @@ class RunSpec:
     """The earlier attempt."""
     program: str | None = None
     """The executable's name, for an agent that is a command."""
+    adds_up: bool = False
+    """Whether nobody chose its `watch`, so that what the runs in its command observed counts too."""
     is_a_turn: bool = False
     """Whether it is one turn of a coding agent's conversation, whose message may speak of earlier ones."""
     is_a_trial: bool = False

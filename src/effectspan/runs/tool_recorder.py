@@ -1,6 +1,7 @@
 """One tool call, from its start to its verdict."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 
 from effectspan.context.operations import muted
@@ -98,6 +99,8 @@ class ToolRecorder(Recorder):
                 self._log = observed.operation.state(CallLog)
                 self._log.started(self.operation, self._arguments)
             scope = outer.scope if outer else Scope(FileScope(working_directory()))
+            if self.expectation is Expectation.FORBIDDEN:
+                scope = replace(scope, forbids_all=True)
             self._observers = ObserverSet(self.operation, scope, outer, arguments=self._arguments)
         except Exception as fault:
             contain("observing a tool call", fault)

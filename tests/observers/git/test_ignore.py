@@ -12,6 +12,7 @@ from tests.support.commands import sh
 LINES = [
     *("a", "a/", "/a", "a/*", "a/**", "a/b", "**/b", "a/**/x.txt", "b/**/", "*", "*/", "**", "*.txt", "/*.txt"),
     *("x.*", "[ab]", "?", "*/b", "/*/", "b/*/", "**/a/**", "# a", "", "x.txt  ", "[", "y\\"),
+    *("[[:alpha:]]", "[![:digit:]]", "x[[:punct:]]txt", "[[:upper:]y]", "A/", "X.TXT"),
 ]
 
 
@@ -26,7 +27,7 @@ def unignored(rules, folder):
 @pytest.mark.parametrize("seed", range(3))
 def test_agrees_with_git(work, seed):
     chance = random.Random(seed)
-    sh("git init -q")
+    sh(f"git init -q; git config core.ignorecase {seed == 1}")
     for depth in range(4):
         for names in itertools.product("ab", repeat=depth):
             Path(*names).mkdir(exist_ok=True)

@@ -8,6 +8,7 @@ from typing import Any
 from effectspan.declarations import config
 from effectspan.integrations.coding_agents import tools
 from effectspan.model import attributes as attr
+from effectspan.model.explanation import finding_of
 from effectspan.model.gaps import Gap, Reach
 from effectspan.model.values import Expectation, FinishReason, GapCause
 from effectspan.observers.commands.receipt import Receipt, add_receipt
@@ -113,7 +114,7 @@ class Turn:
         if self._send_backs_left and (facts := self.run.preview())[attr.FLAGGED]:
             self._send_backs_left -= 1
             advice = "Do the work now, or say plainly that it is not done, and why."
-            return {"decision": "block", "reason": f"effectspan checked this turn. {facts[attr.EXPLANATION]} {advice}"}
+            return {"decision": "block", "reason": f"effectspan checked this turn. {finding_of(facts)} {advice}"}
         self.run.finish(FinishReason.SUCCESS)
         facts = self.run.attributes
         return notice(f"{facts[attr.VERDICT]}. {facts[attr.EXPLANATION]}") if facts[attr.FLAGGED] else None

@@ -1,13 +1,14 @@
 """Receipts for the subprocesses that tool calls start. We see only what the tool itself waits for and reads."""
 
 import os
+import subprocess
 import weakref
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from effectspan.context.operations import muted
 from effectspan.faults import Guard
-from effectspan.model.values import ReceiptSource
+from effectspan.observers.commands.footprint import Footprint, of_command, reads_a_script
 from effectspan.observers.commands.receipt import Receipt
 from effectspan.runtime import runtime
 
@@ -15,8 +16,26 @@ _followed = runtime.add("children with receipts", dict[int, tuple[Receipt, bool]
 """By the id of each live process object: its receipt, and whether its stderr goes to its stdout."""
 
 
-def receipt_for(command: Any, options: Mapping[str, Any]) -> Receipt | None:
+class Launch(NamedTuple):
+    """What `Popen` is asked to start."""
+
+    argv: list[str]
+    cwd: str
+    environment: Mapping[str, str]
+    is_fed: bool
+    """Whether its input is a pipe from this process."""
+
+    def footprint(self) -> Footprint:
+        if self.is_fed and reads_a_script(self.argv):
+            return Footprint()  # It does what it is sent, which is read then.
+        found = of_command(self.argv, self.cwd)
+        found.is_whole &= not (found.repositories and "GIT_DIR" in self.environment)
+        return found
+
+
+def launch_of(args: tuple[Any, ...], options: Mapping[str, Any]) -> Launch | None:
     """Takes `Popen`'s arguments. None if they are such that it is about to refuse them."""
+    command: Any = args[0] if args else options.get("args")
     try:
         argv = [os.fsdecode(word) for word in (command if isinstance(command, list | tuple) else [command])]
         given = options.get("env")
@@ -28,7 +47,7 @@ def receipt_for(command: Any, options: Mapping[str, Any]) -> Receipt | None:
         return None
     if options.get("shell"):
         argv = [os.fsdecode(options.get("executable") or "/bin/sh"), "-c", *argv]
-    return Receipt.begin(argv, cwd, environment, ReceiptSource.TOOL)
+    return Launch(argv, cwd, environment, options.get("stdin") == subprocess.PIPE)
 
 
 def follow(process: object, receipt: Receipt, *, merged: bool) -> None:

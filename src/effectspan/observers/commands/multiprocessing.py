@@ -1,19 +1,25 @@
-"""Patches for `multiprocessing` and process pools. Work that is handed to another process is a gap."""
+"""`multiprocessing` and process pools. What another process does outside the working directory is a gap."""
 
 import sys
+from multiprocessing.connection import _ConnectionBase
 from multiprocessing.pool import Pool, ThreadPool
 from multiprocessing.process import BaseProcess
+from multiprocessing.queues import JoinableQueue, Queue
 from typing import Any
 
 from effectspan.context import operations
 from effectspan.context.patching import Patches
-from effectspan.model.values import GapCause
+from effectspan.observers.commands.subprocess import hand_over
 
 
 def install(patches: Patches) -> None:
     patches.wrap(BaseProcess, "start", _handing_over)
     for name in ("apply_async", "_map_async", "imap", "imap_unordered"):
         patches.wrap(Pool, name, _handing_over)
+    for name in ("send", "send_bytes"):
+        patches.wrap(_ConnectionBase, name, _sending)
+    for queue in (Queue, JoinableQueue):
+        patches.wrap(queue, "put", _handing_over)
 
 
 def install_executor(patches: Patches) -> None:
@@ -22,5 +28,12 @@ def install_executor(patches: Patches) -> None:
 
 def _handing_over(wrapped: Any, receiver: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if (call := operations.current_call()) and not isinstance(receiver, ThreadPool):
-        call.add_gap(GapCause.SUBPROCESS, "handed work to another process")
+        hand_over(call, "handed work to another process")
     return wrapped(*args, **kwargs)
+
+
+def _sending(wrapped: Any, connection: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """An empty message only wakes a thread of this process."""
+    if args and isinstance(args[0], bytes) and not args[0]:
+        return wrapped(*args, **kwargs)
+    return _handing_over(wrapped, connection, args, kwargs)

@@ -8,14 +8,22 @@ from itertools import dropwhile
 from effectspan.parsing.shell import ASSIGNMENT, MAX_SEARCHED_LENGTH, script_of, split, without_here_documents
 
 # These run no other program and reach no other system, so all that they do shows in the files.
-_PLAIN_PROGRAMS = frozenset(
+READERS = frozenset(
     {
-        *(":", "[", "true", "false", "test", "cd", "pwd", "exit", "export", "set", "sleep", "date", "which", "type"),
-        *("cat", "head", "tail", "less", "wc", "ls", "tree", "stat", "file", "du", "df", "diff", "cmp", "nl"),
-        *("echo", "printf", "grep", "egrep", "rg", "sed", "awk", "cut", "sort", "uniq", "tr", "jq", "tee", "find"),
-        *("mkdir", "rmdir", "touch", "cp", "mv", "rm", "ln", "chmod", "patch", "basename", "dirname", "realpath"),
+        *(":", "[", "[[", "true", "false", "test", "cd", "pwd", "exit", "export", "set", "unset", "sleep", "date"),
+        *("cat", "head", "tail", "less", "wc", "ls", "tree", "stat", "file", "du", "df", "diff", "cmp", "comm", "nl"),
+        *("echo", "printf", "grep", "egrep", "fgrep", "rg", "cut", "tr", "jq", "paste", "column", "tac", "rev", "od"),
+        *("which", "type", "basename", "dirname", "realpath", "readlink", "printenv", "whoami", "id", "uname", "seq"),
+        *("md5sum", "sha1sum", "sha256sum", "ps", "nproc", "read", "pushd", "popd", "expr"),
     }
 )
+WRITERS = frozenset(
+    {
+        *("sed", "awk", "sort", "uniq", "tee", "find", "patch", "truncate", "gzip", "gunzip"),
+        *("mkdir", "rmdir", "touch", "cp", "mv", "rm", "unlink", "ln", "chmod"),
+    }
+)
+_PLAIN_PROGRAMS = READERS | WRITERS
 _PLAIN_GIT = frozenset({"blame", "diff", "grep", "log", "ls-files", "mv", "rev-parse", "rm", "show", "status"})
 
 

@@ -19,6 +19,7 @@ from effectspan.observers.commands import masking
 from effectspan.observers.commands.outline import outline
 from effectspan.observers.files import state
 from effectspan.observers.git.command import git
+from effectspan.observers.git.refs import loose_head
 from effectspan.observers.git.repository import Repository
 from effectspan.parsing.shell import script_of
 
@@ -149,7 +150,10 @@ def _fingerprint(environment: Mapping[str, str], more: Iterable[str]) -> dict[st
 
 def _revision(cwd: str) -> dict[str, str]:
     with suppress(OSError, subprocess.TimeoutExpired):
-        if Repository.around(cwd) and (head := git(cwd, "rev-parse", "--verify", "--quiet", "HEAD", timeout=5).stdout):
+        repository = Repository.around(cwd)
+        if repository and (tip := loose_head(repository)):
+            return {attr.VCS_REF_HEAD_REVISION: tip}
+        if repository and (head := git(cwd, "rev-parse", "--verify", "--quiet", "HEAD", timeout=5).stdout):
             return {attr.VCS_REF_HEAD_REVISION: head.decode().strip()}
     return {}
 

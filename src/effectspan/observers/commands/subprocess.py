@@ -1,17 +1,27 @@
-"""What a subprocess does can't be seen from here, so starting one is a gap. It also leaves a receipt."""
+"""Subprocesses. Each leaves a receipt and has its places looked at. One that could also work elsewhere is a gap."""
 
 import os
+import re
 import subprocess
 import sys
+from functools import partial
+from types import FrameType
 from typing import Any
 
 from effectspan.context import operations
 from effectspan.context.hiding import hidden
+from effectspan.context.operations import Operation
 from effectspan.context.patching import Patches
 from effectspan.faults import Guard
-from effectspan.model.values import GapCause
-from effectspan.observers.commands import children
-from effectspan.observers.commands.receipt import add_receipt
+from effectspan.model.values import GapCause, ReceiptSource
+from effectspan.observers.commands import children, footprint, lasting
+from effectspan.observers.commands.footprint import Footprint
+from effectspan.observers.commands.receipt import Receipt, add_receipt
+from effectspan.observers.guards import observing
+from effectspan.observers.places import visits
+
+_INSTALLED = re.compile(r"[/\\](?:site-packages|dist-packages|lib[/\\]python3[.\d]*t?)[/\\]|^<frozen ")
+_AROUND_A_CALL = ("effectspan.runs.", "effectspan.integrations.")
 
 
 def install(patches: Patches) -> None:
@@ -19,6 +29,7 @@ def install(patches: Patches) -> None:
     patches.wrap(subprocess.Popen, "wait", _waiting)
     patches.wrap(subprocess.Popen, "poll", _waiting)
     patches.wrap(subprocess.Popen, "communicate", _communicating)
+    lasting.follow_earlier_children()
 
 
 def install_asyncio(patches: Patches) -> None:
@@ -28,8 +39,10 @@ def install_asyncio(patches: Patches) -> None:
 
 
 def install_os(patches: Patches) -> None:
-    """The ways to start a process without `subprocess`. They leave no receipt."""
-    for name in ("system", "fork", "forkpty", "posix_spawn", "posix_spawnp", "startfile"):
+    """The ways to start a process without `subprocess`, which leave no receipt, and to write to one."""
+    patches.wrap(os, "system", _running_a_line)
+    patches.wrap(os, "write", _writing)
+    for name in ("fork", "forkpty", "posix_spawn", "posix_spawnp", "startfile"):
         if hasattr(os, name):
             patches.wrap(os, name, _spawning)
 
@@ -44,32 +57,100 @@ def install_platform(patches: Patches) -> None:
 
 def _spawning(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if call := operations.current_call():
-        call.add_gap(GapCause.SUBPROCESS, "started a subprocess")
+        hand_over(call, "started a subprocess")
+    result = wrapped(*args, **kwargs)
+    if isinstance(result, tuple) and result[0]:  # as `forkpty` answers the parent
+        with Guard("following a child"):
+            lasting.follow_terminal(*result)
+    return result
+
+
+def _running_a_line(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if (call := operations.current_call()) and not _is_a_librarys_start_up():
+        with observing("a command", "started a subprocess", call):
+            line = args[0] if args else kwargs.get("command")
+            found = footprint.of_script(os.fsdecode(line) if isinstance(line, str | bytes) else "", os.getcwd())
+            visits.look_at(call, found)
+            if not found.is_whole:
+                call.add_gap(GapCause.SUBPROCESS, "started a subprocess")
+            _miss_commands(call)
     return wrapped(*args, **kwargs)
+
+
+def _writing(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if lasting.children and operations.open_operations and len(args) == 2:
+        with Guard("following a child"):
+            lasting.note_write(*args)
+    return wrapped(*args, **kwargs)
+
+
+def hand_over(call: Operation, what_it_did: str) -> None:
+    """For work that goes to a process of which nothing is known but that it started in the working directory."""
+    with observing("a subprocess", what_it_did, call):
+        visits.look_at(call, Footprint().add_unknown([os.getcwd()]))
+    call.add_gap(GapCause.SUBPROCESS, what_it_did)
 
 
 def _starting(wrapped: Any, process: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     call = operations.current_call()
     if call is None:
-        if (run := operations.current()) and not operations.is_bookkeeping():
-            for each in run.open_ancestry():
-                each.misses_commands = True
-        return wrapped(*args, **kwargs)
-    receipt = None
+        wrapped(*args, **kwargs)
+        if not operations.is_bookkeeping():
+            _miss_commands(operations.current())
+            _follow(process, args, kwargs)
+        return None
+    if _is_a_librarys_start_up():
+        with operations.muted():
+            return wrapped(*args, **kwargs)
+    receipt, found, visit = None, Footprint(is_whole=False), None
     with operations.muted():
         with Guard("recording a command"):
-            receipt = children.receipt_for(args[0] if args else kwargs.get("args"), kwargs)
+            if launch := children.launch_of(args, kwargs):
+                receipt = Receipt.begin(launch.argv, launch.cwd, launch.environment, ReceiptSource.TOOL)
+                found = launch.footprint()
+                visit = visits.look_at(call, found)
         wrapped(*args, **kwargs)
+    _follow(process, args, kwargs)
     with Guard("recording a command"):
-        call.add_gap(
-            GapCause.SUBPROCESS,
-            f"started a subprocess ({_program(process.args, kwargs)})",
-            has_receipt=receipt is not None,
-        )
+        if not found.is_whole:
+            started = f"started a subprocess ({_program(process.args, kwargs)})"
+            call.add_gap(GapCause.SUBPROCESS, started, has_receipt=receipt is not None)
+        elif visit and not found.only_reads:
+            visit.doubts.append(partial(_doubt_if_running, call, process, _program(process.args, kwargs)))
         if receipt:
             add_receipt(call, receipt)
             children.follow(process, receipt, merged=kwargs.get("stderr") == subprocess.STDOUT)
     return None
+
+
+def _follow(process: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    with Guard("following a child"):
+        if kwargs.get("stdin") not in (None, subprocess.DEVNULL) and (launch := children.launch_of(args, kwargs)):
+            lasting.follow(process, launch.argv, launch.cwd, launch.environment)
+
+
+def _miss_commands(operation: Operation | None) -> None:
+    for each in operation.open_ancestry() if operation else ():
+        each.misses_commands = True
+
+
+def _doubt_if_running(call: Operation, process: Any, program: str) -> None:
+    if process.returncode is None and lasting.state_of(process.pid) != "Z":
+        call.add_gap(GapCause.SUBPROCESS, f"left a subprocess running ({program})", has_receipt=True)
+
+
+def _is_a_librarys_start_up() -> bool:
+    """Whether an installed library is being imported, or a shared library looked for, inside the current tool call."""
+    frame: FrameType | None = sys._getframe(2)
+    while frame and (name := str(frame.f_globals.get("__name__"))) != "ctypes.util":
+        if name.startswith(_AROUND_A_CALL) or not (
+            _INSTALLED.search(frame.f_code.co_filename) or name.startswith("effectspan.")
+        ):
+            return False
+        if frame.f_code.co_name == "<module>":
+            return name != "__main__"
+        frame = frame.f_back
+    return frame is not None
 
 
 def _waiting(wrapped: Any, process: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

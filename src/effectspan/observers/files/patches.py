@@ -17,6 +17,7 @@ from effectspan.faults import Guard
 from effectspan.observers.files import writes
 from effectspan.observers.files.paths import resolve
 from effectspan.observers.guards import observing
+from effectspan.observers.places import visits
 
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
@@ -65,6 +66,8 @@ def _before_write(paths: Callable[[], list[str]]) -> Callable[[Any], None] | Non
             targets = paths()
         except (TypeError, ValueError):
             return None  # The call itself is about to raise the same error.
+        if targets and "/.git/" in targets[-1]:
+            visits.look_at_repository(targets[-1].rpartition("/.git/")[0])
         return writes.before_write(targets) if targets else None
     return None
 

@@ -57,10 +57,10 @@ def _digest(path: bytes, algorithm: str, limit: int) -> Digests:
     if not algorithm:
         return sha256.hexdigest(), ()
     data = b"".join(kept)
-    return sha256.hexdigest(), tuple({_blob_id(algorithm, data), _blob_id(algorithm, data.replace(b"\r\n", b"\n"))})
+    return sha256.hexdigest(), tuple({blob_id(algorithm, data), blob_id(algorithm, data.replace(b"\r\n", b"\n"))})
 
 
-def _blob_id(algorithm: str, data: bytes) -> str:
+def blob_id(algorithm: str, data: bytes) -> str:
     return hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 

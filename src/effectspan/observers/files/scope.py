@@ -110,9 +110,13 @@ class FileScope:
     def matches_by_wildcard(self, path: str) -> bool:
         return any(each.glob.rest and each.matches(path) for each in self.expect + self.forbid)
 
+    def names(self, path: str) -> bool:
+        """Whether a declaration names the file outright."""
+        return path in self.watch or any(each.glob.base == path for each in self.expect + self.forbid)
+
     def excuses(self, path: str) -> bool:
         """Whether the file only records the run. Naming it outright makes it count all the same."""
-        if path in self.watch or any(each.glob.base == path for each in self.expect + self.forbid):
+        if self.names(path):
             return False
         # Git's index is a cache, which even `git status` rewrites.
         return path.endswith("/.git/index") or noise.is_own(path) or noise.is_redirected_output(path)

@@ -59,10 +59,12 @@ def from_stat(status: os.stat_result, blob_id: str | None = None) -> FileState |
     return FileState(is_link, executable, status.st_size, stamp_of(status), settled, "", (blob_id,) if blob_id else ())
 
 
-def with_contents(unread: dict[str, FileState], git_algorithms: dict[str, str]) -> dict[str, FileState | None]:
+def with_contents(
+    unread: dict[str, FileState], git_algorithms: dict[str, str], most_bytes: int | None = None
+) -> dict[str, FileState | None]:
     """Add digests, smallest file first, as far as the limits allow. A file that has vanished becomes None."""
     states: dict[str, FileState | None] = dict(unread)
-    requests, budget = [], MAX_HASHED_AT_ONCE
+    requests, budget = [], most_bytes or MAX_HASHED_AT_ONCE
     for path, state in sorted(unread.items(), key=lambda item: item[1].size):
         if state.is_link:
             states[path] = _with_target(path, state)
@@ -86,7 +88,17 @@ def _with_target(path: str, state: FileState) -> FileState | None:
         return None
 
 
-def read_states(paths: Iterable[str]) -> dict[str, FileState | None]:
+def read_states(paths: Iterable[str], most_bytes: int | None = None) -> dict[str, FileState | None]:
+    return _read(paths, {}, most_bytes)
+
+
+def read_again(images: dict[str, FileState | None]) -> dict[str, FileState | None]:
+    """The files as they are now. One whose earlier image has only git's id is hashed git's way too."""
+    ids = {path: image.blob_ids[0] for path, image in images.items() if image and image.blob_ids}
+    return _read(images, {path: "sha1" if len(ids[path]) == 40 else "sha256" for path in ids}, None)
+
+
+def _read(paths: Iterable[str], git_algorithms: dict[str, str], most_bytes: int | None) -> dict[str, FileState | None]:
     absent: dict[str, FileState | None] = {}
     unread: dict[str, FileState] = {}
     for path in paths:
@@ -98,7 +110,7 @@ def read_states(paths: Iterable[str]) -> dict[str, FileState | None]:
             absent[path] = None
         else:
             unread[path] = state
-    return absent | with_contents(unread, {})
+    return absent | with_contents(unread, git_algorithms, most_bytes)
 
 
 def compare(before: FileState | None, after: FileState | None) -> Change | None:

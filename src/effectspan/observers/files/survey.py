@@ -11,7 +11,7 @@ from effectspan.observers.files import noise
 MAX_ENTRIES = 20_000
 WAL = "-wal"
 
-_DEPENDENCIES = frozenset({"node_modules", ".venv", "venv", "site-packages"})
+DEPENDENCIES = frozenset({"node_modules", ".venv", "venv", "site-packages"})
 
 
 @dataclass(slots=True)
@@ -35,7 +35,7 @@ def survey(roots: Iterable[str]) -> Survey:
                 if name == ".git":
                     found.repositories.append(folder)
                 elif entry.is_dir(follow_symlinks=False):
-                    if not (name in _DEPENDENCIES or noise.is_noise(parent, name, is_folder=True)):
+                    if not (name in DEPENDENCIES or noise.is_noise(parent, name, is_folder=True)):
                         folders.append(entry.path.replace(os.sep, "/"))
                 elif name.endswith(WAL):
                     found.databases.append(entry.path.removesuffix(WAL).replace(os.sep, "/"))

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+from typing import NamedTuple
 
 from effectspan.observers.files import state
 from effectspan.observers.files.inotify import ExhaustedError, Inotify, open_inotify
@@ -17,6 +18,19 @@ Transitions = dict[str, tuple[FileState | None, FileState | None]]
 """By path: the state at the last poll, and the state now."""
 
 
+class Budget(NamedTuple):
+    """The most that one poll may cost."""
+
+    entries: int
+    """Past it, the poll raises `OverBudgetError`."""
+    hashed_bytes: int
+    """Past it, files are compared by size and time."""
+
+
+class OverBudgetError(Exception):
+    """The tree is too large to keep."""
+
+
 class _Folder:
     __slots__ = ("files", "folders", "identity", "is_live", "region")
 
@@ -29,8 +43,10 @@ class _Folder:
 
 
 class Tree:
-    def __init__(self, scope: FileScope, *, inotify: bool = True) -> None:
+    def __init__(self, scope: FileScope, *, inotify: bool = True, budget: Budget | None = None) -> None:
         self.scope = scope
+        self._budget = budget
+        self._listed = 0
         self.blind: dict[str, str] = {}
         """Paths that could not be read at some point, and why. Nothing under them can be compared."""
         self._inotify: Inotify[_Folder] | None = open_inotify() if inotify else None
@@ -55,7 +71,7 @@ class Tree:
     def poll(self, *, thorough: bool = False) -> Transitions:
         """Inotify misses writes through a memory map or another hard link. A `thorough` poll doesn't."""
         nominated = self._inotify.drain() if self._inotify else None
-        self._saw_hard_link = False
+        self._saw_hard_link, self._listed = False, 0
         for folder, name in nominated or ():
             if folder.is_live and name:
                 self._refresh(folder, name, nominated=True)
@@ -100,7 +116,8 @@ class Tree:
         unread, self._unread = self._unread, {}
         for path, (folder, name, _) in unread.items():
             self._note_git_algorithm(path, folder, folder.files.get(name))
-        read = state.with_contents({path: entry[2] for path, entry in unread.items()}, self._git_algorithms)
+        states = {path: entry[2] for path, entry in unread.items()}
+        read = state.with_contents(states, self._git_algorithms, self._budget.hashed_bytes if self._budget else None)
         for path, (folder, name, _) in unread.items():
             if folder.is_live:
                 self._set(folder, name, read[path])
@@ -119,6 +136,9 @@ class Tree:
                 self._go_blind(prefix.rstrip("/"), error)
                 return
             names = []
+        self._listed += len(names)
+        if self._budget and self._listed > self._budget.entries:
+            raise OverBudgetError
         for name in (folder.files.keys() | folder.folders.keys()).union(names):
             self._refresh(folder, name)
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from effectspan.context.operations import Operation
 from effectspan.model.gaps import Gap
 from effectspan.model.values import GapCause
+from effectspan.observers.files import scratch
 from effectspan.observers.files.paths import is_within
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.state import UNDECIDED_GAP, Change, FileChange, FileState, compare
 from effectspan.observers.files.tree import Tree
-from effectspan.observers.files.writes import Writes, made_by
+from effectspan.observers.files.writes import CONTESTED, Writes, made_by
 from effectspan.runtime import runtime
 
 _MAX_RIVALS = 256
-_CONTESTED = Gap(GapCause.OVERLAP, "changed while other work overlapped, and can't be attributed")
 _EVERYWHERE = FileScope("/", watch=("/",))
 
 _open_watches = runtime.add("open file watches", set["FileWatch"](), after_fork=set.clear)
@@ -83,10 +83,12 @@ class FileWatch:
             change, made = compare(before, after), made_by(self._owner, path)
             if not change or made is False or self._scope.excuses(path):
                 continue
+            if not self._scope.names(path) and scratch.only_ignores_an_agent(path, before):
+                continue
             if change is Change.UNDECIDED:
                 found.unseen[path] = UNDECIDED_GAP
             elif made is None and path in self._contested:
-                found.unseen[path] = _CONTESTED
+                found.unseen[path] = CONTESTED
             elif not any(is_within(path, unreadable) for unreadable in blind):
                 found.changes.append(FileChange(path, change, after))
         return found

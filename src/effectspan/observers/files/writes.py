@@ -6,6 +6,7 @@ import time
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import IO, Any, cast
 
 from effectspan.context import operations
@@ -13,15 +14,25 @@ from effectspan.context.operations import Operation
 from effectspan.model.effects import Observation
 from effectspan.model.gaps import Gap
 from effectspan.model.values import GapCause
-from effectspan.observers.files import noise
+from effectspan.observers.files import noise, scratch
 from effectspan.observers.files.paths import file_uri, is_within, names_below
 from effectspan.observers.files.scope import FileScope
-from effectspan.observers.files.state import UNDECIDED_GAP, Change, FileChange, FileState, compare, read_states
+from effectspan.observers.files.state import (
+    UNDECIDED_GAP,
+    Change,
+    FileChange,
+    FileState,
+    compare,
+    read_again,
+    read_states,
+)
 from effectspan.observers.git.ignore import IgnoreRules
 from effectspan.runtime import runtime
 
 _NOT_FILES = ("/dev/null", "/dev/pts/", "/dev/tty", "/proc/", "/sys/")
 _MAX_RECENT = 4096
+CONTESTED = Gap(GapCause.OVERLAP, "changed while other work overlapped, and can't be attributed")
+_TEMPORARY = Gap(GapCause.TEMPORARY_FILE, "was left behind, and may be only a temporary file")
 _STRAY = Gap(GapCause.OVERLAP, "was written by a thread that belongs to no tool call")
 
 
@@ -77,6 +88,8 @@ def before_write(paths: list[str]) -> Callable[[Any], None] | None:
         return None
     context = operations.active.get()
     writer = context if context and context.open_ancestry() else None
+    if writer and writer.is_tool and writer.may_be_a_shared_worker():
+        writer = None
     wanted = writer.is_tool if writer else any(each.is_tool for each in tuple(operations.open_operations))
     with operations.muted():
         images = read_states(paths) if wanted else dict.fromkeys(paths)
@@ -85,6 +98,8 @@ def before_write(paths: list[str]) -> Callable[[Any], None] | None:
         if writer and not writer.is_tool and isinstance(result, io.IOBase):
             _note_handle(paths[0], cast(IO[Any], result), writer.state(Writes))
         for path, image in images.items():
+            if writer and writer.is_tool and image is None and Path(path).is_fifo():
+                writer.add_gap(GapCause.SUBPROCESS, f"wrote to the named pipe {path}")
             if writer:
                 _attribute(path, image, writer)
             elif wanted:
@@ -130,6 +145,14 @@ def _attribute(path: str, image: FileState | None, writer: Operation) -> None:
             theirs.foreign.add(path)
 
 
+def credit(operation: Operation, path: str, image: FileState | None, *, instead_of: FileState | None) -> None:
+    """Count a file that another process changed for a tool call. `instead_of` is a later image, taken on opening it."""
+    writes = operation.state(Writes)
+    if path not in writes.before or (instead_of and writes.before[path] is instead_of):
+        writes.before[path] = image
+    writes.own.add(path)
+
+
 def _note_stray(path: str, image: FileState | None) -> None:
     for call in tuple(operations.open_operations):
         if call.is_tool and not call.only_reads:
@@ -145,7 +168,7 @@ def observe(owner: Operation, scope: FileScope) -> Observation:
     ignored = IgnoreRules().ignores_path
     strays = (found.path for found in _changes(writes.stray, scope) if found.path not in writes.before)
     gaps = [_STRAY.about(path) for path in strays if not ignored(path)]
-    effects, uncounted = [], []
+    changes, uncounted = [], []
     for found in _changes(writes.before, scope):
         if owner.is_tool:
             for each in (owner, *owner.open_ancestry()):
@@ -154,11 +177,21 @@ def observe(owner: Operation, scope: FileScope) -> Observation:
             continue
         if ignored(found.path):
             uncounted.append(file_uri(found.path))
-        elif found.change is Change.UNDECIDED:
-            gaps.append(UNDECIDED_GAP.about(found.path))
-        else:
-            effects.append(found.effect())
-    return Observation(effects=tuple(effects), gaps=tuple(gaps), uncounted=tuple(uncounted))
+        elif not scratch.only_ignores_an_agent(found.path, writes.before[found.path]):
+            changes.append(found)
+    return as_evidence(changes, scope) + Observation(gaps=tuple(gaps), uncounted=tuple(uncounted))
+
+
+def as_evidence(changes: list[FileChange], scope: FileScope) -> Observation:
+    """Changes that were seen with no scope. Temporary files are not effects, and alone they are not a zero."""
+    undecided = [each for each in changes if each.change is Change.UNDECIDED]
+    temporary = {
+        each.path for each in changes if each.change is Change.CREATED and scratch.is_temporary(each.path, scope.cwd)
+    }
+    effects = [each.effect() for each in changes if each.change is not Change.UNDECIDED and each.path not in temporary]
+    gaps = [UNDECIDED_GAP.about(each.path) for each in undecided]
+    gaps += [_TEMPORARY.about(min(temporary))] if temporary and not effects else []
+    return Observation(effects=tuple(effects), gaps=tuple(gaps), uncounted=tuple(map(file_uri, sorted(temporary))))
 
 
 def is_noise(path: str, scope: FileScope) -> bool:
@@ -173,6 +206,6 @@ def is_noise(path: str, scope: FileScope) -> bool:
 
 def _changes(images: dict[str, FileState | None], scope: FileScope) -> list[FileChange]:
     before = {path: image for path, image in images.copy().items() if not is_noise(path, scope)}
-    after = read_states(before)
+    after = read_again(before)
     changes = ((path, compare(image, after[path])) for path, image in sorted(before.items()))
     return [FileChange(path, change, after[path]) for path, change in changes if change]

@@ -34,13 +34,13 @@ class IgnoreRules:
 
     @classmethod
     def for_top(cls, repository: Repository) -> "IgnoreRules":
-        return cls(repository, repository.excludes() + _gitignore(repository.prefix))
+        return cls(repository, repository.excludes() + _gitignore(repository.prefix, repository))
 
     def descend(self, folder: str) -> "IgnoreRules":
         """The rules in a subfolder, read from the disk now."""
         if nested := Repository.at(folder):
             return self.for_top(nested)
-        if self.repository and (own := _gitignore(folder + "/")):
+        if self.repository and (own := _gitignore(folder + "/", self.repository)):
             return IgnoreRules(self.repository, self.patterns + own)
         return self
 
@@ -86,6 +86,6 @@ class IgnoreRules:
         return None
 
 
-def _gitignore(prefix: str) -> Patterns:
+def _gitignore(prefix: str, repository: Repository) -> Patterns:
     text = read_text(prefix + ".gitignore")
-    return Patterns.parse(prefix, text) if text else Patterns()
+    return Patterns.parse(prefix, text, any_case=repository.ignores_case) if text else Patterns()

@@ -3,8 +3,11 @@
 import hashlib
 import os
 import struct
+from collections.abc import Callable
+from functools import cached_property
 
 _HEADER = struct.Struct(">4sII")
+_EXTENSION = struct.Struct(">4sI")
 _STAMP = struct.Struct(">IIII4xI12xI")  # ctime and mtime in seconds and nanoseconds, inode, size
 _WORD = 0xFFFFFFFF
 _STAGE, _EXTENDED = 0x3000, 0x4000
@@ -14,16 +17,20 @@ _UNVOUCHED = -1
 class Index:
     """The tracked paths of one work tree. An index that can't be read is an empty one."""
 
-    def __init__(self, data: bytes, written_ns: int, algorithm: str) -> None:
+    def __init__(self, read: Callable[[str], tuple[bytes, int]], algorithm: str) -> None:
+        """`read` gives the bytes and the mtime of one of git's files. They are parsed at the first question."""
         self.algorithm = algorithm
-        self._data = data
-        self._written_ns = written_ns
+        self._read = read
+        self._data, self._written_ns = read("index")
         self._id_size = hashlib.new(algorithm, usedforsecurity=False).digest_size
-        try:
-            self._offsets = self._parse()
-        except (ValueError, IndexError, struct.error):
-            self._offsets = {}
-        self.folders = _ancestors(self._offsets)
+
+    @cached_property
+    def folders(self) -> set[str]:
+        return _ancestors(self._offsets)
+
+    def differs_from(self, other: "Index") -> bool:
+        """Whether something else is staged. A refresh of the files' times is no difference."""
+        return self._data != other._data and self._staged() != other._staged()
 
     def __contains__(self, path: str) -> bool:
         return path in self._offsets
@@ -46,10 +53,38 @@ class Index:
 
     def forget_ids(self) -> None:
         """Frees the file's bytes. Only the first scan needs them."""
-        self._data, self._written_ns = b"", 0
+        if self._offsets:
+            self._data, self._written_ns = b"", 0
 
-    def _parse(self) -> dict[str, int]:
-        data = self._data
+    def _staged(self) -> dict[str, bytes]:
+        ends = ((path, at + _STAMP.size + self._id_size) for path, at in self._offsets.items())
+        return {path: self._data[end - self._id_size : end] for path, end in ends}
+
+    @cached_property
+    def _offsets(self) -> dict[str, int]:
+        try:
+            offsets, end = self._parse(self._data)
+            return dict.fromkeys(self._shared_paths(end), _UNVOUCHED) | offsets
+        except (ValueError, IndexError, struct.error):
+            return {}
+
+    def _shared_paths(self, at: int) -> list[str]:
+        """A split index keeps most entries in another file, which an extension names.
+
+        One that has been removed since is taken to be tracked still, which can only make a change count.
+        """
+        while at + _EXTENSION.size + self._id_size < len(self._data):
+            name, size = _EXTENSION.unpack_from(self._data, at)
+            at += _EXTENSION.size
+            if name == b"link" and (
+                shared := self._read(f"sharedindex.{self._data[at : at + self._id_size].hex()}")[0]
+            ):
+                return list(self._parse(shared)[0])
+            at += size
+        return []
+
+    def _parse(self, data: bytes) -> tuple[dict[str, int], int]:
+        """Where each path's entry starts, and where the last one ends."""
         signature, version, count = _HEADER.unpack_from(data)
         if signature != b"DIRC" or version not in (2, 3, 4):
             raise ValueError("not an index that we know")
@@ -67,7 +102,7 @@ class Index:
                 end = data.index(0, at)
                 name, at = data[at:end], start + ((end - start + 8) & ~7)
             offsets[os.fsdecode(name)] = _UNVOUCHED if flags & (_STAGE | _EXTENDED) else start
-        return offsets
+        return offsets, at
 
 
 def _varint(data: bytes, at: int) -> tuple[int, int]:

@@ -1,26 +1,15 @@
 """What git's own logs say about where commits came from."""
 
-import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from effectspan.observers.git.refs import MAX_LIST_BYTES, OBJECT_ID, REMOTE_BRANCHES, Refs, packed
+from effectspan.observers.git.reflogs import OBJECT_ID, LogEntry, read_log
+from effectspan.observers.git.refs import REMOTE_BRANCHES, Refs, packed
 from effectspan.observers.git.repository import Repository, read_text
 
-_ENTRY = re.compile(rf"^({OBJECT_ID}) ({OBJECT_ID}) [^\t\n]*> (\d+) [-+]\d+\t?(.*)$".encode(), re.MULTILINE)
 _MAKING = re.compile(r"(commit|cherry-pick|revert|am|merge|rebase|pull)\b")
 _ONLY_MOVING = re.compile(r"[^:]*\((start|finish|abort|reset)\):|(?!commit).*: [Ff]ast-forward( \(.*\))?$")
 _RECENT_ENTRIES = 200
-
-
-class _Entry(NamedTuple):
-    old: str
-    new: str
-    time: int
-    message: str
-    offset: int
 
 
 @dataclass(slots=True)
@@ -40,7 +29,7 @@ class Origins:
         for git_dir in now.log_sizes:
             size = before.log_sizes.get(git_dir) if before else None
             is_ours = git_dir == repository.git_dir or size is None
-            entries = list(_log(f"{git_dir}/logs/HEAD"))
+            entries = read_log(repository, git_dir, "HEAD")
             if size is not None and (size == now.log_sizes[git_dir] or any(each.offset == size for each in entries)):
                 first_new = sum(each.offset < size for each in entries)
             else:  # The log is new to us, or was rewritten.
@@ -51,21 +40,16 @@ class Origins:
             origins.fetched.update(re.findall(rf"(?m)^{OBJECT_ID}", read_text(f"{git_dir}/FETCH_HEAD")))
         for name, tip in now.tips.items():
             if name.startswith(REMOTE_BRANCHES) and tip != (before.tips.get(name) if before else None):
-                log = _log(f"{repository.common_dir}/logs/{name}")
+                log = read_log(repository, repository.common_dir, name)
                 origins.fetched.update(each.new for each in log if each.message != "update by push")
         if before is None:  # A clone packs what it brought, and logs none of it.
             origins.fetched.update(tip for name, tip in packed(repository).items() if name.startswith(REMOTE_BRANCHES))
         return origins
 
-    def _note(self, entry: _Entry, *, is_ours: bool) -> None:
+    def _note(self, entry: LogEntry, *, is_ours: bool) -> None:
         if entry.message.startswith("clone:"):
             self.fetched.add(entry.new)
         elif _MAKING.match(entry.message) and not _ONLY_MOVING.match(entry.message):
             (self.made if is_ours else self.made_elsewhere).add(entry.new)
             if entry.message.startswith("commit (amend)"):
                 self.amended.add(entry.old)
-
-
-def _log(path: str) -> Iterator[_Entry]:
-    for found in _ENTRY.finditer(os.fsencode(read_text(path, MAX_LIST_BYTES))):
-        yield _Entry(found[1].decode(), found[2].decode(), int(found[3]), os.fsdecode(found[4]), found.start())

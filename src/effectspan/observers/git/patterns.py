@@ -4,6 +4,22 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+_BRACKETS = re.compile(r"\\.|\[[!^]?\]?(?:\[:[a-z]+:\]|[^]])*+\]")
+_CLASSES = {
+    "alnum": "a-zA-Z0-9",
+    "alpha": "a-zA-Z",
+    "blank": " \t",
+    "cntrl": "\x01-\x1f\x7f",
+    "digit": "0-9",
+    "graph": "0-~!-.",
+    "lower": "a-z",
+    "print": "0-~ -.",
+    "punct": ":-@!-.[-`{-~",
+    "space": " \t\r",
+    "upper": "A-Z",
+    "xdigit": "0-9a-fA-F",
+}
+
 
 class _Line(NamedTuple):
     prefix: str
@@ -24,20 +40,21 @@ class Patterns:
     _lines: tuple[_Line, ...] = ()
 
     @classmethod
-    def parse(cls, prefix: str, text: str) -> "Patterns":
+    def parse(cls, prefix: str, text: str, *, any_case: bool = False) -> "Patterns":
         if not re.search(r"(?m)^[^#\r\n]", text):
             return cls()
         from pathspec import GitIgnoreSpec
 
         lines = []
         for line in text.replace("\r\n", "\n").split("\n"):
+            line = _BRACKETS.sub(_with_classes_spelled_out, line)
             try:
                 # To pathspec `a/**` also matches the folder itself, and to git only what is below it.
                 patterns = GitIgnoreSpec.from_lines([re.sub(r"/\*\*(/?) *$", r"/**/*\1", line)]).patterns
             except (ValueError, re.error):
                 continue  # Git skips a line that it can't read, too.
             lines += [
-                _Line(prefix, pattern.regex, pattern.include)
+                _Line(prefix, re.compile(pattern.regex.pattern, re.IGNORECASE if any_case else 0), pattern.include)
                 for pattern in patterns
                 if pattern.include is not None and pattern.regex is not None
             ]
@@ -59,3 +76,8 @@ class Patterns:
     def sparing(self, path: str) -> "Patterns":
         """These patterns without the lines that ignore this path."""
         return Patterns(tuple(line for line in self._lines if not (line.ignores and line.matches(path))))
+
+
+def _with_classes_spelled_out(brackets: re.Match[str]) -> str:
+    """Git knows `[[:digit:]]`, and pathspec doesn't."""
+    return re.sub(r"(?<=.)\[:([a-z]+):\]", lambda found: _CLASSES.get(found[1], found[0]), brackets[0])

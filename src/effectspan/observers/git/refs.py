@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from effectspan.observers.git.command import ask
+from effectspan.observers.git.reflogs import MAX_LIST_BYTES, OBJECT_ID, log_size
 from effectspan.observers.git.repository import Repository, read_text
 
 BRANCHES, REMOTE_BRANCHES = "refs/heads/", "refs/remotes/"
-MAX_LIST_BYTES = 256 << 20
-OBJECT_ID = r"[0-9a-f]{40}(?:[0-9a-f]{24})?"
 
 _LISTED = re.compile(rf"^({OBJECT_ID}) (refs/(?:heads|remotes)/.+)$", re.MULTILINE)
 
@@ -27,18 +26,26 @@ class Refs:
     def read(cls, repository: Repository) -> "Refs":
         common = repository.common_dir
         git_dirs = [common, *(entry.path for entry in _entries(f"{common}/worktrees"))]
-        if os.path.isdir(f"{common}/reftable"):
+        if repository.has_reftable:
             tips = _parse(ask(repository.top, "for-each-ref", "--format=%(objectname) %(refname)"))
             tips[repository.git_dir] = ask(repository.top, "rev-list", "-1", "--ignore-missing", "HEAD").strip()
         else:
             tips = packed(repository) | {name: read_text(f"{name}/HEAD").strip() for name in git_dirs}
             for prefix in (BRANCHES, REMOTE_BRANCHES):
                 _read_loose(common, prefix, tips)
-        sizes = {git_dir: _stamp(f"{git_dir}/logs/HEAD")[0] for git_dir in git_dirs}
+        sizes = {git_dir: log_size(repository, git_dir) for git_dir in git_dirs}
         return cls({name: tip for name, tip in tips.items() if tip and not tip.startswith("ref:")}, sizes)
 
     def local_tips(self) -> set[str]:
         return {tip for name, tip in self.tips.items() if not name.startswith(REMOTE_BRANCHES)}
+
+
+def loose_head(repository: Repository) -> str | None:
+    """The commit that is checked out, if git's files say so plainly."""
+    tip = read_text(f"{repository.git_dir}/HEAD").strip()
+    if (name := tip.removeprefix("ref: ")).startswith(BRANCHES):
+        tip = read_text(f"{repository.common_dir}/{name}").strip() or packed(repository).get(name, "")
+    return tip if re.fullmatch(OBJECT_ID, tip) else None
 
 
 def packed(repository: Repository) -> dict[str, str]:

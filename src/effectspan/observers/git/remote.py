@@ -74,14 +74,19 @@ class Remote:
             yield CommitGraph(scratch)
 
 
+def remotes(folder: str) -> list[str]:
+    """Their names. Raises GitError."""
+    return ask(folder, "remote").split()
+
+
 def _address(folder: str, name: str | None, settings: dict[str, str]) -> str:
-    remotes = [found[1] for key in settings if (found := re.fullmatch(r"remote\.(.+)\.url", key))]
+    known = [found[1] for key in settings if (found := re.fullmatch(r"remote\.(.+)\.url", key))]
     if name is None:
         branch = os.fsdecode(git(folder, "symbolic-ref", "--quiet", "HEAD").stdout).strip().removeprefix(BRANCHES)
         keys = (f"branch.{branch}.pushremote", "remote.pushdefault", f"branch.{branch}.remote")
         chosen = (settings[key] for key in keys if settings.get(key, ".") != ".")
-        name = next(chosen, remotes[0] if len(remotes) == 1 else "origin")
-    if name in remotes:
+        name = next(chosen, known[0] if len(known) == 1 else "origin")
+    if name in known:
         return ask(folder, "remote", "get-url", "--push", "--", name).strip()
     if not re.search(r"[/:]", name):
         raise GitError("there was no such remote")

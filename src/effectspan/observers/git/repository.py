@@ -13,6 +13,7 @@ from effectspan.observers.git.patterns import Patterns
 
 _MAX_SETTINGS_BYTES = 8 << 20
 _MAX_INDEX_BYTES = 1 << 30
+_SHA256 = re.compile(r"^\s*objectformat\s*=\s*sha256", re.IGNORECASE | re.MULTILINE)
 _CONVERTING = re.compile(r"\s(filter=|ident\b|working-tree-encoding=)")
 
 
@@ -39,13 +40,25 @@ class Repository:
 
     @cached_property
     def index(self) -> Index:
-        algorithm = "sha256" if self._settings.get("extensions.objectformat") == "sha256" else "sha1"
-        return Index(*_read(f"{self.git_dir}/index", _MAX_INDEX_BYTES), algorithm)
+        return self.read_index()
+
+    def read_index(self) -> Index:
+        is_sha256 = _SHA256.search(read_text(f"{self.common_dir}/config"))
+        return Index(lambda name: _read(f"{self.git_dir}/{name}", _MAX_INDEX_BYTES), "sha256" if is_sha256 else "sha1")
+
+    @cached_property
+    def has_reftable(self) -> bool:
+        """Whether its refs and their logs are in a binary format, which only git reads."""
+        return os.path.isdir(f"{self.common_dir}/reftable")
+
+    @cached_property
+    def ignores_case(self) -> bool:
+        return self._settings.get("core.ignorecase", "false").lower() not in ("false", "no", "off", "0")
 
     def excludes(self) -> Patterns:
         """The ignore rules that are not in the work tree, weakest first."""
         texts = (self._user_file("core.excludesfile", "ignore"), read_text(f"{self.common_dir}/info/exclude"))
-        return Patterns.parse(self.prefix, "\n".join(texts))
+        return Patterns.parse(self.prefix, "\n".join(texts), any_case=self.ignores_case)
 
     def blob_id(self, path: str, status: os.stat_result) -> str | None:
         """The index's id for a clean file, unless a filter makes that differ from the file's own bytes."""
@@ -80,7 +93,7 @@ class Repository:
 
     @cached_property
     def _settings(self) -> dict[str, str]:
-        wanted = r"^(core\.(excludesfile|attributesfile|hookspath)|extensions\.objectformat)$"
+        wanted = r"^core\.(excludesfile|attributesfile|hookspath|ignorecase)$"
         try:
             listed = os.fsdecode(git(self.top, "config", "--null", "--get-regexp", wanted, timeout=5).stdout)
         except (OSError, subprocess.TimeoutExpired):

@@ -81,11 +81,12 @@ class CommitWatch:
                 self._meet(other)
                 other._meet(self)
 
-    def observe(self, changed_files: Iterable[str]) -> Observation:
+    def observe(self, changed_files: Iterable[str], *, may_be_new: bool = True) -> Observation:
+        """With `may_be_new`, repositories that were not there at the start are looked for."""
         scope = self.repositories.scope
         changed = set(changed_files)
         folders = {each for folder in set(map(os.path.dirname, changed)) for each in _upwards(folder, scope)}
-        if not (folders or self._owner.is_tool):  # Nothing shows where a new repository might be.
+        if may_be_new and not (folders or self._owner.is_tool):  # Nothing shows where a new repository might be.
             folders.update(survey(scope.watch).repositories)
         histories = self.repositories.histories(folders)
         forbidden: list[Effect] = []

@@ -13,6 +13,7 @@ from effectspan.context.patching import Patches
 from effectspan.faults import Guard
 from effectspan.observers.http.exchange import Exchange
 from effectspan.observers.http.request import Request
+from effectspan.observers.http.strays import note_if_stray
 
 _exchanges: WeakKeyDictionary[ClientResponse, Exchange] = WeakKeyDictionary()
 
@@ -25,6 +26,7 @@ def install(patches: Patches) -> None:
 
 async def _sending(wrapped: Any, request: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if (call := operations.current_call()) is None:
+        note_if_stray(request.method)
         return await wrapped(*args, **kwargs)
     exchange = Exchange(call)
     exchange.sending(partial(_described, request))

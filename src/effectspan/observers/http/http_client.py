@@ -16,6 +16,7 @@ from effectspan.observers import uris
 from effectspan.observers.http.bodies import MAX_BYTES
 from effectspan.observers.http.exchange import Exchange
 from effectspan.observers.http.request import Request
+from effectspan.observers.http.strays import note_if_stray
 
 
 @dataclass(slots=True)
@@ -50,9 +51,11 @@ def _starting(wrapped: Any, connection: Any, args: tuple[Any, ...], kwargs: dict
     result = wrapped(*args, **kwargs)
     with Guard("observing an HTTP request"):
         _outgoing.pop(connection, None)
+        given = dict(zip(("method", "url"), args, strict=False)) | kwargs
         if call := operations.current_call():
-            given = dict(zip(("method", "url"), args, strict=False)) | kwargs
             _outgoing[connection] = _Outgoing(Exchange(call), given["method"], given["url"])
+        else:
+            note_if_stray(given["method"])
     return result
 
 

@@ -13,6 +13,7 @@ from effectspan.context import operations
 from effectspan.context.patching import Patches
 from effectspan.observers.http.exchange import Exchange
 from effectspan.observers.http.request import Request
+from effectspan.observers.http.strays import note_if_stray
 
 _BEFORE_SENDING = ("ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError", "UnsupportedProtocol")
 
@@ -33,6 +34,7 @@ def _install_on(library: ModuleType, patches: Patches) -> None:
 
 def _handling(library: ModuleType, wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if (call := operations.current_call()) is None:
+        note_if_stray(getattr(args[0] if args else kwargs.get("request"), "method", None))
         return wrapped(*args, **kwargs)
     with _sending(library, call, *args, **kwargs) as exchange:
         response = wrapped(*args, **kwargs)
@@ -43,6 +45,7 @@ async def _handling_async(
     library: ModuleType, wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Any:
     if (call := operations.current_call()) is None:
+        note_if_stray(getattr(args[0] if args else kwargs.get("request"), "method", None))
         return await wrapped(*args, **kwargs)
     with _sending(library, call, *args, **kwargs) as exchange:
         response = await wrapped(*args, **kwargs)

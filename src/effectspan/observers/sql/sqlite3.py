@@ -94,6 +94,8 @@ def _begin(name: str, instance: Any, args: tuple[Any, ...]) -> Step | None:
     if call:
         account_for(connection, call)
     elif args and isinstance(args[0], str):
+        for run in [each for each in tuple(operations.open_operations) if not each.ancestors][:1]:
+            account_for(connection, operations.current() or run)  # Or its writes would look like native code's.
         note_if_stray(args[0], Dialect.SQLITE)
     if all(each.kind is Kind.READ for each in statements) and id(connection) not in unfinished:
         return None

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from effectspan.context.patching import Patches
 from effectspan.integrations import agent_runs, hooks, tool_calls
+from effectspan.integrations.frameworks.mcp import stdio
 from effectspan.integrations.frameworks.mcp.request import McpRequest, being_sent, working_for
 from effectspan.integrations.supported import distrusted
 from effectspan.model.access import ToolAccess
@@ -48,6 +49,8 @@ async def _transporting(wrapped: Any, _: Any, args: hooks.Arguments, kwargs: hoo
 
 def _read_hints(session: Any, listing: Any) -> None:
     settings.sees_tools = True  # Not on import: many libraries import MCP for agents that don't use it.
+    if server := stdio.server_of(session):
+        server.note_tools(listing.tools)
     hints = _read_only.setdefault(session, {})
     for tool in listing.tools:
         hints[tool.name] = bool(tool.annotations and tool.annotations.read_only_hint)
@@ -66,8 +69,11 @@ async def _sending_request(wrapped: Any, session: Any, args: hooks.Arguments, kw
         return await wrapped(*args, **kwargs)
 
     async def send() -> Any:
-        result = await wrapped(*args, **kwargs)
         if isinstance(asked := being_sent(name), _SessionRequest):
+            with agent_runs.guarded("looking where an MCP server works"):
+                asked.look(request.params.arguments)
+        result = await wrapped(*args, **kwargs)
+        if isinstance(asked, _SessionRequest):
             asked.result = result
         return result
 
@@ -104,11 +110,17 @@ async def _ask(session: Any, name: str, send: Send) -> Any:
 class _SessionRequest(McpRequest):
     session: Any
     result: Any = None
+    _local: stdio.LocalCall | None = None
+
+    def look(self, arguments: object) -> None:
+        if (server := stdio.server_of(self.session)) and not (self._local or self._reads()):
+            self._local = stdio.LocalCall(server, self.tool, arguments, self.recorder.operation)
 
     def settle(self) -> None:
         if why := distrusted.get("mcp"):
             agent_runs.distrust(self.recorder, why)
-        self.count(getattr(self.result, "meta", None), reads=self._reads())
+        was_seen = self._local is not None and self._local.settle(self.result)
+        self.count(getattr(self.result, "meta", None), reads=self._reads(), was_seen=was_seen)
         call = tool_calls.calling()
         # A tool that only uses the server along the way does not fail with it.
         if call and self.result is not None and _letters(self.tool) in _letters(call.recorder.name):
@@ -121,6 +133,8 @@ class _SessionRequest(McpRequest):
         """What the user declared beats the server's hint."""
         declaration = next((run.declaration for run in enclosing_runs(self.recorder)), settings.defaults)
         hint = _read_only.get(self.session, {}).get(self.tool, False)
+        if server := stdio.server_of(self.session):
+            hint = bool(server.hint(self.tool, "read_only_hint", "readOnlyHint"))
         access = declaration.access(self.tool).or_else(self.recorder.operation.access).or_else(ToolAccess.hinted(hint))
         return access is ToolAccess.READ
 

@@ -6,6 +6,7 @@ from contextvars import ContextVar
 
 from effectspan.context import operations
 from effectspan.integrations.frameworks.mcp import report
+from effectspan.model.values import GapCause
 from effectspan.runs.recorder import Recorder
 
 _current: ContextVar["McpRequest | None"] = ContextVar("effectspan.mcp_request", default=None)
@@ -28,13 +29,14 @@ class McpRequest:
         finally:
             _current.reset(token)
 
-    def count(self, meta: object, *, reads: bool) -> None:
-        """`meta` is the result's `_meta`, or None if there was no result."""
+    def count(self, meta: object, *, reads: bool, was_seen: bool = False) -> None:
+        """`meta` is the result's `_meta`, or None if there was no result. With `was_seen`, no report is needed."""
         if not self.served_here:
             reported = report.read(meta)
             reported.credit(self.recorder.operation)
             for gap in () if reads else reported.gaps:
-                self.recorder.operation.add_gap(gap.cause, gap.text)
+                if not (was_seen and gap.cause is GapCause.NO_REPORT):
+                    self.recorder.operation.add_gap(gap.cause, gap.text)
 
 
 def being_sent(tool: str) -> McpRequest | None:

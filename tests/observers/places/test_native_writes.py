@@ -1,0 +1,74 @@
+"""Files that C code writes, which no patch sees."""
+
+import ctypes
+import logging
+import os
+import time
+from pathlib import Path
+
+import pytest
+
+import effectspan
+from effectspan.observers.places import counters
+
+libc = ctypes.CDLL(None)
+
+
+def write_from_c(path, descriptor=None):
+    opened = descriptor or libc.creat(os.fsencode(path), 0o644)
+    libc.write(opened, os.urandom(200), 200)
+    libc.fsync(opened)
+    if not descriptor:
+        libc.close(opened)
+
+
+@pytest.fixture(autouse=True)
+def on_a_disk(work):
+    before = counters.blocks_written()
+    write_from_c("probe.log")
+    if counters.blocks_written() == before:
+        pytest.skip("this file system doesn't account for writes")
+    time.sleep(0.02)
+
+
+def test_a_new_file_in_the_working_directory_is_an_effect(judged):
+    assert judged(lambda: write_from_c("out/a"))["artifact.changes"] == ("created",)
+
+
+def test_so_is_one_that_an_argument_names():
+    with effectspan.run("job") as run:
+        effectspan.tool(write_from_c)("../elsewhere")
+    assert run.verdict == "changed"
+
+
+def test_so_is_a_write_to_a_store_that_is_held_open(judged):
+    store = libc.open(b"../store", os.O_CREAT | os.O_RDWR, 0o644)
+    time.sleep(0.02)
+    assert judged(lambda: None)["verdict"] == "zero_effect"
+    assert judged(lambda: write_from_c(None, store))["artifact.changes"] == ("modified",)
+    libc.close(store)
+
+
+def test_a_file_that_is_overwritten_may_hold_the_same_bytes(judged):
+    assert judged(lambda: write_from_c("notes.txt"))["verdict"] == "unknown"
+    assert judged(lambda: write_from_c("notes.txt"), watch=".")["verdict"] == "changed"
+
+
+@pytest.mark.parametrize("has_proc", [True, False])
+def test_a_write_that_cannot_be_found_is_a_gap(judged, monkeypatch, has_proc):
+    if not has_proc:
+        monkeypatch.setattr(counters, "read_counter", lambda *_: None)
+    assert judged(lambda: write_from_c("../elsewhere"))["verdict"] == "unknown"
+
+
+def test_logging_neither_causes_that_gap_nor_hides_it(judged):
+    logger = logging.Logger("job")
+    logger.addHandler(handler := logging.FileHandler("../trace.txt"))
+
+    def log():
+        logger.warning("x" * 9000)
+        Path("other.log").write_text("x" * 9000)
+
+    assert judged(log)["verdict"] == "zero_effect"
+    assert judged(lambda: (log(), write_from_c("../elsewhere")))["verdict"] == "unknown"
+    handler.close()
