@@ -44,6 +44,7 @@ def install(patches: Patches) -> None:
     for module in (executor, lite):
         patches.wrap(module, "handle_max_iterations_exceeded", hooks.after(_note_limit))
     patches.wrap(import_module("crewai.events.event_bus").CrewAIEventsBus, "emit", _emitting)
+    patches.wrap(import_module("crewai.agents.cache.cache_handler").CacheHandler, "read", _reading_the_cache)
     store = import_module("crewai.memory.storage.kickoff_task_outputs_storage").KickoffTaskOutputsSQLiteStorage
     for name in ("__init__", "delete_all"):  # A flow's step builds its crew.
         patches.wrap(store, name, bookkeeping)
@@ -183,11 +184,15 @@ def _emitting(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
             if event.agent_role:
                 reason = read_finish_reason(event.finish_reason)
                 run.cut = reason if reason in (FinishReason.LIMIT, FinishReason.REFUSED) else None
-    elif type(event).__name__ == "ToolUsageFinishedEvent" and (run := _agent_run()):
-        with agent_runs.guarded("reading a CrewAI event"):
-            if event.from_cache:
-                run.answered_from_a_cache(event.tool_name)
     return wrapped(*args, **kwargs)
+
+
+def _reading_the_cache(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
+    result = wrapped(*args, **kwargs)
+    with agent_runs.guarded("reading CrewAI's tool cache"):
+        if result is not None and (run := _agent_run()):
+            run.answered_from_a_cache(hooks.argument(args, kwargs, 0, "tool"))
+    return result
 
 
 def _is_work(tool: Any) -> bool:
