@@ -1,19 +1,26 @@
 # The newest Python that we support. The oldest OpenTelemetry SDK is covered in frameworks.mk.
 .PHONY: test-newest-python
 
-PYENV_NEWEST = $(wildcard $(or $(PYENV_ROOT),$(HOME)/.pyenv)/versions/3.13*/bin/python)
-NEWEST_PYTHON ?= $(lastword $(or $(PYENV_NEWEST),$(shell command -v python3.13)))
+NEWEST := 3.14
+PYENV_NEWEST = $(lastword $(wildcard $(or $(PYENV_ROOT),$(HOME)/.pyenv)/versions/$(NEWEST).*/bin/python))
+CONDA_NEWEST = $(if $(shell command -v micromamba),$(CACHE)/python-$(NEWEST)/bin/python)
+NEWEST_PYTHON ?= $(or $(PYENV_NEWEST),$(shell command -v python$(NEWEST)),$(CONDA_NEWEST))
 
-.venvs/newest/.ready: pyproject.toml | $(UV)
-	$(UV) venv --quiet --allow-existing --python $(or $(NEWEST_PYTHON),3.13) $(@D)
+# A conda environment can't be moved, so a mark tells that this one is whole.
+$(CACHE)/python-$(NEWEST)/.ready:
+	rm -rf $(@D) && micromamba create --quiet --yes --prefix $(@D) --channel conda-forge python=$(NEWEST) && touch $@
+
+.venvs/newest/.ready: pyproject.toml make/versions.mk \
+		| $(UV) $(if $(filter $(CONDA_NEWEST),$(NEWEST_PYTHON)),$(CACHE)/python-$(NEWEST)/.ready)
+	$(UV) venv --quiet --clear --python $(or $(NEWEST_PYTHON),$(NEWEST)) $(@D)
 	$(UV) pip install --quiet --compile-bytecode --python $(@D)/bin/python --editable . --group test
 	@touch $@
 
 test: test-newest-python
 ifneq ($(or $(filter true,$(CI)),$(NEWEST_PYTHON)),)
-test-newest-python: .venvs/newest/.ready ## Run the fast tests on Python 3.13
+test-newest-python: .venvs/newest/.ready ## Run the fast tests on Python 3.14
 	PATH="$(CURDIR)/.venvs/newest/bin:$$PATH" .venvs/newest/bin/pytest -q -m "not slow" --ignore tests/e2e
 else
 test-newest-python:
-	@echo "SKIPPED: $@, because Python 3.13 is not installed."
+	@echo "SKIPPED: $@, because neither Python $(NEWEST) nor micromamba is installed."
 endif
