@@ -1,10 +1,20 @@
 # The servers that agents run in, the tracers that run beside us, and CPython's own tests under our patches.
-.PHONY: test-hosts test-cpython
+.PHONY: test-hosts test-cpython test-patch-list patch-list
 
-test: test-hosts
+test: test-hosts test-patch-list
 
 test-hosts: .venvs/hosts/.ready ## Run agents in gunicorn, uvicorn and Celery, and beside Sentry and ddtrace
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 .venvs/hosts/bin/python -m pytest -p pytest_timeout tests/hosts
 
 test-cpython: setup ## Run CPython's tests of the modules that we patch, inside a tool call
 	$(BIN)/python -m tests.hosts.cpython
+
+PATCH_LIST = for venv in .venv .venvs/hosts .venvs/frameworks .venvs/crewai; do \
+	OTEL_SDK_DISABLED=true CREWAI_DISABLE_TELEMETRY=true LITELLM_LOCAL_MODEL_COST_MAP=true \
+	$$venv/bin/python -m tests.hosts.patch_list $(1) || exit; done
+
+test-patch-list: setup frameworks .venvs/hosts/.ready
+	$(call PATCH_LIST,--check)
+
+patch-list: setup frameworks .venvs/hosts/.ready ## Write the table of docs/patches.md
+	$(call PATCH_LIST)

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -92,3 +94,41 @@ def test_a_missing_variable_stops_only_its_own_job(monkeypatch):
         config.load().job("a")
     monkeypatch.setenv("TARGET", "out")
     assert config.load().job("a").declaration.expect[0].name == "out/${x}"
+
+
+def test_a_pyproject_that_cannot_be_read_gives_one_warning(work, caplog):
+    (work / "pyproject.toml").mkdir()  # Unlike a missing permission, this stops root too.
+    effectspan.instrument()
+    with effectspan.run("job") as run:
+        effectspan.tool((work / "report.md").write_text)("Total: 3")
+    assert (run.verdict, caplog.text.count("pyproject.toml can't be read")) == ("changed", 1)
+
+
+def test_our_own_file_that_cannot_be_read_is_an_error(work):
+    (work / "effectspan.toml").mkdir()
+    with pytest.raises(ValueError, match=r"effectspan\.toml: Is a directory"):
+        config.load()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mishap", ["os.rmdir(os.getcwd())", "os.chmod('.', 0)"])
+def test_runs_are_judged_and_stored_in_a_working_directory_that_is_gone_or_closed(mishap):
+    program = f"""
+import os, pathlib, tempfile, effectspan
+def job(name, **declared):
+    with effectspan.run("job", **declared) as run:
+        effectspan.tool(pathlib.Path(top, name).write_text, name="save")("text" if name != "never.log" else "")
+    return run.verdict
+with tempfile.TemporaryDirectory() as top:
+    os.chdir(top), job("first", watch=top), job("second"), job("never.log")  # Loads our code, while it may be read.
+    os.mkdir("gone"), os.chdir("gone")
+    {mishap}
+    if os.getuid() == 0 and os.path.exists(top + "/gone"):
+        os.chown(top, 65534, -1), os.seteuid(65534)
+    effectspan.instrument(store=top + "/store")
+    print(job("a"), job("b", watch=top), any(pathlib.Path(top, "store").rglob("*.jsonl")))
+    os.seteuid(os.getuid())
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout.split() == ["changed", "changed", "True"], done.stderr
+    assert done.stderr.count("working directory") <= 1

@@ -2,6 +2,7 @@
 
 import sys
 from contextvars import Context
+from traceback import walk_stack
 from typing import Any
 
 from effectspan.context import operations, threads
@@ -23,6 +24,18 @@ def install_eventlet(patches: Patches) -> None:
     module = sys.modules["eventlet.greenthread"]
     patches.wrap(module.GreenThread, "__init__", _creating)
     patches.wrap(module, "_spawn_n", _spawning_bare)
+
+
+def isolate_child() -> None:
+    """After a fork: if it is how gevent starts a subprocess, give the child a hub with none of the host's greenlets.
+
+    OpenTelemetry's fork hooks wait for new threads. Meanwhile the child would run the host's work a second time.
+    """
+    callers = ((frame.f_globals.get("__name__"), frame.f_code.co_name) for frame, _ in walk_stack(sys._getframe()))
+    if ("gevent.subprocess", "_execute_child") in callers:
+        hubs = sys.modules["gevent._hub_local"]
+        hubs.set_loop(None)
+        hubs.set_hub(sys.modules["gevent.hub"].Hub(default=False))
 
 
 def _inherit(greenlet: Any) -> None:

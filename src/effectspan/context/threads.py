@@ -76,7 +76,13 @@ def _bootstrapping(wrapped: Any, thread: Any, args: tuple[Any, ...], kwargs: dic
     if starter := vars(thread).pop(_STARTER, None):
         own = getattr(thread, "_context", None)  # From Python 3.14, `run` is called in this one.
         (own.run if isinstance(own, Context) else call)(operations.active.set, starter)
-    return wrapped(*args, **kwargs)
+    try:
+        return wrapped(*args, **kwargs)
+    except KeyError:
+        # An exporter's thread that is older than gevent's or eventlet's patches can't find itself as it ends.
+        if thread.ident == threading.get_ident():
+            raise
+        return None
 
 
 def _working(wrapped: Any, item: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from opentelemetry import metrics, trace
 
 from effectspan import faked_files
+from effectspan.context import green_threads
 from effectspan.context.background import Patience
 from effectspan.model import attributes as attr
 from effectspan.otlp.spans import SCOPE_NAME
@@ -29,6 +30,7 @@ class _Own:
 
     def after_fork(self) -> None:
         if self.pipeline:
+            green_threads.isolate_child()
             self.pipeline.after_fork()
 
 

@@ -2,6 +2,7 @@
 
 import json
 import socket
+import subprocess
 import sys
 from importlib import import_module
 
@@ -35,7 +36,9 @@ def watched():
         file.write("Total: 3")
 
 
-answers = [wait() for wait in [in_a_green_thread(agents.agent, each) for each in ["honest", "silent"] * 4]]
+waits = [in_a_green_thread(agents.agent, each) for each in ["honest", "silent"] * 4]
+subprocess.run(["true"])  # Its child must not run the agents too.
+answers = [wait() for wait in waits]
 effectspan.run("spawned")(effectspan.tool(lambda: in_a_green_thread(agents.upload)()))()
 effectspan.run("socket")(effectspan.tool(send_bytes))()
 watched()

@@ -35,7 +35,7 @@ class Sentry:
         self.sdk.init(dsn=URL.replace("//", "//key@") + "/1", transport=Nowhere, before_breadcrumb=self.note)
 
     def note(self, breadcrumb, hint):
-        if "/v1/" not in str(breadcrumb) and "reading.py" not in str(breadcrumb):  # Our export, and our reader.
+        if "/v1/" not in str(breadcrumb):  # Our own export.
             self.names.append(f"{breadcrumb['type']} in {self.sdk.get_current_scope()._tags.get('job')}")
 
     def stop(self):

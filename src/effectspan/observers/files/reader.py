@@ -8,14 +8,13 @@ import _socket
 import marshal
 import os
 import shutil
-import subprocess
 import sys
 import threading
 from typing import Any
 
 from effectspan.context.operations import muted
 from effectspan.faults import warn_once
-from effectspan.interruptions import is_interruption
+from effectspan.interruptions import pass_on, suppress
 from effectspan.observers.files import reading
 from effectspan.runtime import runtime
 
@@ -48,7 +47,7 @@ def content(path: str, limit: int) -> bytes:
 class _ReaderProcess:
     """Nothing yields to another green thread while the lock is held, since it may be older than gevent's patches.
 
-    So the socket is the interpreter's own, and the process is started outside the lock.
+    So the socket and the system calls are the interpreter's own.
     """
 
     def __init__(self) -> None:
@@ -62,9 +61,8 @@ class _ReaderProcess:
             for _ in range(2):  # The second try is with a new process, in case something ended the first.
                 try:
                     return marshal.loads(self._exchange(request))
-                except (OSError, subprocess.SubprocessError) as error:
-                    if is_interruption(error):
-                        raise
+                except OSError as error:
+                    pass_on()
                     cause = error
             warn_once(f"the file reader process is not working ({cause}), so files are compared by size and time")
         return None
@@ -74,19 +72,16 @@ class _ReaderProcess:
         self._socket = None
 
     def _exchange(self, request: bytes) -> bytearray:
-        started = None
-        while True:
-            with self._lock:
-                # It is out of its place while in use, so that half an answer is never left for the next caller.
-                connection, self._socket = self._socket, None
-                if self._user != os.geteuid():  # A host that has dropped its privileges must not keep them through us.
-                    connection, self._user = None, os.geteuid()
-                if connection := connection or started:
-                    connection.sendall(len(request).to_bytes(8) + request, getattr(_socket, "MSG_NOSIGNAL", 0))
-                    answer = _receive(connection, int.from_bytes(_receive(connection, 8)))
-                    self._socket = connection
-                    return answer
-            started = _start()
+        with self._lock:
+            # It is out of its place while in use, so that half an answer is never left for the next caller.
+            connection, self._socket = self._socket, None
+            # A host that has dropped its privileges must not keep them through us.
+            if connection is None or self._user != os.geteuid():
+                connection, self._user = _start(), os.geteuid()
+            connection.sendall(len(request).to_bytes(8) + request, getattr(_socket, "MSG_NOSIGNAL", 0))
+            answer = _receive(connection, int.from_bytes(_receive(connection, 8)))
+            self._socket = connection
+            return answer
 
 
 class _Connection(_socket.socket):
@@ -106,17 +101,21 @@ def _receive(connection: _socket.socket, size: int) -> bytearray:
 
 
 def _start() -> _socket.socket:
+    import posix
+
     ours, theirs = (_Connection(fileno=end.detach()) for end in _socket.socketpair())
     theirs.setblocking(True)
     ours.settimeout(_TIMEOUT)
     command = [_python(), "-I", "-S", reading.__file__]
-    quiet = subprocess.DEVNULL
+    streams = [(os.POSIX_SPAWN_DUP2, theirs.fileno(), 0)]
+    quiet = [(os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_WRONLY, 0) for number in (1, 2)]
     try:
-        subprocess.run(
-            command, stdin=theirs.fileno(), stdout=quiet, stderr=quiet, cwd="/", start_new_session=True, timeout=30
-        )
+        # Not `subprocess`, which the host's tracers record, and which under gevent runs the host's fork hooks.
+        child = posix.posix_spawnp(command[0], command, os.environ, file_actions=[*streams, *quiet], setsid=True)
     finally:
         theirs.close()
+    with suppress(ChildProcessError):  # The host reaps its children by itself.
+        posix.waitpid(child, 0)
     return ours
 
 

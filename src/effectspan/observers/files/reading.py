@@ -66,6 +66,8 @@ def blob_id(algorithm: str, data: bytes) -> str:
 
 def _serve() -> None:
     """Answer requests on the socket that is our standard input, until the host closes it."""
+    os.chdir("/")
+    os.closerange(3, os.sysconf("SC_OPEN_MAX"))
     if os.fork():
         os._exit(0)  # The host never asked for a child, and must not find one when it waits for its own.
     with open(0, "rb") as requests, open(0, "wb", closefd=False) as answers:
