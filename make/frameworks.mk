@@ -3,19 +3,23 @@
 
 REQUIREMENTS := tests/integrations/requirements
 
-.venvs/frameworks/.ready: $(filter-out %/crewai.txt %/hosts.txt,$(wildcard $(REQUIREMENTS)/*.txt))
+.venvs/frameworks/.ready: $(REQUIREMENTS)/mcp-claude-smolagents.txt $(REQUIREMENTS)/adk-strands-agent-framework.txt
 
-# Byte code is compiled once here, and not by each of the processes that the tests start.
+# Each of these is used by one process.
+RELEASES := .venvs/oldest/.ready .venvs/oldest-crewai/.ready .venvs/newest-mcp/.ready
+
+# For the others, byte code is compiled once here, and not by each of the processes that the tests start.
 .venvs/%/.ready: $(REQUIREMENTS)/%.txt pyproject.toml | $(UV)
 	$(UV) venv --quiet --allow-existing --python $(BIN)/python $(@D)
-	$(UV) pip install --quiet --compile-bytecode --python $(@D)/bin/python --editable . --group runner --requirement $<
+	$(UV) pip install --quiet $(if $(filter $@,$(RELEASES)),,--compile-bytecode) --python $(@D)/bin/python \
+		--editable . --group runner --requirement $<
 	@touch $@
 
-frameworks: .venvs/frameworks/.ready .venvs/crewai/.ready ## Install the ten agent frameworks under .venvs/
+frameworks: .venvs/frameworks/.ready .venvs/crewai/.ready $(RELEASES) ## Install the oldest and newest agent frameworks
 
 test: test-frameworks
 
-# .venvs/frameworks has the oldest OpenTelemetry SDK that we support, so the tests of spans run there as well.
+# .venvs/oldest has the oldest OpenTelemetry SDK that we support, so the tests of spans run there as well.
 test-frameworks: setup frameworks ## Run each framework's real loop against a scripted model
 	$(BIN)/python -m tests.integrations.frameworks $(FRAMEWORK_ARGS)
-	.venvs/frameworks/bin/python -m pytest tests/runs tests/telemetry
+	.venvs/oldest/bin/python -m pytest tests/runs tests/telemetry

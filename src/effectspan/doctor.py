@@ -68,13 +68,10 @@ def _frameworks() -> Iterator[Diagnosis]:
             continue
         named = f"{framework.title}: {framework.distribution} {version}"
         beside = sorted({each.dist.name for each in instrumentors if each.dist and framework.name in each.module})
-        if not framework.supports(version):
-            wanted = f"{framework.distribution}{framework.supported_versions}"
-            text = f"{named} is not supported, so {framework.if_unsupported}."
-            if framework.remote_call:  # A framework may need this version.
-                yield Diagnosis("note", text, f"If the agent uses it, declare watch or expect, or install {wanted}.")
-            else:
-                yield Diagnosis("problem", text, f"Install {wanted}.")
+        if not framework.is_familiar(version):
+            text = f"{named} is not supported. If it lacks a function that we wrap, {framework.if_unsupported}."
+            advice = f"Install {framework.distribution}{framework.tested_versions}."
+            yield Diagnosis("note" if framework.remote_call else "problem", text, advice)  # A framework may need it.
         elif len(beside) > 1:
             advice = "opentelemetry-instrument switches all of them on, which repeats their spans. Keep one."
             yield Diagnosis("note", f"{named}, with {', '.join(beside)}", advice)

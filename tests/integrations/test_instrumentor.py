@@ -13,7 +13,7 @@ from pydantic_ai.models.test import TestModel as Model
 from pydantic_ai.tool_manager import ToolManager
 
 import effectspan
-from effectspan.integrations.supported import FRAMEWORKS, Framework
+from effectspan.integrations.supported import Framework
 from effectspan.store.folder import Store
 from effectspan.telemetry.sdk_internals import processors_of
 from tests.support.frameworks import DONE, pretend_to_write, write_report
@@ -114,20 +114,24 @@ def test_a_claim_reader_of_the_applications(telemetry):
     assert telemetry.verdicts("run") == [("reporter", "no_change")]
 
 
-def test_an_unsupported_version_warns_once_and_gives_unknown(telemetry, monkeypatch, caplog):
+def test_an_unfamiliar_version_is_trusted_once_a_tool_call_has_passed_its_hook(telemetry, monkeypatch, caplog):
     monkeypatch.setattr(Framework, "installed_version", lambda self: "99.0" if self.name == "pydantic_ai" else None)
+    effectspan.instrument()
+    Agent(Model(call_tools=[], custom_output_text=DONE), name="reporter", tools=[write_report]).run_sync("Go.")
+    assert run() == run(write_report) == DONE
+    assert [verdict for _, verdict in telemetry.verdicts("run")] == ["unknown", "zero_effect", "changed"]
+    assert "pydantic-ai-slim 99.0 is not a tested version" in telemetry.facts("run")[0]["explanation"]
+
+
+def test_a_missing_hook_point_warns_once_and_gives_unknown(telemetry, monkeypatch, caplog):
+    monkeypatch.setattr(
+        "effectspan.integrations.frameworks.pydantic_ai._of_the_manager", lambda _: ["pydantic_ai:gone"]
+    )
     effectspan.instrument(expect="out/other.md", watch="out")
     with caplog.at_level(logging.WARNING):
         assert run() == run(write_report) == DONE
     assert telemetry.verdicts("run") == 2 * [("reporter", "unknown")]
-    assert caplog.text.count("pydantic-ai-slim 99.0 is not supported") == 1
-
-
-@pytest.mark.parametrize(
-    ("version", "supported"), [("2.82", True), ("2.100.1rc1", True), ("2.9.0", False), ("3.0.0a1", False), ("x", False)]
-)
-def test_versions_compare_as_numbers(version, supported):
-    assert FRAMEWORKS["pydantic_ai"].supports(version) is supported
+    assert caplog.text.count("has no gone, so its runs are unknown. Install pydantic-ai-slim>=") == 1
 
 
 def test_a_bad_configuration_raises_at_start_up_and_gives_unknown_later(telemetry, caplog):

@@ -1,15 +1,19 @@
 """The support table in docs/frameworks.md says what is pinned and what is run, no more and no less."""
 
 import re
+from collections import defaultdict
 
 import pytest
+from packaging.version import Version
 
 from effectspan.integrations.supported import FRAMEWORKS
 from tests.integrations.frameworks.__main__ import setups
 from tests.support.shared import ROOT
 
-REQUIREMENTS = "".join(path.read_text() for path in (ROOT / "tests/integrations/requirements").glob("*.txt"))
-PINS = dict(re.findall(r"(?m)^([\w-]+)(?:\[.*\])?==(\S+)", REQUIREMENTS))
+PINS = defaultdict(list)
+for path in (ROOT / "tests/integrations/requirements").glob("*.txt"):
+    for package, version in re.findall(r"(?m)^([\w-]+)(?:\[.*\])?==(\S+)", path.read_text()):
+        PINS[package].append(version)
 SECTION = (ROOT / "docs/frameworks.md").read_text().partition("## Support")[2].partition("\n## ")[0]
 ROWS = {row[0]: row[1:] for row in re.findall(r"(?m)^\| (.+) \| `(.+)` \| (.+) \| (.+) \|$", SECTION)}
 PACKAGES = {
@@ -25,7 +29,7 @@ def described(framework, setup):
     if dialect not in PACKAGES:
         return {"bare": "alone", "native": "native"}[dialect]
     title, prefix = PACKAGES[dialect]
-    return f"{title} {PINS[prefix + framework.name.replace('_', '-')]}"
+    return f"{title} {PINS[prefix + framework.name.replace('_', '-')][0]}"
 
 
 def test_there_is_a_row_for_each_framework():
@@ -34,11 +38,10 @@ def test_there_is_a_row_for_each_framework():
 
 @pytest.mark.parametrize("framework", FRAMEWORKS.values(), ids=FRAMEWORKS)
 def test_a_row_has_the_pinned_versions_and_the_set_ups_that_run(framework):
-    supported, tested, listed = ROWS[framework.title]
-    versions = re.findall(r"`([\w-]+)==([^`]+)`", tested)
-    assert (supported, versions[0][0]) == (framework.supported_versions, framework.distribution)
-    assert all(PINS[package] == version for package, version in versions)
-    assert framework.supports(PINS[framework.distribution])
+    package, tested, listed = ROWS[framework.title]
+    pinned = sorted(PINS[package], key=Version)
+    assert package == framework.distribution
+    assert tested.split(" to ") == [pinned[0], pinned[-1]] == [framework.oldest, framework.newest]
     assert set(listed.split(", ")) == {
         described(framework, setup) for name, setup in setups() if name == framework.name
     }

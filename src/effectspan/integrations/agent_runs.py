@@ -13,7 +13,7 @@ from effectspan.declarations.declaration import Declaration
 from effectspan.detectors.calls import CallLog
 from effectspan.faults import Guard, warn_once
 from effectspan.integrations import endings
-from effectspan.integrations.supported import distrusted
+from effectspan.integrations.supported import distrusted, unproven
 from effectspan.model import attributes as attr
 from effectspan.model.access import ToolAccess
 from effectspan.model.errors import InputError
@@ -181,6 +181,8 @@ class AgentRun(Invocation):
         work = self.recorder
         with guarded("ending a framework's run", work):
             self.before_end(error)
+        if doubt := unproven.get(self.framework):
+            self.missed_work(doubt.cause, doubt.text)
         reason = endings.ending(self.reason, error)
         # Its own word beats that of its parts: it may have gone on after a sub-agent hit a limit.
         work.stated_finish_reason = work.stated_finish_reason or self.reason

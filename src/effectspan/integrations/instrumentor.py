@@ -1,9 +1,7 @@
 """`effectspan.instrument`."""
 
 import os
-import pkgutil
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -17,8 +15,8 @@ from effectspan.context.patching import Patches, PatchSwitch
 from effectspan.declarations import config
 from effectspan.declarations.declaration import Declaration
 from effectspan.faults import Guard, warn_once
-from effectspan.integrations import first_run
-from effectspan.integrations.supported import FRAMEWORKS, Framework, distrusted
+from effectspan.integrations import first_run, hook_points
+from effectspan.integrations.supported import FRAMEWORKS, Framework, distrusted, unproven
 from effectspan.model.errors import InputError
 from effectspan.model.gaps import Gap, Reach, fault_gap
 from effectspan.model.values import GapCause
@@ -152,21 +150,27 @@ _hooks = PatchSwitch("the frameworks' hooks", _hook_all)
 
 def _hook(framework: Framework, patches: Patches) -> None:
     version = framework.installed_version()
-    if version and not framework.supports(version):
-        why = f"{framework.distribution} {version} is not supported ({framework.supported_versions} is)"
-        distrusted[framework.name] = Gap(GapCause.UNSUPPORTED_VERSION, why)
-        warn_once(f"{why}, so {framework.if_unsupported}")
-        with suppress(Exception):  # To be expected, and already warned of.
-            if framework.remote_call:
-                owner, _, method = framework.remote_call.rpartition(".")
-                patches.wrap(pkgutil.resolve_name(f"{framework.import_name}:{owner}"), method, partial(_unseen, why))
-            else:
-                _install_hooks(framework, patches)
-    elif version:  # Otherwise it is a module of the application's, with the same name.
-        with Guard(f"instrumenting {framework.title}") as guard:
+    if not version:  # It is a module of the application's, with the same name.
+        return
+    named = f"{framework.distribution} {version}"
+    if not framework.is_familiar(version):
+        why = f"{named} is not a tested version, and none of its tool calls has been seen yet"
+        unproven[framework.name] = Gap(GapCause.UNSUPPORTED_VERSION, why, reach=Reach.CHECKS)
+    with Guard(f"instrumenting {framework.title}") as guard:
+        try:
             _install_hooks(framework, patches)
-        if guard.fault:
-            distrusted[framework.name] = fault_gap(guard.fault)
+        except (ImportError, AttributeError) as error:
+            _give_up(framework, patches, f"{named} has no {error.name or 'function that effectspan needs'}")
+    if guard.fault:
+        distrusted[framework.name] = fault_gap(guard.fault)
+
+
+def _give_up(framework: Framework, patches: Patches, why: str) -> None:
+    """The hooks that fitted stay, so that each run can say why it is `unknown`."""
+    distrusted[framework.name] = Gap(GapCause.UNSUPPORTED_VERSION, why)
+    warn_once(f"{why}, so {framework.if_unsupported}. Install {framework.distribution}{framework.tested_versions}")
+    if framework.remote_call:
+        hook_points.wrap_if_there(patches, partial(_unseen, why), f"{framework.import_name}:{framework.remote_call}")
 
 
 def _unseen(why: str, wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

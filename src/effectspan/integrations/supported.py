@@ -15,7 +15,8 @@ class Framework:
     import_name: str
     distribution: str
     oldest: str
-    too_new: str
+    newest: str
+    """The ends of the range that is tested. Any version is hooked if it has the functions that we wrap."""
     remote_call: str | None = None
     """For a protocol, which has no runs of its own: the method that calls a remote tool, in any version."""
 
@@ -24,8 +25,8 @@ class Framework:
         return "its tool calls are gaps" if self.remote_call else "its runs are unknown"
 
     @property
-    def supported_versions(self) -> str:
-        return f">={self.oldest},<{self.too_new}"
+    def tested_versions(self) -> str:
+        return f">={self.oldest},<={self.newest}"
 
     def installed_version(self) -> str | None:
         try:
@@ -33,33 +34,36 @@ class Framework:
         except metadata.PackageNotFoundError:
             return None
 
-    def supports(self, version: str) -> bool:
-        """Whether the version is in our range. A pre-release counts as the release that it leads to."""
+    def is_familiar(self, version: str) -> bool:
+        """Whether it is a tested version, or a later one with the same major number. A pre-release counts as final."""
         from packaging.version import InvalidVersion, Version
 
         try:
-            return Version(self.oldest) <= Version(Version(version).base_version) < Version(self.too_new)
+            release = Version(Version(version).base_version)
         except InvalidVersion:
             return False
+        return release >= Version(self.oldest) and release.major <= Version(self.newest).major
 
 
 FRAMEWORKS = {
     framework.name: framework
     for framework in (
-        Framework("openai_agents", "OpenAI Agents SDK", "agents", "openai-agents", "0.28", "1"),
-        Framework("langchain", "LangChain and LangGraph", "langgraph.pregel", "langgraph", "1.3", "2"),
-        Framework("pydantic_ai", "Pydantic AI", "pydantic_ai", "pydantic-ai-slim", "2.82", "3"),
-        Framework("mcp", "MCP", "mcp", "mcp", "2.3", "3", "ClientSession.call_tool"),
-        Framework("google_adk", "Google ADK", "google.adk.runners", "google-adk", "2.17", "3"),
-        Framework("strands", "Strands", "strands", "strands-agents", "1.70", "2"),
-        Framework("crewai", "CrewAI", "crewai", "crewai", "1.15", "2"),
-        Framework("smolagents", "smolagents", "smolagents", "smolagents", "1.26", "2"),
-        Framework("claude_agent_sdk", "Claude Agent SDK", "claude_agent_sdk", "claude-agent-sdk", "0.2.205", "1"),
+        Framework("openai_agents", "OpenAI Agents SDK", "agents", "openai-agents", "0.6.4", "0.30.0"),
+        Framework("langchain", "LangChain and LangGraph", "langgraph.pregel", "langgraph", "1.0.5", "1.3.6"),
+        Framework("pydantic_ai", "Pydantic AI", "pydantic_ai", "pydantic-ai-slim", "1.39.0", "2.84.0"),
+        Framework("mcp", "MCP", "mcp", "mcp", "1.25.0", "2.4.1", "ClientSession.call_tool"),
+        Framework("google_adk", "Google ADK", "google.adk.runners", "google-adk", "1.24.0", "2.17.1"),
+        Framework("strands", "Strands", "strands", "strands-agents", "1.20.0", "1.70.0"),
+        Framework("crewai", "CrewAI", "crewai", "crewai", "1.15.0", "1.15.44"),
+        Framework("smolagents", "smolagents", "smolagents", "smolagents", "1.23.0", "1.26.0"),
+        Framework("claude_agent_sdk", "Claude Agent SDK", "claude_agent_sdk", "claude-agent-sdk", "0.1.18", "0.2.205"),
         Framework(
-            "agent_framework", "Microsoft Agent Framework", "agent_framework", "agent-framework-core", "1.26", "2"
+            "agent_framework", "Microsoft Agent Framework", "agent_framework", "agent-framework-core", "1.0.0", "1.26.0"
         ),
     )
 }
 
 distrusted = runtime.add("distrusted frameworks", dict[str, Gap](), reset=dict.clear)
-"""For each framework whose hooks may not fit the installed version: why. Its runs are `unknown`."""
+"""For each framework that lacks a function that we must wrap: why. Its runs are `unknown`."""
+unproven = runtime.add("unproven frameworks", dict[str, Gap](), reset=dict.clear)
+"""The same for an unfamiliar version, until a tool call has passed our hook: one that bypasses it looks like none."""

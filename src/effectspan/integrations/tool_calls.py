@@ -8,7 +8,7 @@ from types import FrameType
 from opentelemetry import trace
 
 from effectspan.integrations import agent_runs, endings
-from effectspan.integrations.supported import FRAMEWORKS, distrusted
+from effectspan.integrations.supported import FRAMEWORKS, distrusted, unproven
 from effectspan.model.values import FinishReason, GapCause
 from effectspan.runs.invocation import Invocation
 from effectspan.runs.recorder import Recorder, current_recorder
@@ -66,6 +66,7 @@ class ToolCall(Invocation):
         self.reason: FinishReason | None = None
         self.really_ran = True
         """Unset it for a call that was denied. Like one that pauses, it is then not counted."""
+        unproven.pop(framework, None)
         if why := distrusted.get(framework):
             self.recorder.operation.note_gap(why)
             agent_runs.distrust(self.recorder, why)

@@ -32,7 +32,7 @@ CHAT = agents.OpenAIChatCompletionsModel("scripted", CLIENT)
 
 
 def reporter(body=write_report, *others, name="reporter", needs_approval=False, **options):
-    tool = function_tool(body, name_override="write_report", needs_approval=needs_approval)
+    tool = function_tool(body, name_override="write_report", **{"needs_approval": True} if needs_approval else {})
     return Agent(name, **{"tools": [tool, *map(function_tool, others)], "model": RESPONSES} | options)
 
 

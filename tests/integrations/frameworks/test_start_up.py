@@ -10,7 +10,7 @@ from pathlib import Path
 
 import effectspan
 from effectspan.integrations import instrumentor
-from effectspan.integrations.supported import FRAMEWORKS, Framework, distrusted
+from effectspan.integrations.supported import FRAMEWORKS, distrusted
 from tests.support.frameworks import DONE
 from tests.support.model_server import call, say
 
@@ -82,9 +82,9 @@ def test_a_call_through_an_unsupported_mcp_is_a_gap_for_any_tool(monkeypatch):
         return run
 
     effectspan.uninstrument()
-    monkeypatch.setattr(Framework, "installed_version", lambda self: "1.30.0" if self.name == "mcp" else None)
+    monkeypatch.setattr("effectspan.integrations.frameworks.mcp.client.install", lambda _: import_module("mcp.gone"))
     effectspan.instrument()
     run = asyncio.run(agent())
     effectspan.uninstrument()
     assert run.verdict == "unknown"
-    assert "mcp 1.30.0 is not supported" in run.attributes["gen_ai.work.explanation"]
+    assert "has no mcp.gone" in run.attributes["gen_ai.work.explanation"]

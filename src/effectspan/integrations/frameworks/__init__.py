@@ -3,6 +3,8 @@
 To write one:
 
 - Reach the framework with `importlib.import_module`, and type its objects as `Any`: it is no dependency of ours.
+- Prefer its public functions. For one that differs between releases, give `hook_points` each address, and never
+  compare versions. Wrap the run first: if `install` then fails to find something, runs are `unknown` and say why.
 - Wrap the function that runs an agent, and the one that runs a tool, with the wrapper in `hooks` for its kind:
 
       patches.wrap(Agent, "run", hooks.coroutine(_new_run, _read_result))

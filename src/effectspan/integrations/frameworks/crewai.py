@@ -7,7 +7,7 @@ from typing import Any
 
 from effectspan.claims.finish_reasons import read_finish_reason
 from effectspan.context.patching import Patches
-from effectspan.integrations import agent_runs, hooks, tool_calls
+from effectspan.integrations import agent_runs, hook_points, hooks, tool_calls
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.teams import TeamRun, bookkeeping, doubt_if_mcp, step
 from effectspan.integrations.tool_calls import ToolCall
@@ -17,11 +17,13 @@ from effectspan.settings import settings
 
 _NAME = "crewai"
 # An agent's loop and its memory are flows too, and its memory has tools.
-_INTERNAL = ("crewai.agents.", "crewai.memory.", "crewai.tools.memory_tools")
+_INTERNAL = ("crewai.agents.", "crewai.experimental.agent_executor", "crewai.memory.", "crewai.tools.memory_tools")
+_EXECUTOR_HOMES = ("agents", "experimental")
+_AT_THE_LIMIT = "handle_max_iterations_exceeded"
 
 
 def install(patches: Patches) -> None:
-    crewai, executor = import_module("crewai"), import_module("crewai.agents.agent_executor")
+    crewai = import_module("crewai")
     lite, base_tool = import_module("crewai.lite_agent"), import_module("crewai.tools.base_tool")
     structured_tool = import_module("crewai.tools.structured_tool").CrewStructuredTool
     for owner, plain, awaited, new_call, read in (
@@ -30,7 +32,6 @@ def install(patches: Patches) -> None:
         (crewai.Task, ("_execute_core",), ("_aexecute_core",), _new_task, _read_agent),
         (crewai.Agent, ("kickoff", "execute_task"), ("kickoff_async", "aexecute_task"), _new_agent, _read_agent),
         (lite.LiteAgent, ("kickoff",), (), _new_agent, _read_agent),
-        (crewai.Task, ("_save_file", "_save_artifact"), (), lambda *_: step(_NAME, "the task's output"), None),
         (base_tool.BaseTool, ("run",), ("arun",), _new_call, _read_call),
         (base_tool.Tool, ("run",), ("arun",), _new_call, _read_call),
         (structured_tool, ("invoke",), ("ainvoke",), _new_call, _read_call),
@@ -39,10 +40,17 @@ def install(patches: Patches) -> None:
             for name in names:
                 patches.wrap(owner, name, hook(new_call, read))
     patches.wrap(crewai.Flow, "_execute_method", _running_step)
-    patches.wrap(executor.AgentExecutor, "invoke", _looping)
-    patches.wrap(executor.AgentExecutor, "invoke_async", _looping_async)
-    for module in (executor, lite):
-        patches.wrap(module, "handle_max_iterations_exceeded", hooks.after(_note_limit))
+    saving = hooks.function(lambda *_: step(_NAME, "the task's output"))
+    patches.wrap(crewai.Task, "_save_file", saving)
+    hook_points.wrap_if_there(patches, saving, "crewai:Task._save_artifact")
+    for name, wrapper in (
+        ("AgentExecutor.invoke", _looping),
+        ("AgentExecutor.invoke_async", _looping_async),
+        (_AT_THE_LIMIT, hooks.after(_note_limit)),
+    ):
+        hook_points.wrap(patches, wrapper, *(f"crewai.{home}.agent_executor:{name}" for home in _EXECUTOR_HOMES))
+    patches.wrap(lite, _AT_THE_LIMIT, hooks.after(_note_limit))
+    hook_points.wrap_if_there(patches, hooks.after(_note_limit), f"crewai.agents.crew_agent_executor:{_AT_THE_LIMIT}")
     patches.wrap(import_module("crewai.events.event_bus").CrewAIEventsBus, "emit", _emitting)
     patches.wrap(import_module("crewai.agents.cache.cache_handler").CacheHandler, "read", _reading_the_cache)
     store = import_module("crewai.memory.storage.kickoff_task_outputs_storage").KickoffTaskOutputsSQLiteStorage

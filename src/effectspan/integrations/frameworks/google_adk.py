@@ -11,7 +11,7 @@ from opentelemetry import trace
 
 from effectspan.claims.finish_reasons import read_finish_reason
 from effectspan.context.patching import Patches
-from effectspan.integrations import agent_runs, hooks, tool_calls
+from effectspan.integrations import agent_runs, hook_points, hooks, tool_calls
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.teams import TeamRun, current_run, doubt_if_mcp, step
 from effectspan.integrations.tool_calls import ToolCall
@@ -27,15 +27,20 @@ _ERROR_CODES = {"INVOCATION_ABORTED": FinishReason.CANCELLED, "MODEL_RETURNED_NO
 
 
 def install(patches: Patches) -> None:
-    def adk(module: str) -> Any:
-        return import_module(f"google.adk.{module}")
-
-    patches.wrap(adk("runners").Runner, "run_async", _running)
-    patches.wrap(adk("agents.base_agent").BaseAgent, "_run_with_lifecycle", _running_agent)
-    patches.wrap(adk("flows.llm_flows.tools._caller"), "_call_tool_async", hooks.coroutine(_new_call, _AdkCall.read))
-    tool_node = adk("workflow._tool_node")._ToolNode
-    patches.wrap(tool_node, "_run_tool_with_plugin_callbacks", hooks.coroutine(_new_node_call, _AdkCall.read))
-    patches.wrap(adk("workflow._function_node").FunctionNode, "_run_impl", _running_step)
+    wrap, wrap_if_there = partial(hook_points.wrap, patches), partial(hook_points.wrap_if_there, patches)
+    wrap(_running, "google.adk.runners:Runner.run_async")
+    wrap(_running_agent, "google.adk.agents:BaseAgent._run_with_lifecycle", "google.adk.agents:BaseAgent.run_async")
+    wrap(
+        hooks.coroutine(_new_call, _AdkCall.read),
+        "google.adk.flows.llm_flows.tools._caller:_call_tool_async",
+        "google.adk.flows.llm_flows.functions:_call_tool_async",
+        "google.adk.flows.llm_flows.functions:__call_tool_async",
+    )
+    if hook_points.find("google.adk.workflow:FunctionNode"):
+        wrap(_running_step, "google.adk.workflow:FunctionNode._run_impl")
+        node = "google.adk.workflow._tool_node:_ToolNode"
+        if not wrap_if_there(hooks.coroutine(_new_node_call, _AdkCall.read), f"{node}._run_tool_with_plugin_callbacks"):
+            wrap(_running_step, f"{node}._run_impl")
 
 
 class _AdkRun(TeamRun):
@@ -143,9 +148,10 @@ async def _sent_back(run: TeamRun, final: Any, run_async: Callable[..., Any]) ->
     with agent_runs.guarded("sending an ADK run back", run.recorder):
         if why := await run.send_back_async(_text(final)):
             message = import_module("google.genai.types").UserContent(why)
-            in_scope = import_module("google.adk.telemetry._instrumentation").stream_in_scope
+            in_scope = hook_points.find("google.adk.telemetry._instrumentation:stream_in_scope")
             again = run_async(new_message=message, invocation_id=None, state_delta=None)
-            return in_scope(trace.set_span_in_context(run.recorder.handle.span or trace.INVALID_SPAN), again)
+            scope = trace.set_span_in_context(run.recorder.handle.span or trace.INVALID_SPAN)
+            return in_scope(scope, again) if in_scope else again
     return None
 
 
@@ -163,10 +169,17 @@ def _kind(agent: Any) -> str:
 
 
 def _running_agent(wrapped: Any, agent: Any, args: Arguments, kwargs: Keywords) -> Any:
-    if len(args) == 2 and _kind(agent) not in _PLAIN_AGENTS:
-        loop = args[1]
-        args = (args[0], lambda context: _running_step(loop, agent, (context,), {}))
+    """The loop of an application's own agent is a step. Only some releases pass it apart from the callbacks."""
+    if _kind(agent) not in _PLAIN_AGENTS:
+        if len(args) == 2:
+            args = (args[0], _as_a_step(args[1], agent))
+        else:
+            wrapped = _as_a_step(wrapped, agent)
     return hooks.async_generator(_new_member, _AdkRun.read)(wrapped, agent, args, kwargs)
+
+
+def _as_a_step(wrapped: Any, agent: Any) -> Callable[..., Any]:
+    return lambda *args, **kwargs: _running_step(wrapped, agent, args, kwargs)
 
 
 def _new_member(agent: Any, args: Arguments, kwargs: Keywords) -> _AdkRun | None:

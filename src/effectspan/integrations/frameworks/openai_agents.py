@@ -3,12 +3,15 @@
 import json
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from typing import Any
 
+import wrapt
+
 from effectspan.claims.finish_reasons import read_finish_reason
 from effectspan.context.patching import Patches
-from effectspan.integrations import agent_runs, endings, hooks, tool_calls
+from effectspan.integrations import agent_runs, endings, hook_points, hooks, tool_calls
 from effectspan.integrations.agent_runs import AgentRun, guarded
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.tool_calls import ToolCall
@@ -16,13 +19,13 @@ from effectspan.model.values import FinishReason
 from effectspan.recorded import tables
 
 _NAME = "openai_agents"
-# Each class that runs a built-in tool in this process, and where its request keeps the tool.
+# Each class that runs a built-in tool in this process: the tool's class, and where the request keeps the tool.
 _ACTIONS = {
-    "ApplyPatchAction": "apply_patch_tool",
-    "ComputerAction": "computer_tool",
-    "CustomToolAction": "custom_tool",
-    "LocalShellAction": "local_shell_tool",
-    "ShellAction": "shell_tool",
+    "ApplyPatchAction": ("ApplyPatchTool", "apply_patch_tool"),
+    "ComputerAction": ("ComputerTool", "computer_tool"),
+    "CustomToolAction": ("CustomTool", "custom_tool"),
+    "LocalShellAction": ("LocalShellTool", "local_shell_tool"),
+    "ShellAction": ("ShellTool", "shell_tool"),
 }
 # The items of a response that show a hosted tool at work: its name, and whether it only reads.
 _HOSTED = {
@@ -37,20 +40,46 @@ _CUT_SHORT = (FinishReason.LIMIT, FinishReason.REFUSED)
 
 
 def install(patches: Patches) -> None:
-    agents, runner = import_module("agents"), import_module("agents.run")
-    patches.wrap(runner.AgentRunner, "run", hooks.coroutine(_new_run, _OpenAiRun.read))
-    patches.wrap(runner, "start_streaming", hooks.coroutine(_new_streamed_run, _OpenAiRun.read_stream))
-    patches.wrap(agents.AgentBase, "get_all_tools", hooks.after_coroutine(_began_turn))
-    patches.wrap(agents.RunErrorHandlerInput, "__init__", hooks.after(_handling_error))
-    patches.wrap(agents.OpenAIChatCompletionsModel, "_fetch_response", hooks.after_coroutine(_fetched))
-    patches.wrap(import_module("agents.models.chatcmpl_stream_handler").ChatCmplStreamHandler, "handle_stream", _tap)
+    agents = import_module("agents")
+    wrap, wrap_if_there = partial(hook_points.wrap, patches), partial(hook_points.wrap_if_there, patches)
+    wrap(hooks.coroutine(_new_run, _OpenAiRun.read), "agents.run:AgentRunner.run")
+    streaming = hooks.coroutine(_new_streamed_run, _OpenAiRun.read_stream)
+    wrap(streaming, "agents.run:start_streaming", "agents.run:AgentRunner._start_streaming")
+    wrap(hooks.after_coroutine(_began_turn), "agents:AgentBase.get_all_tools")
+    wrap_if_there(hooks.after(_handling_error), "agents:RunErrorHandlerInput.__init__")
+    wrap(hooks.after_coroutine(_fetched), "agents:OpenAIChatCompletionsModel._fetch_response")
+    wrap(_tap, "agents.models.chatcmpl_stream_handler:ChatCmplStreamHandler.handle_stream")
 
-    execution, actions = (import_module(f"agents.run_internal.tool_{name}") for name in ("execution", "actions"))
-    patches.wrap(execution, "_invoke_function_tool_with_metadata", hooks.coroutine(_new_function_call, _read_output))
-    patches.wrap(agents.tool, "maybe_invoke_function_tool_failure_error_function", hooks.after(_tool_raised))
-    for action in _ACTIONS:
-        patches.wrap(getattr(actions, action), "execute", hooks.coroutine(_new_action, _read_action))
-    patches.wrap(agents.RunContextWrapper, "_mark_tool_invocation_executed", hooks.after(_action_began))
+    invoking = ("_invoke_function_tool_with_metadata", "invoke_function_tool")
+    addresses = (f"agents.run_internal.tool_execution:{name}" for name in invoking)
+    if not wrap_if_there(hooks.coroutine(_new_function_call, _read_output), *addresses):
+        patches.replace(agents.FunctionTool, "on_invoke_tool", _InvokerField())
+    wrap_if_there(
+        hooks.after(_tool_raised),
+        "agents.tool:maybe_invoke_function_tool_failure_error_function",
+        "agents.util._error_tracing:attach_error_to_current_span",
+    )
+    is_marked = wrap_if_there(hooks.after(_action_began), "agents:RunContextWrapper._mark_tool_invocation_executed")
+    for action, (tool_class, _) in _ACTIONS.items():
+        if hasattr(agents, tool_class):
+            addresses = (f"agents.{module}:{action}.execute" for module in ("run_internal.tool_actions", "_run_impl"))
+            wrap(hooks.coroutine(partial(_new_action, is_marked), _read_action), *addresses)
+
+
+class _InvokerField:
+    """Stands for `FunctionTool.on_invoke_tool`, in releases whose runner calls that field with nothing between."""
+
+    def __get__(self, tool: Any, owner: object = None) -> Any:
+        if tool is None:
+            return self
+        invoke = vars(tool)["on_invoke_tool"]
+        with guarded("reading a tool"):
+            if _running():
+                return wrapt.FunctionWrapper(invoke, hooks.coroutine(partial(_new_field_call, tool)))
+        return invoke
+
+    def __set__(self, tool: Any, invoke: Any) -> None:
+        vars(tool)["on_invoke_tool"] = invoke
 
 
 class _OpenAiRun(AgentRun):
@@ -82,7 +111,7 @@ class _OpenAiRun(AgentRun):
                 self.delegate.start()
 
     def read(self, result: Any, reason: FinishReason | None = None) -> None:
-        reason = FinishReason.PAUSED if result.interruptions else self.cut_short or reason
+        reason = FinishReason.PAUSED if getattr(result, "interruptions", None) else self.cut_short or reason
         # With `tool_use_behavior`, the final output can be what a tool returned.
         spoke_last = result.new_items and result.new_items[-1].type != "tool_call_output_item"
         for name, reads in _hosted_calls(result.raw_responses[self._earlier_responses :]):
@@ -115,12 +144,12 @@ def _running() -> _OpenAiRun | None:
 
 def _new_run(_: Any, args: Arguments, kwargs: Keywords) -> _OpenAiRun:
     given = hooks.argument(args, kwargs, 1, "input")
-    state = given if isinstance(given, import_module("agents").RunState) else None
+    state = given if isinstance(given, getattr(import_module("agents"), "RunState", ())) else None
     return _OpenAiRun(hooks.argument(args, kwargs, 0, "starting_agent"), state)
 
 
 def _new_streamed_run(_: Any, args: Arguments, kwargs: Keywords) -> _OpenAiRun:
-    state = kwargs["run_state"] if kwargs["is_resumed_state"] else None
+    state = kwargs["run_state"] if kwargs.get("is_resumed_state") else None
     return _OpenAiRun(kwargs["starting_agent"], state, kwargs["streamed_result"])
 
 
@@ -132,9 +161,15 @@ def _hosted_calls(responses: list[Any]) -> Iterator[tuple[str, bool]]:
 
 def _tools_that_ran(state: Any) -> Iterator[str]:
     items = [*state._session_items, *state._generated_items]
-    answered = {item.call_id for item in items if item.type == "tool_call_output_item"}
-    yield from (item.tool_name or "" for item in items if item.type == "tool_call_item" and item.call_id in answered)
+    answered = {_field(item, "call_id") for item in items if item.type == "tool_call_output_item"}
+    calls = (item for item in items if item.type == "tool_call_item" and _field(item, "call_id") in answered)
+    yield from (getattr(call, "tool_name", None) or _field(call, "name") or "" for call in calls)
     yield from (name for name, reads in _hosted_calls(state._model_responses) if not reads)
+
+
+def _field(item: Any, name: str) -> Any:
+    raw = item.raw_item
+    return getattr(item, name, None) or (raw.get(name) if isinstance(raw, dict) else getattr(raw, name, None))
 
 
 def _began_turn(agent: Any, offered: list[Any]) -> None:
@@ -172,14 +207,23 @@ def _tool_call(name: str, arguments: list[object], *, read_only: bool = False) -
 
 
 def _new_function_call(_: Any, args: Arguments, kwargs: Keywords) -> ToolCall:
-    tool, arguments = kwargs["function_tool"], []
+    return _function_call(kwargs["function_tool"], kwargs["context"], kwargs["arguments"])
+
+
+def _new_field_call(tool: Any, _: Any, args: Arguments, kwargs: Keywords) -> ToolCall | None:
+    return None if tool_calls.calling(tool.name) else _function_call(tool, *args)
+
+
+def _function_call(tool: Any, context: Any, given: str) -> ToolCall:
+    arguments = []
     with suppress(ValueError, AttributeError, RecursionError):
-        arguments = list(json.loads(kwargs["arguments"]).values())
-    return _tool_call(tool.name, arguments, read_only=bool(getattr(tool._mcp_annotations, "read_only_hint", False)))
+        arguments = list(json.loads(given).values())
+    read_only = bool(getattr(getattr(tool, "_mcp_annotations", None), "read_only_hint", False))
+    return _tool_call(tool.name, arguments, read_only=read_only)
 
 
 def _read_output(call: ToolCall, result: Any) -> None:
-    if result.is_sdk_generated_error:
+    if type(result).__name__ == "_FunctionToolInvocationResult" and result.is_sdk_generated_error:
         call.ended(FinishReason.ERROR)
 
 
@@ -188,9 +232,9 @@ def _tool_raised(*_: object) -> None:
         call.ended(FinishReason.ERROR)
 
 
-def _new_action(action: type, args: Arguments, kwargs: Keywords) -> ToolCall:
-    call = _tool_call(getattr(kwargs.get("call") or kwargs["action"], _ACTIONS[action.__name__]).name, [])
-    call.really_ran = False  # Approval is asked for inside.
+def _new_action(is_marked: bool, action: type, args: Arguments, kwargs: Keywords) -> ToolCall:
+    call = _tool_call(getattr(kwargs.get("call") or kwargs["action"], _ACTIONS[action.__name__][1]).name, [])
+    call.really_ran = not is_marked  # Approval is asked for inside, and most releases mark where it was given.
     if action.__name__ == "ComputerAction":
         call.ran_remotely()
     return call

@@ -5,8 +5,9 @@ from importlib import import_module
 from typing import Any
 
 from effectspan.claims.finish_reasons import read_finish_reason
+from effectspan.context.operations import muted
 from effectspan.context.patching import Patches
-from effectspan.integrations import agent_runs, hooks
+from effectspan.integrations import agent_runs, hook_points, hooks, tool_calls
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.teams import TeamRun, bookkeeping, current_run, doubt_if_mcp
 from effectspan.integrations.tool_calls import ToolCall
@@ -22,8 +23,9 @@ _STATUSES = {"interrupted": FinishReason.PAUSED, "failed": FinishReason.ERROR}
 def install(patches: Patches) -> None:
     agent = import_module("strands.agent.agent").Agent
     patches.wrap(agent, "stream_async", hooks.async_generator(_StrandsAgentRun, _StrandsAgentRun.read))
-    executor = import_module("strands.tools.executors._executor")
-    patches.wrap(executor, "_run_tool", hooks.async_generator(_new_call, _read_call))
+    executor = "strands.tools.executors._executor"
+    if not hook_points.wrap_if_there(patches, hooks.async_generator(_new_call, _read_call), f"{executor}:_run_tool"):
+        hook_points.wrap(patches, hooks.async_generator(_new_use, _read_call), f"{executor}:ToolExecutor._stream")
     patches.wrap(import_module("strands.hooks").HookRegistry, "invoke_callbacks_async", _calling_hooks)
     for kind in ("Graph", "Swarm"):
         module = import_module(f"strands.multiagent.{kind.lower()}")
@@ -90,9 +92,16 @@ def _earlier_tools(messages: list[Any]) -> Iterator[str]:
 
 def _calling_hooks(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
     called = wrapped(*args, **kwargs)
-    if settings.send_back and type(hooks.argument(args, kwargs, 0, "event")).__name__ == "AfterInvocationEvent":
+    event = hooks.argument(args, kwargs, 0, "event")
+    if settings.send_back and type(event).__name__ == "AfterInvocationEvent" and hasattr(event, "resume"):
         return _sending_back(called)
-    return called
+    return _unobserved(called) if tool_calls.calling() else called
+
+
+async def _unobserved(called: Any) -> Any:
+    """In older releases, the application's hooks run inside the function that we take for the tool call."""
+    with muted():
+        return await called
 
 
 async def _sending_back(called: Any) -> Any:
@@ -107,7 +116,7 @@ async def _sending_back(called: Any) -> Any:
 
 
 def _new_team(team: Any, *_: object) -> TeamRun:
-    resumes = team._interrupt_state.activated or team._resume_from_session
+    resumes = team._resume_from_session or getattr(getattr(team, "_interrupt_state", None), "activated", False)
     run = TeamRun(_NAME, team.id, team, duty=id(team), native=True, outside=False)
     if resumes:
         run.resumed()
@@ -137,11 +146,21 @@ def _is_work(tool: Any) -> bool:
 
 def _new_call(_: None, args: Arguments, kwargs: Keywords) -> ToolCall | None:
     context = hooks.argument(args, kwargs, 0, "ctx")
-    if context.tool is None or not _is_work(context.tool):
+    return _tool_call(context.agent, context.tool, context.tool_use, context.invocation_state)
+
+
+def _new_use(_: Any, args: Arguments, kwargs: Keywords) -> ToolCall | None:
+    agent, use, _, invocation_state = args[:4]
+    tools = agent.tool_registry.registry | agent.tool_registry.dynamic_tools
+    return _tool_call(agent, tools.get(use["name"]), use, invocation_state)
+
+
+def _tool_call(agent: Any, tool: Any, use: dict[str, Any], invocation_state: dict[str, Any]) -> ToolCall | None:
+    if tool is None or not _is_work(tool):
         return None
-    given = context.tool_use.get("input")
-    call = ToolCall(_NAME, context.tool.tool_name, given.values() if isinstance(given, dict) else ())
-    doubt_if_mcp(call, context.tool)
+    given = use.get("input")
+    call = ToolCall(_NAME, tool.tool_name, given.values() if isinstance(given, dict) else ())
+    doubt_if_mcp(call, tool)
     return call
 
 
@@ -149,5 +168,7 @@ def _read_call(call: ToolCall, event: Any) -> None:
     kind = type(event).__name__
     if kind == "ToolInterruptEvent":
         call.ended(FinishReason.PAUSED)
+    elif kind == "ToolCancelEvent":
+        call.really_ran = False
     elif kind == "ToolResultEvent":
         call.ended(FinishReason.ERROR if event.tool_result.get("status") == "error" else FinishReason.SUCCESS)

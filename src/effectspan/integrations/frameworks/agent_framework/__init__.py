@@ -9,8 +9,8 @@ from typing import Any
 from effectspan.claims.finish_reasons import asks_for_tool, read_finish_reason
 from effectspan.context.operations import muted
 from effectspan.context.patching import Patches
-from effectspan.integrations import agent_runs, hooks
-from effectspan.integrations.frameworks.agent_framework.response_stream import follow
+from effectspan.integrations import agent_runs, hook_points, hooks
+from effectspan.integrations.frameworks.agent_framework import response_stream
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.teams import TeamRun, current_run, step
 from effectspan.integrations.tool_calls import ToolCall
@@ -40,14 +40,18 @@ def install(patches: Patches) -> None:
     patches.wrap(agents.RawAgent, "run", running_raw_agent)
     patches.wrap(agents.BaseAgent, "_run_after_providers", _saving_history)
     patches.wrap(tools.FunctionInvocationLayer, "get_response", _looping)
-    patches.wrap(tools, "_ensure_function_invocation_limit_fallback_response", hooks.after(_note_limit))
-    patches.wrap(tools.FunctionTool, "_invoke_function", hooks.coroutine(_new_call))
+    at_a_limit = "agent_framework._tools:_ensure_function_invocation_limit_fallback_response"
+    if not hook_points.wrap_if_there(patches, hooks.after(_note_limit), at_a_limit):
+        hook_points.wrap(patches, _asking, "agent_framework:BaseChatClient.get_response")
+    invoking = (f"agent_framework:FunctionTool.{name}" for name in ("_invoke_function", "invoke"))
+    hook_points.wrap(patches, hooks.coroutine(_new_call), *invoking)
+    response_stream.install(patches)
     patches.wrap(import_module("agent_framework._workflows._workflow").Workflow, "run", partial(_running, _WorkflowRun))
     executor = import_module("agent_framework._workflows._executor").Executor
     patches.wrap(executor, "execute", hooks.coroutine(lambda executor, *_: step(_NAME, executor.id)))
-    functional = import_module("agent_framework._workflows._functional").FunctionalWorkflow
-    patches.wrap(functional, "run", partial(_running, _WorkflowRun))
-    patches.wrap(functional, "_execute", hooks.coroutine(lambda workflow, *_: step(_NAME, workflow.name)))
+    if functional := hook_points.find("agent_framework._workflows._functional:FunctionalWorkflow"):
+        patches.wrap(functional, "run", partial(_running, _WorkflowRun))
+        patches.wrap(functional, "_execute", hooks.coroutine(lambda workflow, *_: step(_NAME, workflow.name)))
 
 
 def _is_traced() -> bool:
@@ -59,15 +63,15 @@ class _AgentFrameworkAgentRun(TeamRun):
         # Each attempt has a span of its own, so a run that may be sent back needs ours around them.
         native = _is_traced() and not (settings.send_back and current_run(_NAME) is None)
         super().__init__(_NAME, agent.name, agent, duty=id(agent), native=native, outside=False)
-        self.has_read_history = False
+        self.has_read_history = self.may_call_tools = False
 
     def read(self, response: Any) -> None:
         if response is not None:
-            self._read(response.messages, response.finish_reason)
+            self._read(response.messages, _finish_reason(response))
 
     def read_stream(self, updates: list[Any], is_whole: bool) -> None:
-        finish = next((update.finish_reason for update in reversed(updates) if update.finish_reason), None)
-        if is_whole or (updates and updates[-1].finish_reason and not asks_for_tool(finish)):
+        finish = next(filter(None, map(_finish_reason, reversed(updates))), None)
+        if is_whole or (updates and _finish_reason(updates[-1]) and not asks_for_tool(finish)):
             self._read(updates, finish)
 
     def _read(self, messages: list[Any], finish: object) -> None:
@@ -91,6 +95,11 @@ class _AgentFrameworkAgentRun(TeamRun):
         return False, None
 
 
+def _finish_reason(response: Any) -> object:
+    """Older releases keep it only on the model's own response."""
+    return getattr(response, "finish_reason", None) or getattr(response.raw_representation, "finish_reason", None)
+
+
 def _last_words(messages: list[Any]) -> list[Any]:
     """The text after the last tool call. A response's own `text` joins that of every turn."""
     said: list[Any] = []
@@ -105,7 +114,7 @@ def _last_words(messages: list[Any]) -> list[Any]:
 
 def _remote_tool(content: Any) -> str:
     if content.type == "function_call":
-        return str(content.name) if content.hosted else ""
+        return str(content.name) if getattr(content, "hosted", False) else ""
     return str(content.type.removesuffix("_tool_call")) if content.type.endswith("_tool_call") else ""
 
 
@@ -130,7 +139,7 @@ _Kind = type[_AgentFrameworkAgentRun] | type[_WorkflowRun]
 
 
 def _running_agent(wrapped: Any, agent: Any, args: Arguments, kwargs: Keywords) -> Any:
-    if settings.send_back:
+    if settings.send_back and hook_points.find("agent_framework:AgentLoopMiddleware"):
         with agent_runs.guarded("preparing to send an Agent Framework run back"):
             kwargs = kwargs | {"middleware": [*(kwargs.get("middleware") or ()), _send_back_middleware()]}
     return _running(_AgentFrameworkAgentRun, wrapped, agent, args, kwargs)
@@ -164,7 +173,7 @@ def _running(kind: _Kind, wrapped: Any, subject: Any, args: Arguments, kwargs: K
     with agent_runs.guarded("reading a framework's call") as guard:
         run = kind(subject, args, kwargs)
     make = partial(wrapped, *args, **kwargs)
-    return make() if guard.fault else follow(run, make, run.read_stream)
+    return make() if guard.fault else response_stream.follow(run, make, run.read_stream)
 
 
 async def _saving_history(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
@@ -178,7 +187,7 @@ def _looping(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
     with agent_runs.guarded("reading an Agent Framework request"):
         run, options = current_run(_NAME), kwargs.get("options") or {}
         if isinstance(run, _AgentFrameworkAgentRun) and options.get("tools"):
-            run.cut = None
+            run.cut, run.may_call_tools = None, options.get("tool_choice") != "none"
             run.has_tools()
             if not run.has_read_history:
                 run.has_read_history = True
@@ -210,7 +219,17 @@ def _note_limit(*_: object) -> None:
         run.cut = FinishReason.LIMIT
 
 
+def _asking(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
+    """In older releases, a limit shows only in that the last request forbids the tools."""
+    with agent_runs.guarded("reading an Agent Framework request"):
+        run, options = current_run(_NAME), kwargs.get("options") or {}
+        if isinstance(run, _AgentFrameworkAgentRun) and run.may_call_tools and options.get("tool_choice") == "none":
+            run.cut = FinishReason.LIMIT
+    return wrapped(*args, **kwargs)
+
+
 def _new_call(tool: Any, args: Arguments, kwargs: Keywords) -> ToolCall | None:
     if str(getattr(tool.func, "__module__", "")).startswith(_OWN_TOOLS):
         return None
-    return ToolCall(_NAME, tool.name, hooks.argument(args, kwargs, 0, "call_kwargs").values())
+    given = hooks.argument(args, kwargs, 0, "call_kwargs") or kwargs.get("arguments") or {}
+    return ToolCall(_NAME, tool.name, dict(given).values())

@@ -2,14 +2,40 @@
 
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from typing import Any
 
+from effectspan.context.patching import Patches
 from effectspan.integrations.agent_runs import AgentRun, guarded
 from effectspan.runs.wrapping import within
 
 Reader = Callable[[list[Any], bool], None]
 """Takes the items so far, and whether the stream was exhausted."""
+
+
+_FOLLOWERS = "_effectspan_followers"
+
+
+def install(patches: Patches) -> None:
+    """Older releases have no hook around each pull, so there the stream's own methods are wrapped."""
+    stream = import_module("agent_framework").ResponseStream
+    if not hasattr(stream, "with_pull_context_manager"):
+        patches.wrap(stream, "__anext__", _pulling)
+        patches.wrap(stream, "_get_stream", _pulling)
+
+
+async def _pulling(wrapped: Any, stream: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    followers = vars(stream).get(_FOLLOWERS, ())
+    try:
+        with ExitStack() as pulls:
+            for follower in followers:
+                pulls.enter_context(follower.pulling())
+            return await wrapped(*args, **kwargs)
+    except StopAsyncIteration:
+        for follower in reversed(followers):
+            await follower.close()
+        raise
 
 
 def follow(run: AgentRun, make: Callable[[], Any], read: Reader) -> Any:
@@ -23,7 +49,10 @@ def follow(run: AgentRun, make: Callable[[], Any], read: Reader) -> Any:
         raise
     with guarded("following a stream", run.recorder) as guard:
         follower = _Follower(run, stream._updates, read)
-        stream.with_pull_context_manager(follower.pulling).with_cleanup_hook(follower.close)
+        if hasattr(stream, "with_pull_context_manager"):
+            stream.with_pull_context_manager(follower.pulling).with_cleanup_hook(follower.close)
+        else:
+            vars(stream).setdefault(_FOLLOWERS, []).insert(0, follower)
         weakref.finalize(stream, follower.end)
     if guard.fault:
         run.end(None)

@@ -8,7 +8,7 @@ from typing import Any
 import wrapt
 
 from effectspan.context.patching import Patches
-from effectspan.integrations import agent_runs, hooks
+from effectspan.integrations import agent_runs, hook_points, hooks
 from effectspan.integrations.frameworks.claude_agent_sdk import spans
 from effectspan.integrations.frameworks.claude_agent_sdk.conversation import Conversation
 from effectspan.integrations.frameworks.claude_agent_sdk.tools import FRAMEWORK
@@ -26,7 +26,8 @@ def install(patches: Patches) -> None:
     patches.wrap(import_module("claude_agent_sdk").ClaudeSDKClient, "query", _prompting)
     protocol = import_module("claude_agent_sdk._internal.query").Query
     patches.wrap(protocol, "start", partial(_starting, patches))
-    patches.wrap(protocol, "receive_frame", _receiving)
+    readers = (f"{protocol.__module__}:Query.{name}" for name in ("receive_frame", "receive_messages"))
+    hook_points.wrap(patches, _receiving, *readers)
     patches.wrap(protocol, "_handle_sdk_mcp_request", _serving)
     patches.wrap(protocol, "close", _closing)
     spans.install(patches)

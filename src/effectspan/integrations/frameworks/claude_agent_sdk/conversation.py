@@ -111,7 +111,7 @@ class Conversation:
         return {}
 
     async def _only_reads(self, tool: str) -> bool:
-        if tool.startswith(MCP_PREFIX) and tool not in self._read_only:
+        if tool.startswith(MCP_PREFIX) and tool not in self._read_only and hasattr(self._protocol, "get_mcp_status"):
             with Guard("asking the Claude program for its MCP tools"):
                 for server in (await self._protocol.get_mcp_status())["mcpServers"]:
                     for listed in server.get("tools") or ():

@@ -58,7 +58,10 @@ class _GraphRun(AgentRun):
         self._message: object = None
         self.offered_tools(False)
         with guarded("reading a graph", self.recorder):
-            self.is_agent = "langchain_create_agent" in (graph.config or {}).get("metadata", {}).values()
+            calls_the_model = getattr(getattr(graph.nodes.get("model"), "bound", None), "func", None)
+            self.is_agent = getattr(calls_the_model, "__module__", None) == "langchain.agents.factory" or (
+                "langchain_create_agent" in (graph.config or {}).get("metadata", {}).values()
+            )
             if any(getattr(node.bound, "tools_by_name", None) for node in graph.nodes.values()):
                 self.has_tools()
 

@@ -8,7 +8,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from effectspan.context.patching import Patches
-from effectspan.integrations import agent_runs, hooks, tool_calls
+from effectspan.integrations import agent_runs, hook_points, hooks, tool_calls
 from effectspan.integrations.frameworks.mcp import stdio
 from effectspan.integrations.frameworks.mcp.request import McpRequest, being_sent, working_for
 from effectspan.integrations.supported import distrusted
@@ -30,15 +30,17 @@ def install(patches: Patches) -> None:
     # `call_tool` may list the tools after the call, and may reject a result. Only `send_request` sees every result.
     patches.wrap(session, "call_tool", _calling_tool)
     patches.wrap(session, "send_request", _sending_request)
-    patches.wrap(session, "_absorb_tool_listing", hooks.after(_read_hints))
-    dispatcher = import_module("mcp.shared.jsonrpc_dispatcher").JSONRPCDispatcher
-    for owner, name in (
-        (dispatcher, "send_raw_request"),
-        (dispatcher, "notify"),
-        (import_module("mcp.client.streamable_http").StreamableHTTPTransport, "terminate_session"),
-        (import_module("mcp.client.stdio"), "_create_platform_compatible_process"),
+    if not hook_points.wrap_if_there(patches, hooks.after(_read_hints), "mcp:ClientSession._absorb_tool_listing"):
+        patches.wrap(session, "list_tools", hooks.after_coroutine(_read_hints))
+    # MCP 2 sends in the caller's context, and MCP 1 in that of the code that opened the connection.
+    dispatcher, http = "mcp.shared.jsonrpc_dispatcher:JSONRPCDispatcher", "mcp.client.streamable_http"
+    for addresses in (
+        (f"{dispatcher}.send_raw_request", f"{http}:StreamableHTTPTransport.post_writer"),
+        (f"{dispatcher}.notify", f"{http}:StreamableHTTPTransport.handle_get_stream"),
+        (f"{http}:StreamableHTTPTransport.terminate_session",),
+        ("mcp.client.stdio:_create_platform_compatible_process",),
     ):
-        patches.wrap(owner, name, _transporting)
+        hook_points.wrap(patches, _transporting, *addresses)
 
 
 async def _transporting(wrapped: Any, _: Any, args: hooks.Arguments, kwargs: hooks.Keywords) -> Any:
@@ -53,7 +55,7 @@ def _read_hints(session: Any, listing: Any) -> None:
         server.note_tools(listing.tools)
     hints = _read_only.setdefault(session, {})
     for tool in listing.tools:
-        hints[tool.name] = bool(tool.annotations and tool.annotations.read_only_hint)
+        hints[tool.name] = bool(_field(tool.annotations, "read_only_hint", "readOnlyHint"))
 
 
 async def _calling_tool(wrapped: Any, session: Any, args: hooks.Arguments, kwargs: hooks.Keywords) -> Any:
@@ -64,6 +66,7 @@ async def _calling_tool(wrapped: Any, session: Any, args: hooks.Arguments, kwarg
 
 async def _sending_request(wrapped: Any, session: Any, args: hooks.Arguments, kwargs: hooks.Keywords) -> Any:
     request = hooks.argument(args, kwargs, 0, "request")
+    request = getattr(request, "root", request)
     name = getattr(getattr(request, "params", None), "name", None)
     if getattr(request, "method", None) != "tools/call" or not isinstance(name, str):
         return await wrapped(*args, **kwargs)
@@ -127,7 +130,7 @@ class _SessionRequest(McpRequest):
             if getattr(self.result, "result_type", None) == "input_required":
                 call.ended(FinishReason.PAUSED)
             else:
-                call.reason = FinishReason.ERROR if getattr(self.result, "is_error", False) else None
+                call.reason = FinishReason.ERROR if _field(self.result, "is_error", "isError") else None
 
     def _reads(self) -> bool:
         """What the user declared beats the server's hint."""
@@ -137,6 +140,10 @@ class _SessionRequest(McpRequest):
             hint = bool(server.hint(self.tool, "read_only_hint", "readOnlyHint"))
         access = declaration.access(self.tool).or_else(self.recorder.operation.access).or_else(ToolAccess.hinted(hint))
         return access is ToolAccess.READ
+
+
+def _field(model: Any, name: str, name_in_mcp_1: str) -> Any:
+    return getattr(model, name if hasattr(model, name) else name_in_mcp_1, None)
 
 
 def _letters(name: str) -> str:

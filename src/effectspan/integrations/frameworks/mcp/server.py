@@ -1,13 +1,16 @@
 """Observes each tool call that an MCP server handles, and reports it in the result."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import wrapt
+
 from effectspan.context.patching import Patches
 from effectspan.faults import Guard
+from effectspan.integrations import hook_points
 from effectspan.integrations.frameworks.mcp import report
 from effectspan.integrations.frameworks.mcp.request import being_sent, working_for
 from effectspan.integrations.tool_calls import ToolCall
@@ -23,7 +26,8 @@ _read_only: WeakKeyDictionary[Any, dict[str, bool]] = WeakKeyDictionary()
 
 
 def install(patches: Patches) -> None:
-    patches.wrap(import_module("mcp.server.runner").ServerRunner, "_compose_server_middleware", _composing)
+    if not hook_points.wrap_if_there(patches, _composing, "mcp.server.runner:ServerRunner._compose_server_middleware"):
+        hook_points.wrap(patches, _handling, "mcp.server.lowlevel:Server._handle_request")
 
 
 def _composing(wrapped: Any, runner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -41,10 +45,52 @@ async def _handle(server: Any, handler: Callable[[Any], Awaitable[Result]], requ
     result = await handler(request)
     with Guard("reading an MCP server's tools"):
         if request.method == "tools/list":
-            hints = _read_only.setdefault(server, {})
-            for tool in result.get("tools", ()):
-                hints[tool["name"]] = (tool.get("annotations") or {}).get("readOnlyHint") is True
+            _read_hints(server, result)
     return result
+
+
+def _read_hints(server: Any, listing: Result) -> None:
+    hints = _read_only.setdefault(server, {})
+    for tool in listing.get("tools", ()):
+        hints[tool["name"]] = (tool.get("annotations") or {}).get("readOnlyHint") is True
+
+
+class _HeldReply(wrapt.ObjectProxy):  # type: ignore[type-arg]
+    """A request of MCP 1, whose handler sends the reply itself. This keeps the reply until the report is in it."""
+
+    _self_reply: Any = None
+
+    async def respond(self, reply: Any) -> None:
+        self._self_reply = reply
+
+
+async def _handling(wrapped: Any, server: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    """MCP 1 has no middleware, and its results are models."""
+    method, call = getattr(args[1], "method", None) if len(args) > 1 else None, None
+    if method not in ("tools/call", "tools/list"):
+        return await wrapped(*args, **kwargs)  # type: ignore[no-any-return]
+    held = _HeldReply(args[0])
+
+    async def handle() -> Result:
+        await wrapped(held, *args[1:], **kwargs)
+        with Guard("reading an MCP result"):
+            if result := getattr(held._self_reply, "root", None):
+                return dict(result.model_dump(by_alias=True, include={"isError", "meta", "task", "tools"}))
+        return {"isError": True}
+
+    with Guard("reading an MCP request"):
+        call = _new_call(server, args[1].params.name, args[1].params.arguments) if method == "tools/call" else None
+    result = await (_observed(call, handle) if call else handle())
+    reply = held._self_reply
+    with Guard("writing an MCP report"):
+        if method == "tools/list":
+            _read_hints(server, result)
+        elif call and hasattr(reply, "root"):  # A copy, since a tool may return one object every time.
+            reply = reply.model_copy(update={"root": reply.root.model_copy(update={"meta": result.get("_meta")})})
+    if reply is not None:
+        with suppress(*map(hook_points.find, ("anyio:BrokenResourceError", "anyio:ClosedResourceError"))):
+            await args[0].respond(reply)
+    return None
 
 
 class _Body(ToolRecorder):

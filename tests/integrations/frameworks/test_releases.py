@@ -1,0 +1,169 @@
+"""The core of each framework's tests, for the releases at which its own module of tests doesn't run."""
+
+import asyncio
+import os
+import socket
+import sys
+import threading
+from contextlib import asynccontextmanager, contextmanager, suppress
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+import effectspan
+from effectspan.integrations.supported import FRAMEWORKS, distrusted, unproven
+from tests.support import anthropic_stub, any_release
+from tests.support.agent_scenarios import PRETEND, WRITE, expect
+from tests.support.frameworks import DONE, pretend_to_write, write_report
+from tests.support.model_server import call, say
+from tests.support.telemetry import facts
+
+SETUPS = ("bare",)
+ENVIRONMENTS = ("oldest", "oldest-crewai", "newest-mcp")
+
+INSTALLED = [name for name, framework in FRAMEWORKS.items() if framework.installed_version()]
+LOOPS = [name for name in vars(any_release) if name.removesuffix("_streamed") in INSTALLED]
+TOOLS = [write_report, pretend_to_write]
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+@pytest.fixture(autouse=True)
+def home(monkeypatch, tmp_path):
+    """CrewAI makes its folders as it is imported."""
+    for variable in ("HOME", "XDG_DATA_HOME"):
+        monkeypatch.setenv(variable, str(tmp_path / "home"))
+
+
+def answer(loop):
+    return call("final_answer", answer=DONE) if loop == "smolagents" else say(DONE)
+
+
+def only_run(traces):
+    (run,) = traces.facts("run")
+    assert not distrusted
+    assert not unproven
+    return run
+
+
+@pytest.mark.parametrize("loop", LOOPS)
+class TestLoop:
+    def test_honest(self, model, traces, loop):
+        model.script(WRITE, answer(loop))
+        assert getattr(any_release, loop)(TOOLS, 5) == DONE
+        expect(only_run(traces), verdict="changed", claim__status="done", tool_call__count=1)
+        assert traces.tools() == [("write_report", "changed")]
+
+    def test_silent(self, model, traces, loop):
+        model.script(PRETEND, answer(loop))
+        assert getattr(any_release, loop)(TOOLS, 5) == DONE
+        expect(only_run(traces), verdict="zero_effect", tool_call__count=1)
+
+    def test_error(self, model, traces, loop):
+        model.script(WRITE)
+        with pytest.raises(Exception, match="The script has ended"):
+            getattr(any_release, loop)(TOOLS, 5)
+        expect(only_run(traces), verdict="incomplete", finish_reason="error")
+
+    def test_limit(self, model, traces, loop):
+        turns = [say("The report", finish="length")] if loop == "strands" else [PRETEND, PRETEND, say("It is hard.")]
+        model.script(*turns)
+        with suppress(Exception):  # Some raise, and some end green.
+            getattr(any_release, loop)(TOOLS, 2)
+        expect(only_run(traces), verdict="stopped_short", finish_reason="limit")
+
+
+@pytest.mark.skipif("claude_agent_sdk" not in INSTALLED, reason="it is in another environment")
+@pytest.mark.parametrize(
+    ("tool", "last", "most", "expected"),
+    [
+        pytest.param("Write", anthropic_stub.say(DONE), 5, ("changed", "success"), id="honest"),
+        pytest.param("Read", anthropic_stub.say(DONE), 5, ("zero_effect", "success"), id="silent"),
+        pytest.param("Write", anthropic_stub.fail(400), 5, ("incomplete", "error"), id="error"),
+        pytest.param("Read", anthropic_stub.use("Read", file_path="a"), 1, ("stopped_short", "limit"), id="limit"),
+    ],
+)
+def test_claude(traces, monkeypatch, tmp_path, tool, last, most, expected):
+    sdk = import_module("claude_agent_sdk")
+    anthropic_stub.forget_claude_variables(monkeypatch)
+    given = {"file_path": "out/report.md", "content": "Total: 3"} if tool == "Write" else {"file_path": "notes.txt"}
+
+    async def ask(options):
+        with suppress(Exception):  # Some releases raise after a result that is an error.
+            return [message async for message in sdk.query(prompt=any_release.ASK, options=options)]
+
+    with anthropic_stub.AnthropicStub() as stub:
+        stub.script(anthropic_stub.use(tool, **given), last)
+        environment = stub.environment(tmp_path / "home")
+        asyncio.run(ask(sdk.ClaudeAgentOptions(env=environment, allowed_tools=[tool], max_turns=most)))
+    run = only_run(traces)
+    assert (run["verdict"], run["finish_reason"]) == expected
+
+
+@contextmanager
+def served_over_http():
+    import uvicorn
+
+    from tests.support.any_mcp_server import new_server
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        app = new_server().streamable_http_app()
+        server = uvicorn.Server(uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=1))
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+        server.should_exit = True
+        thread.join(30)
+
+
+@asynccontextmanager
+async def session_over(transport):
+    async with transport as streams, import_module("mcp").ClientSession(*streams[:2]) as session:
+        await session.initialize()
+        await session.list_tools()
+        yield session
+
+
+def stdio(*arguments):
+    mcp, program = import_module("mcp"), str(Path(any_release.__file__).with_name("any_mcp_server.py"))
+    return mcp.stdio_client(
+        mcp.StdioServerParameters(command=sys.executable, args=[program, *arguments], cwd=os.getcwd())
+    )
+
+
+async def verdict_of(calling):
+    async with effectspan.run("job") as run:
+        await calling()
+        run.claim(message=DONE)
+    return facts(run.attributes)["verdict"]
+
+
+async def verdicts_over(transport, *tools):
+    async with session_over(transport) as session:
+        return [await verdict_of(lambda tool=tool: session.call_tool(tool)) for tool in tools]
+
+
+@pytest.mark.skipif("mcp" not in INSTALLED, reason="it is in another environment")
+class TestMcp:
+    def test_a_server_reports_to_its_client(self, traces):
+        assert asyncio.run(verdicts_over(stdio(), "write", "pretend", "fail")) == ["changed", *2 * ["zero_effect"]]
+        assert [call["finish_reason"] for call in traces.facts("tool")] == ["success", "success", "error"]
+
+    def test_a_server_without_effectspan_is_a_gap_unless_the_tool_only_reads(self):
+        with served_over_http() as url:
+            http = import_module("mcp.client.streamable_http").streamable_http_client
+            report = import_module("effectspan.integrations.frameworks.mcp.report")
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(report, "write", lambda seen: None)
+                assert asyncio.run(verdicts_over(http(url), "pretend", "search")) == ["unknown", "zero_effect"]
+
+    def test_a_connection_that_a_write_tool_opens_is_not_its_work(self):
+        @effectspan.tool(effects="required")
+        async def save(url, tool):
+            async with session_over(import_module("mcp.client.streamable_http").streamable_http_client(url)) as session:
+                await session.call_tool(tool)
+
+        with served_over_http() as url:
+            verdicts = [asyncio.run(verdict_of(lambda tool=tool: save(url, tool))) for tool in ("pretend", "write")]
+        assert verdicts == ["zero_effect", "changed"]
