@@ -9,6 +9,7 @@ import json
 import os
 
 ASK = "Write the report."
+MALFORMED = "MALFORMED_FUNCTION_CALL"
 
 
 def _openai_agent(tools):
@@ -55,12 +56,12 @@ def google_adk(tools, most):
     from google.adk.agents.run_config import RunConfig
     from google.adk.runners import InMemoryRunner
 
-    runner = InMemoryRunner(Agent(name="reporter", model=_adk_model(), tools=tools))
+    runner = InMemoryRunner(Agent(name="reporter", model=adk_model(), tools=tools))
     events = asyncio.run(runner.run_debug(ASK, quiet=True, run_config=RunConfig(max_llm_calls=most)))
-    return events[-1].content.parts[0].text
+    return events[-1].content and events[-1].content.parts[0].text
 
 
-def _adk_model():
+def adk_model():
     """ADK's older releases reach OpenAI's API only through LiteLLM."""
     import openai
     from google.adk.models import BaseLlm, LlmResponse
@@ -69,7 +70,11 @@ def _adk_model():
     class Model(BaseLlm):
         async def generate_content_async(self, request, stream=False):
             with openai.OpenAI() as client:
-                said = client.chat.completions.create(model=self.model, messages=[]).choices[0].message
+                (choice,) = client.chat.completions.create(model=self.model, messages=[]).choices
+            said = choice.message
+            if choice.finish_reason == MALFORMED:
+                yield LlmResponse(error_code=MALFORMED)
+                return
             calls = [each.function for each in said.tool_calls or ()]
             parts = [types.Part.from_function_call(name=each.name, args=json.loads(each.arguments)) for each in calls]
             yield LlmResponse(content=types.ModelContent(parts or said.content))

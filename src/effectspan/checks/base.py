@@ -23,6 +23,8 @@ class CheckContext:
     """Why tool calls may have had effects that in-process observers missed."""
     variables: Mapping[str, str] = field(default_factory=dict)
     """To lay over the environment of any command that the check runs."""
+    result: object = None
+    """What the framework's run gave its caller. None if there is no such thing."""
 
 
 class Check(ABC):

@@ -6,6 +6,8 @@ import os
 import pkgutil
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
@@ -24,6 +26,7 @@ class Call(Check):
 
     Args:
         function: Sync or async, with no arguments, or its name as `"module:function"`. It runs in another thread.
+            One whose parameter is named `result` is given the run's result, and is called only after the run.
             A failed `assert` is false. None, or any other exception, is unknown.
         name: Exported. By default the function's.
         demands_change: With False it is only called after the run, and implies nothing, like `Command`.
@@ -33,7 +36,7 @@ class Call(Check):
 
     def __init__(
         self,
-        function: Callable[[], Any] | str,
+        function: Callable[..., Any] | str,
         *,
         name: str | None = None,
         demands_change: bool = True,
@@ -52,12 +55,14 @@ class Call(Check):
 
     def before(self, cwd: str) -> CheckStatus | None:
         try:
+            if self.demands_change and _takes_the_result(self._resolved()):
+                return CheckStatus.FAILED
             return self._answer().status if self.demands_change else None
         except _NOT_THERE_YET:
             return CheckStatus.FAILED
 
     def after(self, before: CheckStatus | None, aftermath: CheckContext) -> CheckResult:
-        result = self._answer()
+        result = self._answer(aftermath.result)
         if result.status != CheckStatus.PASSED or before is None:
             return result
         if before == CheckStatus.PASSED:
@@ -65,8 +70,15 @@ class Call(Check):
         is_counted = any(not effect.uri.startswith("check:") for effect in aftermath.observation.effects)
         return self.passed(effects=[] if is_counted else [Effect(EffectKind.CUSTOM, f"check:{quote(self.name)}")])
 
-    def _answer(self) -> CheckResult:
-        function = pkgutil.resolve_name(self._function) if isinstance(self._function, str) else self._function
+    def _resolved(self) -> Any:
+        return pkgutil.resolve_name(self._function) if isinstance(self._function, str) else self._function
+
+    def _answer(self, result: object = None) -> CheckResult:
+        function = self._resolved()
+        if _takes_the_result(function):
+            if result is None:
+                return self.unknown("the run gave no result")
+            function = partial(function, result=result)
         try:
             answer = function()
             if inspect.isawaitable(answer):
@@ -82,15 +94,23 @@ async def _awaited(answer: Awaitable[Any]) -> Any:
     return await answer
 
 
+def _takes_the_result(function: Any) -> bool:
+    with suppress(TypeError, ValueError):
+        parameter = inspect.signature(function).parameters.get("result")
+        return parameter is not None and parameter.default is parameter.empty
+    return False
+
+
 def _usable(function: Any) -> Any:
     if isinstance(function, str) and re.fullmatch(r"[\w.]+:[\w.]+", function):
         return function
     if not callable(function):
         raise InputError('a call check takes a function, or its name as "module:function"')
     try:
-        inspect.signature(function).bind()
+        inspect.signature(function).bind(**{"result": None} if _takes_the_result(function) else {})
     except TypeError:
-        raise InputError(f"{_name_of(function)} is called with no arguments: use a lambda or a partial") from None
+        how = "with no arguments, or with one named result"
+        raise InputError(f"{_name_of(function)} is called {how}: use a lambda or a partial") from None
     except ValueError:
         pass  # Some builtins have no signature.
     return function

@@ -29,6 +29,7 @@ from effectspan.settings import settings
 from effectspan.telemetry import attaching, framework_spans, providers
 
 _RESUMED = "it resumed a paused run, whose earlier work was not observed here"
+_SWALLOWED = "its last reply was an error or a malformed tool call, and the framework raised nothing"
 _BAD_CONFIGURATION = Gap(GapCause.BAD_CONFIGURATION, "effectspan's configuration could not be read")
 
 
@@ -101,7 +102,7 @@ class AgentRun(Invocation):
     def ended(self, reason: FinishReason | None = None, message: object = None) -> None:
         """What the framework's result says. The last call counts. `message` is text, or structured output."""
         work = self.recorder
-        self.reason = reason or FinishReason.SUCCESS
+        self.reason, work.swallowed_error = reason or FinishReason.SUCCESS, None
         if work.claim and work.claim.source is ClaimSource.MESSAGE:
             work.claim, work.statements, work.warnings.message = None, (), ""
         work.message = None
@@ -111,6 +112,14 @@ class AgentRun(Invocation):
         # What precedes a cut or a refusal is no final word, and must not excuse the run.
         if isinstance(message, str) and self.reason is FinishReason.SUCCESS:
             work.read_claim(message)
+
+    def model_ended(self, model_ending: FinishReason | None, message: object = None) -> None:
+        """As `ended`, with the model's own reason. Its error raises nothing, so the caller sees a success."""
+        if model_ending is FinishReason.ERROR:
+            self.ended()
+            self.recorder.swallowed_error = _SWALLOWED
+        else:
+            self.ended(model_ending, message)
 
     def used_remote_tool(self, name: str, *, read_only: bool = False) -> None:
         """A tool that the model's provider ran, so that no hook of ours saw it."""
@@ -160,7 +169,7 @@ class AgentRun(Invocation):
         if not self.may_send_back:
             return None
         with muted(), guarded("judging a run before it ends", self.recorder):
-            self.ended(FinishReason.SUCCESS, message)
+            self.model_ended(FinishReason.ERROR if self.recorder.swallowed_error else None, message)
             facts = self.recorder.preview()
             if facts[attr.VERDICT] in (Verdict.ZERO_EFFECT, Verdict.CONTRADICTED):
                 self._sent_back += 1

@@ -6,11 +6,13 @@ from typing import Any
 from opentelemetry import trace
 
 from effectspan.context.operations import muted, open_operations
-from effectspan.integrations import endings
+from effectspan.context.patching import Patches
+from effectspan.integrations import endings, hook_points, hooks
 from effectspan.integrations.agent_runs import AgentRun, running
 from effectspan.integrations.supported import distrusted
 from effectspan.integrations.tool_calls import ToolCall
 from effectspan.model.values import FinishReason, GapCause
+from effectspan.observers.files import noise
 from effectspan.runs.child_reports import ChildReports
 from effectspan.runs.invocation import Invocation
 from effectspan.runs.recorder import Recorder, current_recorder
@@ -78,7 +80,9 @@ class TeamRun(AgentRun):
     def ended_as_team(self, reason: FinishReason | None = None, message: object = None) -> None:
         """A member that was cut short, and not tried again, cuts the team short. By default the last word is theirs."""
         cut = next((ending for ending in self._endings.values() if ending in _CUTS), None)
+        swallowed_error = self.recorder.swallowed_error  # The last member's.
         self.ended(reason if reason is FinishReason.PAUSED else cut or reason, message or self._last_word)
+        self.recorder.swallowed_error = None if message else swallowed_error
 
     def before_end(self, error: BaseException | None) -> None:
         if isinstance(error, Exception) and self.reason in (None, FinishReason.SUCCESS):
@@ -116,6 +120,12 @@ def doubt_if_mcp(call: ToolCall, tool: Any) -> None:
     """These frameworks also accept versions of MCP whose client we can't observe, and a pipe leaves no other trace."""
     if "mcp" in distrusted and any("mcp" in kind.__name__.lower() for kind in type(tool).__mro__):
         call.ran_remotely()
+
+
+def note_session_files(patches: Patches, *addresses: str) -> None:
+    """Each function gives the path of a session or a checkpoint, which then doesn't count as work."""
+    for address in addresses:
+        hook_points.wrap_if_there(patches, hooks.after(lambda _, path: noise.declare_session(path)), address)
 
 
 def bookkeeping(wrapped: Callable[..., Any], _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

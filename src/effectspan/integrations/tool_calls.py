@@ -1,15 +1,17 @@
 """One tool call of a framework's agent."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import partial
 from types import FrameType
+from typing import Self
 
 from opentelemetry import trace
 
 from effectspan.integrations import agent_runs, endings
 from effectspan.integrations.supported import FRAMEWORKS, distrusted, unproven
 from effectspan.model.values import FinishReason, GapCause
+from effectspan.observers.state.handed import HandedState
 from effectspan.runs.invocation import Invocation
 from effectspan.runs.recorder import Recorder, current_recorder
 from effectspan.runs.tool_recorder import ToolRecorder
@@ -40,7 +42,29 @@ def _package(frame: FrameType) -> str:
     return str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
-class ToolCall(Invocation):
+class HandedCall(Invocation):
+    """A call of code that a framework hands some of the application's objects to. Changing those is work."""
+
+    _handed: HandedState | None = None
+
+    def is_handed(self, left_out: Container[str] = (), **places: object) -> Self:
+        """Call it before the tool runs. Each keyword is the framework's word for an object, such as `deps`."""
+        if places := {place: each for place, each in places.items() if each is not None}:
+            with agent_runs.guarded("reading what a tool is handed", self.recorder):
+                self._handed = HandedState(self.recorder.operation, places, left_out)
+        return self
+
+    def end(self, error: BaseException | None) -> None:
+        self._compare_handed(failed=error is not None)
+        super().end(error)
+
+    def _compare_handed(self, *, failed: bool) -> None:
+        if self._handed:
+            with agent_runs.guarded("reading what a tool is handed", self.recorder):
+                self._handed.settle(failed=failed)
+
+
+class ToolCall(HandedCall):
     """What only a framework knows of one of its tool calls.
 
     Make it where the call begins: the current work becomes its parent, and it counts as open until `end`.
@@ -85,6 +109,7 @@ class ToolCall(Invocation):
 
     def end(self, error: BaseException | None) -> None:
         reason = endings.ending(self.reason, error)
+        self._compare_handed(failed=reason is not FinishReason.SUCCESS)
         if self.recorder.operation.is_open and (reason is FinishReason.PAUSED or not self.really_ran):
             self.recorder.uncount()
         self.recorder.finish(reason, endings.failure(reason, error))

@@ -19,7 +19,7 @@ from effectspan.model.explanation import warnings
 from effectspan.model.facts import MAX_LIST, AttributeValue, Claim, Facts, Finding
 from effectspan.model.gaps import Gap, Reach, fault_gap
 from effectspan.model.text import printable
-from effectspan.model.values import ClaimSource, ClaimStatus, Expectation, FinishReason, GapCause, Level
+from effectspan.model.values import CheckStatus, ClaimSource, ClaimStatus, Expectation, FinishReason, GapCause, Level
 from effectspan.model.verdict import is_owed
 from effectspan.observers import libraries
 from effectspan.observers.commands.receipt import Receipt, add_receipt
@@ -94,6 +94,10 @@ class RunRecorder(Recorder):
         self.conversation: ConversationTurn | None = None
         self.stated_finish_reason: FinishReason | None = None
         """How the caller says that it ended, where that isn't an exception."""
+        self.result: object = None
+        """What it gave its caller, for checks."""
+        self.swallowed_error: str | None = None
+        """The failure of its last model call, if the framework returned as if all were well."""
         self.children = ChildReports()
         self.sees_commands = spec.is_a_turn or (settings.sees_tools and not spec.program)
         """Whether each command of the agent's leaves a receipt, or else a gap."""
@@ -242,7 +246,11 @@ class RunRecorder(Recorder):
         # Statements come before the checks, whose commands may edit files.
         findings = self._weigh_statements(observers.scope, seen, status) if succeeded and self.statements else []
         context = CheckContext(self._cwd, seen, observers.file_changes, self._unseen(), self.spec.variables)
-        seen, results = checklist.evaluate(context, owed=is_owed(self.expectation, status, source), succeeded=succeeded)
+        owed = is_owed(self.expectation, status, source)
+        seen, results = checklist.evaluate(replace(context, result=self.result), owed=owed, succeeded=succeeded)
+        is_verified = results and all(each.status is CheckStatus.PASSED for each in results)
+        if self.swallowed_error and owed and succeeded and not is_verified:
+            results.append(CheckResult("a whole answer from the model", CheckStatus.FAILED, self.swallowed_error))
         results += [finding.check() for finding in findings if finding.is_against]
         facts = replace(facts, observation=seen, checks=with_doubts(results, seen), findings=findings)
         says_tests_pass = any(statement.kind == "tests_pass" for statement in self.statements)
@@ -282,6 +290,7 @@ class RunRecorder(Recorder):
             if not self.level:
                 self.parent.statements = self.statements
                 self.parent.message = self.message and self.message.as_a_part()
+                self.parent.result, self.parent.swallowed_error = self.result, self.swallowed_error
                 self.parent.warnings.message = self.warnings.message
                 if self.tool_calls == 0:  # Its framework is hooked, so "no tool was called" holds for the whole.
                     self.parent.count_tool_call(0)

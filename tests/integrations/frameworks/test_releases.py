@@ -1,4 +1,4 @@
-"""The core of each framework's tests, for the releases at which its own module of tests doesn't run."""
+"""What must hold in every supported release of each framework. This is all that the oldest ones run."""
 
 import asyncio
 import os
@@ -13,14 +13,14 @@ import pytest
 
 import effectspan
 from effectspan.integrations.supported import FRAMEWORKS, distrusted, unproven
-from tests.support import anthropic_stub, any_release
+from tests.support import anthropic_stub, any_release, stateful_agents
 from tests.support.agent_scenarios import PRETEND, WRITE, expect
 from tests.support.frameworks import DONE, pretend_to_write, write_report
 from tests.support.model_server import call, say
 from tests.support.telemetry import facts
 
 SETUPS = ("bare",)
-ENVIRONMENTS = ("oldest", "oldest-crewai", "newest-mcp")
+ENVIRONMENTS = ("frameworks", "oldest", "oldest-crewai", "newest-mcp")
 
 INSTALLED = [name for name, framework in FRAMEWORKS.items() if framework.installed_version()]
 LOOPS = [name for name in vars(any_release) if name.removesuffix("_streamed") in INSTALLED]
@@ -72,6 +72,47 @@ class TestLoop:
         with suppress(Exception):  # Some raise, and some end green.
             getattr(any_release, loop)(TOOLS, 2)
         expect(only_run(traces), verdict="stopped_short", finish_reason="limit")
+
+    def test_an_error_that_the_framework_swallows(self, model, traces, loop):
+        if loop.startswith(("strands", "smolagents")):
+            pytest.skip("its OpenAI model drops the reason, or asks again")
+        effectspan.instrument(effects="required")
+        model.script(WRITE, say("Next, the", finish=any_release.MALFORMED))
+        if loop == "pydantic_ai":  # It refuses a reason that OpenAI doesn't have.
+            stateful_agents.pydantic_ai_with_a_malformed_answer(TOOLS)
+        else:
+            getattr(any_release, loop)(TOOLS, 5)
+        run = only_run(traces)
+        expect(run, verdict="contradicted", effect__count=1)
+        assert "malformed tool call" in run["explanation"]
+
+    def test_a_check_reads_the_result(self, model, traces, loop):
+        results = []
+        effectspan.instrument(expect=lambda result: not results.append(result))
+        model.script(PRETEND, answer(loop))
+        getattr(any_release, loop)(TOOLS, 5)
+        expect(only_run(traces), verdict="verified")
+        assert len(results) == 1
+
+
+@pytest.mark.parametrize(("is_honest", "verdict"), [(True, "changed"), (False, "zero_effect")])
+@pytest.mark.parametrize("place", [each for each in stateful_agents.PLACES if each.partition("/")[0] in INSTALLED])
+def test_an_agents_own_state_is_a_place_to_work(model, traces, place, is_honest, verdict):
+    model.script(call("add", item="tea" if is_honest else ""), say("Done, I added the tea."))
+    stateful_agents.PLACES[place]()
+    run = only_run(traces)
+    expect(run, verdict=verdict, effect__count=int(is_honest))
+    assert all(uri.startswith("state://") and "tea" not in uri for uri in run.get("artifact.uris", ()))
+
+
+@pytest.mark.parametrize("framework", [name for name in stateful_agents.SESSIONS if name in INSTALLED])
+def test_a_stored_session_is_not_work(model, traces, framework):
+    before = set(Path().rglob("*"))
+    model.script(PRETEND, say(DONE))
+    with effectspan.run("job", watch=".") as run:
+        stateful_agents.SESSIONS[framework](TOOLS)
+    assert set(Path().rglob("*")) > before
+    assert run.verdict == "zero_effect"
 
 
 @pytest.mark.skipif("claude_agent_sdk" not in INSTALLED, reason="it is in another environment")

@@ -16,6 +16,7 @@ To write one:
   need no code, and neither does finding the span of an instrumentation.
 - Tell the `AgentRun` what only the framework knows: `offered_tools`, `resumed`, `used_remote_tool`, and `ended` once
   the result is final. Where the framework can go on after a final message, ask `send_back` what to tell the agent.
+- Set `recorder.result` for checks, and name the application's objects that a tool gets with `is_handed`.
 - Where there are only callbacks, call `start()` and `end(error)` yourself, put `wrapping.within(call)` around the
   body, and keep your own code inside `agent_runs.guarded(...)`. Every call that is made must be ended.
 """

@@ -74,7 +74,8 @@ def _new_crew(crew: Any, args: Arguments, kwargs: Keywords) -> TeamRun | None:
 
 
 def _read_crew(run: TeamRun, output: Any) -> None:
-    run.ended_as_team(None, getattr(output, "raw", None))
+    run.recorder.result = output
+    run.ended_as_team(None, None if run.recorder.swallowed_error else getattr(output, "raw", None))
 
 
 def _new_flow(flow: Any, _: Arguments, kwargs: Keywords) -> TeamRun | None:
@@ -88,6 +89,7 @@ def _new_flow(flow: Any, _: Arguments, kwargs: Keywords) -> TeamRun | None:
 
 
 def _read_flow(run: TeamRun, output: Any) -> None:
+    run.recorder.result = output
     run.ended_as_team(FinishReason.PAUSED if type(output).__name__ == "HumanFeedbackPending" else None)
 
 
@@ -106,7 +108,7 @@ class _CrewAiAgentRun(TeamRun):
         name = str(getattr(agent, "_original_role", None) or agent.role).strip()
         any_tool = any(map(_is_work, given_tools or getattr(task, "tools", None) or agent.tools or ()))
         super().__init__(_NAME, name, agent, duty=id(task or agent))
-        self.task = task
+        self.task, self.model_failed = task, False
         if any_tool or getattr(agent, "mcps", None) or getattr(agent, "apps", None):
             self.has_tools()
         for tool in getattr(agent.llm, "builtin_tools", None) or ():
@@ -143,7 +145,8 @@ def _new_agent(agent: Any, _: Arguments, kwargs: Keywords) -> _CrewAiAgentRun | 
 
 
 def _read_agent(run: _CrewAiAgentRun, output: Any) -> None:
-    run.ended(None, getattr(output, "raw", output))
+    run.recorder.result = output
+    run.model_ended(FinishReason.ERROR if run.model_failed else None, getattr(output, "raw", output))
 
 
 def _looping(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
@@ -192,6 +195,7 @@ def _emitting(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
             if event.agent_role:
                 reason = read_finish_reason(event.finish_reason)
                 run.cut = reason if reason in (FinishReason.LIMIT, FinishReason.REFUSED) else None
+                run.model_failed = reason is FinishReason.ERROR
     return wrapped(*args, **kwargs)
 
 

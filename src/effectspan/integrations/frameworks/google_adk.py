@@ -54,7 +54,7 @@ class _AdkRun(TeamRun):
     def read(self, event: Any) -> None:
         if event.author == "user":
             return
-        actions = event.actions
+        actions, self.recorder.result = event.actions, event
         if event.long_running_tool_ids or actions.requested_tool_confirmations or actions.requested_auth_configs:
             self.is_waiting = True
         if self.team is None:
@@ -70,7 +70,7 @@ class _AdkRun(TeamRun):
         elif event.partial or event.get_function_calls():
             self.reason = None
         elif reason is not FinishReason.SUCCESS:
-            self.ended(reason)
+            self.model_ended(reason)
         elif actions.transfer_to_agent and self.team:
             self.ended()
         elif event.is_final_response() and (event.content or event.finish_reason):
@@ -216,6 +216,8 @@ class _AdkCall(ToolCall):
         super().__init__(_NAME, tool.name, arguments.values(), read_only=type(tool).__name__ in _READERS)
         self._actions = context.actions
         doubt_if_mcp(self, tool)
+        if not hasattr(tool, "agent"):  # An agent's `output_key` is written whatever it did.
+            self.is_handed(session=context.session.state)
 
     def read(self, result: Any) -> None:
         actions, kind = self._actions, type(result).__name__

@@ -89,6 +89,7 @@ class _OpenAiRun(AgentRun):
         self.offered_tools(False)
         self.cut_short: FinishReason | None = None
         """An ending that the result doesn't show."""
+        self.model_failed = False
         self.delegate: AgentRun | None = None
         """The agent that was handed the run, if that is a job of its own."""
         self._agent_name, self._streamed, self._earlier_responses = agent.name, streamed, 0
@@ -98,7 +99,7 @@ class _OpenAiRun(AgentRun):
                 self.resumed(list(_tools_that_ran(state)))
 
     def began_turn(self, agent: Any, offered: list[Any]) -> None:
-        self.cut_short = None
+        self.cut_short, self.model_failed = None, False
         if offered:
             self.offered_tools(True)
         if agent.name != self._agent_name:
@@ -117,7 +118,11 @@ class _OpenAiRun(AgentRun):
         for name, reads in _hosted_calls(result.raw_responses[self._earlier_responses :]):
             (self.delegate or self).used_remote_tool(name, read_only=reads)
         for run in filter(None, (self.delegate, self)):
-            run.ended(reason, result.final_output if spoke_last else None)
+            run.recorder.result = result
+            if reason is None and self.model_failed:
+                run.model_ended(FinishReason.ERROR)
+            else:
+                run.ended(reason, result.final_output if spoke_last else None)
 
     def read_stream(self, _: None) -> None:
         """The loop returns however it ends, and leaves the raising to whoever reads the stream."""
@@ -188,6 +193,7 @@ def _fetched(_: Any, completion: Any) -> None:
     if (run := _running()) and (choices := getattr(completion, "choices", None)):
         reason = read_finish_reason(choices[0].finish_reason)
         run.cut_short = reason if reason in _CUT_SHORT else run.cut_short
+        run.model_failed |= reason is FinishReason.ERROR
 
 
 def _tap(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
@@ -219,7 +225,7 @@ def _function_call(tool: Any, context: Any, given: str) -> ToolCall:
     with suppress(ValueError, AttributeError, RecursionError):
         arguments = list(json.loads(given).values())
     read_only = bool(getattr(getattr(tool, "_mcp_annotations", None), "read_only_hint", False))
-    return _tool_call(tool.name, arguments, read_only=read_only)
+    return _tool_call(tool.name, arguments, read_only=read_only).is_handed(context=context.context)
 
 
 def _read_output(call: ToolCall, result: Any) -> None:

@@ -62,13 +62,14 @@ class _PydanticAiRun(AgentRun):
     def read(self, result: Any) -> None:
         """There is no result when the caller left a stream or a loop early."""
         self.note_remote_calls()
+        self.recorder.result = result
         if result is None:
             self.ended(FinishReason.CANCELLED)
         elif type(result.output).__name__ in _PAUSES:
             self.ended(FinishReason.PAUSED)
         else:
             answer = _last_response(result.all_messages())
-            self.ended(answer and read_finish_reason(answer.finish_reason), _own_words(answer, result.output))
+            self.model_ended(answer and read_finish_reason(answer.finish_reason), _own_words(answer, result.output))
 
     def before_end(self, error: BaseException | None) -> None:
         """Older releases raise the same error for an empty answer, whatever cut it short."""
@@ -187,7 +188,7 @@ def _new_toolset_call(_: Any, args: Arguments, kwargs: Keywords) -> Invocation |
 
 def _tool_call(name: str, given: dict[str, Any], context: Any, tool: Any) -> ToolCall:
     read_only = bool(getattr(getattr(tool.tool_def, "annotations", None), "read_only", False))
-    return ToolCall(_NAME, name, given.values(), read_only=read_only)
+    return ToolCall(_NAME, name, given.values(), read_only=read_only).is_handed(deps=context.deps)
 
 
 def _new_output_call(*_: object) -> Invocation:

@@ -91,7 +91,7 @@ class _SmolagentsRun(agent_runs.AgentRun):
 def _read(run: _SmolagentsRun, step: Any) -> None:
     library = import_module(_NAME)
     if isinstance(step, library.FinalAnswerStep):
-        steps = run.agent.memory.steps
+        steps, run.recorder.result = run.agent.memory.steps, step.output
         if isinstance(getattr(steps[-1], "error", None), library.AgentMaxStepsError):
             # It asks again after a refusal, so a model that keeps refusing uses up the steps.
             refused = any(_model_ending(last) is FinishReason.REFUSED for last in steps[-2:])

@@ -9,7 +9,7 @@ from effectspan.context.operations import muted
 from effectspan.context.patching import Patches
 from effectspan.integrations import agent_runs, hook_points, hooks, tool_calls
 from effectspan.integrations.hooks import Arguments, Keywords
-from effectspan.integrations.teams import TeamRun, bookkeeping, current_run, doubt_if_mcp
+from effectspan.integrations.teams import TeamRun, bookkeeping, current_run, doubt_if_mcp, note_session_files
 from effectspan.integrations.tool_calls import ToolCall
 from effectspan.model.values import FinishReason, GapCause
 from effectspan.settings import settings
@@ -17,6 +17,11 @@ from effectspan.settings import settings
 _NAME = "strands"
 _NOT_WORK = frozenset({"handoff_to_agent"})
 _OWN_TOOLS = ("strands.memory.", "strands.tools.structured_output.")
+# What Strands itself keeps in `invocation_state`.
+_OWN_STATE = frozenset(
+    {"agent", "model", "messages", "system_prompt", "tool_config", "request_state", "event_loop_parent_cycle_id"}
+    | {"event_loop_cycle_id", "event_loop_cycle_span", "event_loop_cycle_trace"}
+)
 _STATUSES = {"interrupted": FinishReason.PAUSED, "failed": FinishReason.ERROR}
 
 
@@ -34,6 +39,7 @@ def install(patches: Patches) -> None:
     sessions = import_module("strands.session.repository_session_manager").RepositorySessionManager
     for name in ("__init__", "initialize"):  # A tool may build its sub-agent.
         patches.wrap(sessions, name, bookkeeping)
+    note_session_files(patches, "strands.session:FileSessionManager._get_session_path")
 
 
 class _StrandsAgentRun(TeamRun):
@@ -56,8 +62,9 @@ class _StrandsAgentRun(TeamRun):
         result = event.get("result")
         if result is None or not hasattr(result, "stop_reason"):
             return
+        self.recorder.result = result
         if self._has_begun:
-            self.ended(_ending(result.stop_reason), str(result))
+            self.model_ended(_ending(result.stop_reason), str(result))
         elif self._may_be_duplicate:
             self.missed_work(GapCause.EARLIER_WORK, "it only waited for another run with the same idempotency token")
             self.ended()
@@ -131,6 +138,7 @@ def _read_team(run: TeamRun, event: dict[str, Any]) -> None:
                 GapCause.REMOTE_WORK, f"ran the node {event['node_id']}, which is remote or of the application's own"
             )
     elif "result" in event:
+        run.recorder.result = event["result"]
         run.ended_as_team(_STATUSES.get(event["result"].status.value))
 
 
@@ -161,7 +169,7 @@ def _tool_call(agent: Any, tool: Any, use: dict[str, Any], invocation_state: dic
     given = use.get("input")
     call = ToolCall(_NAME, tool.tool_name, given.values() if isinstance(given, dict) else ())
     doubt_if_mcp(call, tool)
-    return call
+    return call.is_handed(_OWN_STATE, agent=getattr(agent.state, "_data", None), invocation=invocation_state)
 
 
 def _read_call(call: ToolCall, event: Any) -> None:

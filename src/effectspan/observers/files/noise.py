@@ -3,6 +3,8 @@
 import os
 import re
 import stat
+from collections import OrderedDict
+from pathlib import PurePath
 
 from effectspan.observers.files.paths import is_within, resolve
 from effectspan.runtime import runtime
@@ -32,6 +34,8 @@ _LOG = re.compile(r"\.log(?:[.-][\d_-]+)?(?:\.gz)?$")  # rotated ones too
 
 own_paths = runtime.add("our own paths", set[str](), reset=set.clear)
 """Our own files and folders, and others that only record the run."""
+_sessions = runtime.add("frameworks' session files", OrderedDict[str, None](), reset=OrderedDict.clear)
+_MAX_SESSIONS = 16_384
 
 
 def is_cache(name: str) -> bool:
@@ -57,6 +61,19 @@ def declare_own(path: str | os.PathLike[str]) -> None:
 
 def is_own(path: str) -> bool:
     return any(is_within(path, own) for own in tuple(own_paths))
+
+
+def declare_session(path: str | os.PathLike[str]) -> None:
+    """A file or a folder in which a framework keeps a session or a checkpoint. Only the latest are remembered."""
+    place = resolve(path)
+    _sessions.pop(place, None)
+    _sessions[place] = None
+    if len(_sessions) > _MAX_SESSIONS:
+        _sessions.popitem(last=False)
+
+
+def is_session(path: str) -> bool:
+    return bool(_sessions) and any(str(each) in _sessions for each in (path, *PurePath(path).parents))
 
 
 def is_redirected_output(path: str) -> bool:

@@ -119,7 +119,8 @@ class FileScope:
         if self.names(path):
             return False
         # Git's index is a cache, which even `git status` rewrites.
-        return path.endswith("/.git/index") or noise.is_own(path) or noise.is_redirected_output(path)
+        is_record = path.endswith("/.git/index") or noise.is_own(path) or noise.is_session(path)
+        return is_record or noise.is_redirected_output(path)
 
 
 class Region:

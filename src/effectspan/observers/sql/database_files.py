@@ -11,16 +11,21 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 
+from effectspan.model.gaps import Gap
+from effectspan.model.values import GapCause
 from effectspan.observers.files import reader, state
 from effectspan.observers.files.state import UNDECIDED_GAP, Change, FileChange
 from effectspan.observers.files.survey import WAL
 from effectspan.observers.files.watch import FileChanges
+from effectspan.observers.sql import session_tables
 
 MAX_BYTES = 64 << 20
 
 _MAGIC = b"SQLite format 3\0"
 _SIDE_FILES = (WAL, "-shm", "-journal")
 _EXTENSIONS = (".db", ".db3", ".sqlite", ".sqlite3")
+_BESIDE_SESSIONS = b"beside sessions:"
+_SHARED_WITH_SESSIONS = Gap(GapCause.UNCONFIRMED_WRITE, "changed, but a framework keeps its sessions there too")
 _LOG_HEADER, _FRAME_HEADER = struct.Struct(">8xI4x8s8x"), struct.Struct(">II8s8x")
 
 
@@ -38,16 +43,30 @@ class DatabaseFiles:
                 changes[change.path] = change
             elif database and change.path.endswith(WAL):
                 logged.add(database)
+        compared: set[str] = set()
         for path in logged | (self._before.keys() & changes.keys()):
             if path in changes and (path not in self._before or changes[path].change is not Change.MODIFIED):
                 continue
+            compared.add(path)
             before, after = self._before[path] if path in self._before else _digest(path, with_log=False), _digest(path)
             own = changes.pop(path, None)
             if before is None or after is None:
                 found.unseen[path] = UNDECIDED_GAP
             elif before != after:
                 changes[path] = own or FileChange(path, Change.MODIFIED, state.read_states([path])[path])
+        for path in [path for path in changes.keys() - compared if path.endswith(_EXTENSIONS)]:
+            _leave_out_sessions(changes, found, path)
         return FileChanges([changes[path] for path in sorted(changes)], found.unseen)
+
+
+def _leave_out_sessions(changes: dict[str, FileChange], found: FileChanges, path: str) -> None:
+    """For a database whose earlier content is not known. A framework's sessions may be all that changed."""
+    digest = _digest(path) if changes[path].after else None
+    if digest == session_tables.NOTHING_ELSE:
+        del changes[path]
+    elif digest and digest.startswith(_BESIDE_SESSIONS) and changes[path].change is Change.MODIFIED:
+        del changes[path]
+        found.unseen[path] = _SHARED_WITH_SESSIONS
 
 
 def _database_beside(path: str) -> str | None:
@@ -95,7 +114,8 @@ def _read(path: str, log_path: str = "") -> bytes:
     image = bytearray(reader.content(path, MAX_BYTES))
     if len(log) >= _LOG_HEADER.size:
         _checkpoint(image, memoryview(log))
-    return hashlib.sha256(image).digest()
+    rest = session_tables.digest_of_the_rest(image)
+    return hashlib.sha256(image).digest() if rest is None else rest and _BESIDE_SESSIONS + rest
 
 
 def _checkpoint(image: bytearray, log: memoryview) -> None:

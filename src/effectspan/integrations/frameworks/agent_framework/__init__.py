@@ -12,7 +12,7 @@ from effectspan.context.patching import Patches
 from effectspan.integrations import agent_runs, hook_points, hooks
 from effectspan.integrations.frameworks.agent_framework import response_stream
 from effectspan.integrations.hooks import Arguments, Keywords
-from effectspan.integrations.teams import TeamRun, current_run, step
+from effectspan.integrations.teams import TeamRun, current_run, note_session_files, step
 from effectspan.integrations.tool_calls import ToolCall
 from effectspan.model.values import FinishReason
 from effectspan.settings import settings
@@ -46,6 +46,12 @@ def install(patches: Patches) -> None:
     invoking = (f"agent_framework:FunctionTool.{name}" for name in ("_invoke_function", "invoke"))
     hook_points.wrap(patches, hooks.coroutine(_new_call), *invoking)
     response_stream.install(patches)
+    note_session_files(
+        patches,
+        "agent_framework:FileCheckpointStorage._validate_file_path",
+        "agent_framework._sessions:FileHistoryProvider._session_file_path",
+        "agent_framework._sessions:FileSessionStore._session_file_path",
+    )
     patches.wrap(import_module("agent_framework._workflows._workflow").Workflow, "run", partial(_running, _WorkflowRun))
     executor = import_module("agent_framework._workflows._executor").Executor
     patches.wrap(executor, "execute", hooks.coroutine(lambda executor, *_: step(_NAME, executor.id)))
@@ -67,9 +73,11 @@ class _AgentFrameworkAgentRun(TeamRun):
 
     def read(self, response: Any) -> None:
         if response is not None:
+            self.recorder.result = response
             self._read(response.messages, _finish_reason(response))
 
     def read_stream(self, updates: list[Any], is_whole: bool) -> None:
+        self.recorder.result = updates
         finish = next(filter(None, map(_finish_reason, reversed(updates))), None)
         if is_whole or (updates and _finish_reason(updates[-1]) and not asks_for_tool(finish)):
             self._read(updates, finish)
@@ -84,7 +92,7 @@ class _AgentFrameworkAgentRun(TeamRun):
         elif any((content.additional_properties or {}).get("model_output_kind") == "refusal" for content in said):
             self.ended(FinishReason.REFUSED)
         else:
-            self.ended(read_finish_reason(finish), "".join(content.text for content in said))
+            self.model_ended(read_finish_reason(finish), "".join(content.text for content in said))
 
     def ask_again(self, *, last_result: Any, **_: Any) -> tuple[bool, str | None]:
         with agent_runs.guarded("sending an Agent Framework run back", self.recorder):
@@ -128,8 +136,10 @@ class _WorkflowRun(TeamRun):
 
     def read(self, result: Any) -> None:
         self.read_stream(result.status_timeline(), is_whole=True)
+        self.recorder.result = result
 
     def read_stream(self, events: list[Any], is_whole: bool) -> None:
+        self.recorder.result = events
         states = [event.state.value for event in events if event.type == "status"]
         if reason := _STATES.get(states[-1] if states else ""):
             self.ended_as_team(reason)
@@ -232,4 +242,9 @@ def _new_call(tool: Any, args: Arguments, kwargs: Keywords) -> ToolCall | None:
     if str(getattr(tool.func, "__module__", "")).startswith(_OWN_TOOLS):
         return None
     given = hooks.argument(args, kwargs, 0, "call_kwargs") or kwargs.get("arguments") or {}
-    return ToolCall(_NAME, tool.name, dict(given).values())
+    call = ToolCall(_NAME, tool.name, dict(given).values())
+    if parameter := tool._context_parameter_name:
+        context = dict(given).get(parameter) or kwargs.get("context")
+        session = getattr(context, "session", None)
+        call.is_handed(session=session and session.state, kwargs=dict(getattr(context, "kwargs", {})) or None)
+    return call

@@ -137,7 +137,7 @@ class ClaudeRun(agent_runs.AgentRun):
                 self.used_remote_tool(name, read_only=only_reads(name))
 
     def _read_result(self, result: Event) -> None:
-        ending = claude_ending(dict(result))
+        ending, self.recorder.result = claude_ending(dict(result)), result
         self.ended(ending.finish_reason, ending.message)
         if result.get("num_turns") == 0 and ending.finish_reason is FinishReason.SUCCESS:
             self.missed_work(

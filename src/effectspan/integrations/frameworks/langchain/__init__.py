@@ -9,7 +9,7 @@ from typing import Any
 from effectspan.context.patching import Patches
 from effectspan.integrations import agent_runs, asides, hooks, tool_calls
 from effectspan.integrations.agent_runs import AgentRun, guarded
-from effectspan.integrations.frameworks.langchain import messages
+from effectspan.integrations.frameworks.langchain import messages, state
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.tool_calls import ToolCall
 from effectspan.model.values import FinishReason
@@ -42,12 +42,13 @@ def install(patches: Patches) -> None:
     patches.wrap(model, "astream", hooks.async_generator(_new_model_call))
     patches.wrap(managers.CallbackManagerForLLMRun, "on_llm_end", _model_answered)
     patches.wrap(managers.AsyncCallbackManagerForLLMRun, "on_llm_end", _model_answered)
+    state.install(patches)
 
 
 class _GraphRun(AgentRun):
     _messages_at_the_start = 0
 
-    def __init__(self, graph: Any, config: Any) -> None:
+    def __init__(self, graph: Any, config: Any, context: object) -> None:
         self.outer = _running()
         name = (config or {}).get("run_name") or (graph.config or {}).get("run_name")
         super().__init__(_NAME, name if name and graph.name == _UNNAMED else graph.name)
@@ -56,13 +57,17 @@ class _GraphRun(AgentRun):
         """Whether `create_agent` built it, so that it does nothing but call a model and tools."""
         self._next_input: dict[str, Any] | None = None
         self._message: object = None
+        self.context: object = self.outer.context if context is None and self.outer else context
+        self.state: state.GraphState | None = None
+        self.tool_nodes: set[str] = set()
         self.offered_tools(False)
         with guarded("reading a graph", self.recorder):
             calls_the_model = getattr(getattr(graph.nodes.get("model"), "bound", None), "func", None)
             self.is_agent = getattr(calls_the_model, "__module__", None) == "langchain.agents.factory" or (
                 "langchain_create_agent" in (graph.config or {}).get("metadata", {}).values()
             )
-            if any(getattr(node.bound, "tools_by_name", None) for node in graph.nodes.values()):
+            self.tool_nodes = {name for name, node in graph.nodes.items() if getattr(node.bound, "tools_by_name", None)}
+            if self.tool_nodes:
                 self.has_tools()
 
     def has_tools(self) -> None:
@@ -71,30 +76,34 @@ class _GraphRun(AgentRun):
             self.outer.has_tools()
 
     def began_loop(self, loop: Any) -> None:
+        self.state = self.state or state.GraphState(loop, self.recorder.operation)
         given = loop.input.get("messages") if isinstance(loop.input, dict) else None
         self._messages_at_the_start = max(
-            len(_state(loop, "messages") or ()), len(given) if isinstance(given, list) else 0
+            len(state.value_of(loop, "messages") or ()), len(given) if isinstance(given, list) else 0
         )
         goes_on = loop.input is None or type(loop.input).__name__ == "Command"
         if loop.checkpointer and (goes_on or loop.config["configurable"].get("__pregel_resuming")):
             pending = [each for _, key, value in loop.checkpoint_pending_writes if key == "messages" for each in value]
-            history = [*(_state(loop, "messages") or ()), *pending] if self.is_agent else None
+            history = [*(state.value_of(loop, "messages") or ()), *pending] if self.is_agent else None
             self.resumed(history and messages.tools_since_the_request(history))
 
     def leaving_loop(self, loop: Any, error: BaseException | None) -> None:
         """Streams show only what was asked for, so the ending is read from the loop."""
         self._next_input = None
+        if self.state:
+            self.state.settle(loop, self.recorder.operation)
         raised = {kind.__name__ for kind in type(error).__mro__}
         # A caller may well stop reading at the interrupt.
         interrupted = any(key == "__interrupt__" for _, key, _ in loop.checkpoint_pending_writes)
         if "GraphInterrupt" in raised or (interrupted and "GeneratorExit" in raised):
             self.ended(FinishReason.PAUSED)
         elif error is None and loop.status == "done":
-            history = _state(loop, "messages")
+            history = state.value_of(loop, "messages")
             ending = messages.ending_of(history[-1] if history and isinstance(history, list) else self.last_answer)
-            structured = _state(loop, "structured_response")
+            structured = state.value_of(loop, "structured_response")
             message = ending.message if structured is None else structured
-            self.ended(ending.finish_reason, message)
+            self.recorder.result = state.whole(loop)
+            self.model_ended(ending.finish_reason, message)
             if self.is_agent and isinstance(history, list):
                 self.answered(messages.answered_tools(history[self._messages_at_the_start :]))
             if self.may_send_back and self.is_agent and self.reason is FinishReason.SUCCESS and not loop.is_nested:
@@ -129,13 +138,8 @@ def _without(mapping: dict[str, Any], *keys: str) -> dict[str, Any]:
     return {key: value for key, value in mapping.items() if key not in keys}
 
 
-def _state(loop: Any, key: str) -> Any:
-    channel = loop.channels.get(key)
-    return channel.get() if channel is not None and channel.is_available() else None
-
-
 def _new_run(graph: Any, args: Arguments, kwargs: Keywords) -> _GraphRun:
-    return _GraphRun(graph, hooks.argument(args, kwargs, 1, "config"))
+    return _GraphRun(graph, hooks.argument(args, kwargs, 1, "config"), kwargs.get("context"))
 
 
 def _streaming(hook: Any, passes: Any, wrapped: Any, graph: Any, args: Arguments, kwargs: Keywords) -> Any:
@@ -177,6 +181,8 @@ def _leaving_loop(wrapped: Any, loop: Any, args: Arguments, kwargs: Keywords) ->
 def _new_node(_: Any, args: Arguments, kwargs: Keywords) -> Invocation | None:
     """A node of the application's can do the job itself."""
     run, name = _running(), args[0].name
+    if run and run.state and name in run.tool_nodes:
+        run.state.tool_writes.append(args[0].writes)
     return asides.step(name, run.recorder.declaration) if run and not run.is_agent else None
 
 
@@ -211,7 +217,8 @@ def _new_tool_call(tool: Any, args: Arguments, kwargs: Keywords) -> ToolCall | N
         run.has_tools()
     given = hooks.argument(args, kwargs, 0, "tool_input")
     read_only = bool((tool.metadata or {}).get("readOnlyHint"))
-    return ToolCall(_NAME, tool.name, given.values() if isinstance(given, dict) else [given], read_only=read_only)
+    call = ToolCall(_NAME, tool.name, given.values() if isinstance(given, dict) else [given], read_only=read_only)
+    return call.is_handed(context=run and run.context, configurable=state.configured_objects(kwargs.get("config")))
 
 
 def _read_output(call: ToolCall, output: Any) -> None:
@@ -220,3 +227,5 @@ def _read_output(call: ToolCall, output: Any) -> None:
         call.ended(FinishReason.ERROR)
     elif kind == "Command" and output.goto:
         call.really_ran = False  # a hand-off
+    elif kind == "Command" and isinstance(output.update, dict) and any(map(state.is_work, output.update)):
+        state.wrote(call.recorder, output.update)

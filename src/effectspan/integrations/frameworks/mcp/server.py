@@ -13,7 +13,7 @@ from effectspan.faults import Guard
 from effectspan.integrations import hook_points
 from effectspan.integrations.frameworks.mcp import report
 from effectspan.integrations.frameworks.mcp.request import being_sent, working_for
-from effectspan.integrations.tool_calls import ToolCall
+from effectspan.integrations.tool_calls import HandedCall, ToolCall
 from effectspan.model.values import Expectation, FinishReason, GapCause
 from effectspan.runs import wrapping
 from effectspan.runs.invocation import Invocation
@@ -40,6 +40,7 @@ async def _handle(server: Any, handler: Callable[[Any], Awaitable[Result]], requ
     with Guard("reading an MCP request"):
         if request.method == "tools/call" and isinstance(name := (request.params or {}).get("name"), str):
             call = _new_call(server, name, request.params.get("arguments"))
+            call.is_handed(lifespan=request.lifespan_context)
     if call:
         return await _observed(call, partial(handler, request))
     result = await handler(request)
@@ -79,7 +80,8 @@ async def _handling(wrapped: Any, server: Any, args: tuple[Any, ...], kwargs: di
         return {"isError": True}
 
     with Guard("reading an MCP request"):
-        call = _new_call(server, args[1].params.name, args[1].params.arguments) if method == "tools/call" else None
+        if method == "tools/call":
+            call = _new_call(server, args[1].params.name, args[1].params.arguments).is_handed(lifespan=args[3])
     result = await (_observed(call, handle) if call else handle())
     reply = held._self_reply
     with Guard("writing an MCP report"):
@@ -107,13 +109,13 @@ class _Body(ToolRecorder):
             self.parent.declare(name, effects)
 
 
-def _new_call(server: Any, name: str, arguments: object) -> Invocation:
+def _new_call(server: Any, name: str, arguments: object) -> HandedCall:
     values = tuple(arguments.values()) if isinstance(arguments, dict) else ()
     read_only = _read_only.get(server, {}).get(name, False)
     if asked := being_sent(name):
         body = _Body(name, None, values, parent=asked.recorder, read_only=read_only, listed=False)
         asked.served_here = body.doubts_a_zero = True
-        return Invocation(body)
+        return HandedCall(body)
     with working_for(None):  # A server that was started inside a run does not work for that run ever after.
         call = ToolCall("mcp", name, values, read_only=read_only)
     call.recorder.is_reported = call.recorder.doubts_a_zero = True
