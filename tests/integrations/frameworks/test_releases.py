@@ -131,14 +131,17 @@ def test_claude(traces, monkeypatch, tmp_path, tool, last, most, expected):
     given = {"file_path": "out/report.md", "content": "Total: 3"} if tool == "Write" else {"file_path": "notes.txt"}
 
     async def ask(options):
-        with suppress(Exception):  # Some releases raise after a result that is an error.
-            return [message async for message in sdk.query(prompt=any_release.ASK, options=options)]
+        async with sdk.ClaudeSDKClient(options) as client:
+            await client.query(any_release.ASK)
+            assert [message async for message in client.receive_response()]
 
     with anthropic_stub.AnthropicStub() as stub:
-        stub.script(anthropic_stub.use(tool, **given), last)
+        stub.script(anthropic_stub.say("Ready."))  # Older programs ask the model things of their own.
+        stub.script(anthropic_stub.use(tool, **given), last, when=any_release.ASK)
         environment = stub.environment(tmp_path / "home")
         asyncio.run(ask(sdk.ClaudeAgentOptions(env=environment, allowed_tools=[tool], max_turns=most)))
     run = only_run(traces)
+    assert Path("out/report.md").exists() == (tool == "Write")
     assert (run["verdict"], run["finish_reason"]) == expected
 
 

@@ -98,7 +98,7 @@ class _Reader:
         seen = set[int]()
         while pending:
             value = pending.pop()
-            shape = _Shape.VALUE if type(value) in _PLAIN else _shape(type(value), self.package)
+            shape = _shape(type(value), self.package)
             if shape in (_Shape.VALUE, _Shape.OTHER):
                 into.append(_comparable(value) if shape is _Shape.VALUE else None)
             elif id(value) not in seen:
@@ -109,11 +109,16 @@ class _Reader:
                 if parts is None:
                     snapshot.is_whole = False
                     into.append(_length(value))
-                elif _PLAIN.issuperset(map(type, parts)):
+                elif _PLAIN.issuperset(map(type, parts)) or self._are_plain_without_clients(parts):
                     into.append(parts)
                 else:
                     into.append(len(parts))
                     pending += parts
+
+    def _are_plain_without_clients(self, parts: list[object]) -> bool:
+        """Puts None in place of each, since one that is made at its first use was None before."""
+        parts[:] = [None if _shape(type(each), self.package) is _Shape.OTHER else each for each in parts]
+        return _PLAIN.issuperset(map(type, parts))
 
     def _parts(self, value: Any, shape: _Shape, notes: list[object] | None) -> list[object] | None:
         """None if it can't be read, or not within the budget. Each copy is one step, so no thread gets between."""
@@ -187,6 +192,8 @@ def _storage(kind: type) -> list[tuple[str, Any]]:
 @lru_cache(maxsize=1024)
 def _shape(kind: type, package: str) -> _Shape:
     """`package` is that of the object that was handed over, and so may be an application that is installed."""
+    if kind in _PLAIN:
+        return _Shape.VALUE
     for shape, bases in ((_Shape.VALUE, _VALUES), (_Shape.MAPPING, dict), (_Shape.COLLECTION, _COLLECTIONS)):
         if issubclass(kind, bases):
             return shape
