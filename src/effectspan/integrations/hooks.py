@@ -5,7 +5,10 @@ from functools import partial
 from typing import Any
 
 from effectspan.context.patching import Wrapper
+from effectspan.integrations import media
 from effectspan.integrations.agent_runs import guarded
+from effectspan.integrations.tool_calls import ToolCall
+from effectspan.model.values import GapCause
 from effectspan.runs import wrapping
 from effectspan.runs.invocation import Invocation
 
@@ -19,9 +22,11 @@ def _hook(
     read: Callable[[Any, Any], None] | None = None,
 ) -> Wrapper:
     def guarded_read(call: Invocation, value: object) -> None:
-        if read:
-            with guarded("reading a framework's result", call.recorder):
+        with guarded("reading a framework's result", call.recorder):
+            if read:
                 read(call, value)
+            if isinstance(call, ToolCall) and media.is_in(value):
+                call.recorder.operation.add_gap(GapCause.OPAQUE_WRITE, "returned media, which it may have made")
 
     def wrapper(wrapped: Any, instance: Any, args: Arguments, kwargs: Keywords) -> Any:
         def guarded_new_call(args: Arguments, kwargs: Keywords) -> Invocation | None:

@@ -28,6 +28,12 @@ _PROMPT_FIELDS = frozenset({"model", "prompt", "input", "inputs"})
 _FORM = re.compile(rb"--|[\w.%-]+=")
 _MODEL_HOSTS = _anywhere(r"(api-inference|router)\.huggingface\.co", r".+\.endpoints\.huggingface\.cloud")
 
+_MEDIA_PATHS = _anywhere(
+    r"/(v1|deployments/[^/]+)/(images/(generations|edits|variations)|audio/speech)$",
+    r"/models/[^/]*(imagen|-image|-tts|lyria)[^/]*:(predict|generateContent)$",
+    r"/model/[^/]*(stability\.|titan-image|nova-canvas)[^/]*/invoke$",
+)
+
 _OTLP_PATHS = re.compile(r"/v1/(traces|metrics|logs)(/ingest)?$")
 _TELEMETRY_PATHS = _anywhere(
     r"/api/v2/spans$|/v0\.\d/traces$|/loki/api/v1/push$|/api/v1/write$|^/metrics/job/",
@@ -50,6 +56,11 @@ def is_plumbing(request: Request) -> bool:
         return False
     is_a_login = path.endswith("token") and b"grant_type" in request.body
     return is_a_login or bool(_OTLP_PATHS.search(path)) or _is_model_call(request, path)
+
+
+def generates_media(request: Request) -> bool:
+    """Whether it asks a model for an image or for speech, which is a tool's product and not the agent's thinking."""
+    return request.method == "POST" and bool(_MEDIA_PATHS.search(request.parts.path.rstrip("/")))
 
 
 def _is_model_call(request: Request, path: str) -> bool:

@@ -7,7 +7,7 @@ from effectspan.context.operations import Operation
 from effectspan.model.access import ToolAccess
 from effectspan.observers.http import graphql
 from effectspan.observers.http.housekeeping import is_dry_run, is_housekeeping
-from effectspan.observers.http.plumbing import is_plumbing
+from effectspan.observers.http.plumbing import generates_media, is_plumbing
 from effectspan.observers.http.request import Request
 
 _SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "TRACE", "CONNECT", "QUERY", "SEARCH", "PROPFIND", "REPORT"})
@@ -34,7 +34,10 @@ def purpose_of(request: Request, call: Operation) -> Purpose:
         return Purpose.WRITE
     if request.method in _SAFE_METHODS:
         return Purpose.WRITE if any(route.method for route in declared) else Purpose.NO_WORK
-    if any(map(request.is_on, call.read_routes)) or is_plumbing(request) or is_housekeeping(request):
+    is_declared_a_read = any(map(request.is_on, call.read_routes))
+    if generates_media(request) and not (is_declared_a_read or call.only_reads):
+        return Purpose.WRITE
+    if is_declared_a_read or is_plumbing(request) or is_housekeeping(request):
         return Purpose.NO_WORK
     if purpose := _mcp_purpose(request):
         return purpose

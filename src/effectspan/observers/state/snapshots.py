@@ -68,7 +68,7 @@ class Snapshot:
 def of_fields(subject: Any, left_out: Container[str] = ()) -> dict[str, Snapshot]:
     """One for each of its attributes or keys. Anything else has one field, whose name is empty."""
     reader = _Reader(_package(type(subject)))
-    shape, fields = _shape(type(subject), reader.package), {"": subject}
+    shape, fields = reader.shape(subject), {"": subject}
     if shape is _Shape.RECORD:
         fields = _attributes(subject)
     elif shape is _Shape.MAPPING and dict.__len__(subject) <= MAX_VALUES:
@@ -83,8 +83,12 @@ def of_fields(subject: Any, left_out: Container[str] = ()) -> dict[str, Snapshot
 
 class _Reader:
     def __init__(self, package: str) -> None:
-        self.package = package
+        self._package = package
         self._budget = MAX_VALUES
+
+    def shape(self, value: object) -> _Shape:
+        kind: type = type(value)
+        return _shape(kind, self._package)
 
     def read(self, subject: object, *, is_note: bool) -> Snapshot:
         snapshot = Snapshot()
@@ -98,7 +102,7 @@ class _Reader:
         seen = set[int]()
         while pending:
             value = pending.pop()
-            shape = _shape(type(value), self.package)
+            shape = self.shape(value)
             if shape in (_Shape.VALUE, _Shape.OTHER):
                 into.append(_comparable(value) if shape is _Shape.VALUE else None)
             elif id(value) not in seen:
@@ -117,7 +121,7 @@ class _Reader:
 
     def _are_plain_without_clients(self, parts: list[object]) -> bool:
         """Puts None in place of each, since one that is made at its first use was None before."""
-        parts[:] = [None if _shape(type(each), self.package) is _Shape.OTHER else each for each in parts]
+        parts[:] = [None if self.shape(each) is _Shape.OTHER else each for each in parts]
         return _PLAIN.issuperset(map(type, parts))
 
     def _parts(self, value: Any, shape: _Shape, notes: list[object] | None) -> list[object] | None:
@@ -152,7 +156,7 @@ def _length(value: Any) -> int:
 
 def _comparable(value: Any) -> object:
     """A subclass may have an `__eq__` of its own, and NaN is not equal to itself."""
-    kind = type(value)
+    kind: type = type(value)
     if kind in _PLAIN:
         return value
     if issubclass(kind, Enum):
@@ -170,7 +174,8 @@ def _checksum(value: Any) -> list[object] | None:
 
 def _attributes(record: object) -> dict[str, object]:
     found: dict[str, object] = {}
-    for name, slot in _storage(type(record)):
+    kind: type = type(record)
+    for name, slot in _storage(kind):
         with suppress(AttributeError):
             value = slot.__get__(record)
             found |= value if name == "__dict__" else {name: value}
