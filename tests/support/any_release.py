@@ -7,29 +7,32 @@ environment has them all.
 import asyncio
 import json
 import os
+from importlib import import_module
 
 ASK = "Write the report."
 MALFORMED = "MALFORMED_FUNCTION_CALL"
 
 
-def _openai_agent(tools):
+def _openai_agent(tools, api):
     import agents
 
     agents.set_trace_processors([])
-    return agents.Agent("reporter", model="scripted", tools=list(map(agents.function_tool, tools)))
+    model = getattr(agents, api)("scripted", import_module("openai").AsyncOpenAI())
+    return agents.Agent("reporter", model=model, tools=list(map(agents.function_tool, tools)))
 
 
 def openai_agents(tools, most):
     from agents import Runner
 
-    return asyncio.run(Runner.run(_openai_agent(tools), ASK, max_turns=most)).final_output
+    agent = _openai_agent(tools, "OpenAIChatCompletionsModel")
+    return asyncio.run(Runner.run(agent, ASK, max_turns=most)).final_output
 
 
 def openai_agents_streamed(tools, most):
     from agents import Runner
 
     async def consume():
-        result = Runner.run_streamed(_openai_agent(tools), ASK, max_turns=most)
+        result = Runner.run_streamed(_openai_agent(tools, "OpenAIResponsesModel"), ASK, max_turns=most)
         assert [event async for event in result.stream_events()]
         return result.final_output
 

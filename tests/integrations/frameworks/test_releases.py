@@ -74,8 +74,8 @@ class TestLoop:
         expect(only_run(traces), verdict="stopped_short", finish_reason="limit")
 
     def test_an_error_that_the_framework_swallows(self, model, traces, loop):
-        if loop.startswith(("strands", "smolagents")):
-            pytest.skip("its OpenAI model drops the reason, or asks again")
+        if loop in ("openai_agents_streamed", "strands", "smolagents"):
+            pytest.skip("with this API it raises, drops the reason, or asks again")
         effectspan.instrument(effects="required")
         model.script(WRITE, say("Next, the", finish=any_release.MALFORMED))
         if loop == "pydantic_ai":  # It refuses a reason that OpenAI doesn't have.
