@@ -48,6 +48,7 @@ def install(patches: Patches) -> None:
     wrap(hooks.after_coroutine(_began_turn), "agents:AgentBase.get_all_tools")
     wrap_if_there(hooks.after(_handling_error), "agents:RunErrorHandlerInput.__init__")
     wrap(hooks.after_coroutine(_fetched), "agents:OpenAIChatCompletionsModel._fetch_response")
+    wrap_if_there(hooks.after_coroutine(_responded), "agents:OpenAIResponsesModel._fetch_response")
     wrap(_tap, "agents.models.chatcmpl_stream_handler:ChatCmplStreamHandler.handle_stream")
 
     invoking = ("_invoke_function_tool_with_metadata", "invoke_function_tool")
@@ -194,6 +195,13 @@ def _fetched(_: Any, completion: Any) -> None:
         reason = read_finish_reason(choices[0].finish_reason)
         run.cut_short = reason if reason in _CUT_SHORT else run.cut_short
         run.model_failed |= reason is FinishReason.ERROR
+
+
+def _responded(_: Any, response: Any) -> None:
+    """Older releases do the same with the Responses API."""
+    if (run := _running()) and (details := getattr(response, "incomplete_details", None)):
+        reason = read_finish_reason(details.reason)
+        run.cut_short = reason if reason in _CUT_SHORT else run.cut_short
 
 
 def _tap(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
