@@ -95,6 +95,19 @@ def large_tree(scratch):
     yield "a call that edits 3 of 100,000 files", "3 of 1,000", 1.2, ratio(measure(large), measure(small), 5)
 
 
+def subprocesses(scratch):
+    make_tree(scratch, 10_000, 16)
+    subprocess.run(f"git init -q; git add -A; {GIT} commit -qm start; sleep 2; git status -s", shell=True)
+    for line in ("git status", "git status; hostname"):
+
+        def command(line=line):
+            subprocess.run(line, shell=True, capture_output=True)
+
+        with effectspan.run("bench"):
+            result = ratio(per_call(effectspan.tool(command), 3), per_call(command, 3), 21)
+        yield f"a tool that runs `{line}` among 10,000 files", "the command alone", 1.5, result
+
+
 def sqlite_inserts(scratch):
     def insert():
         with closing(sqlite3.connect(scratch / f"{time.time_ns()}.db")) as connection, connection:
@@ -183,7 +196,8 @@ def shown(seconds):
 
 if __name__ == "__main__":
     cases = {
-        case.__name__: case for case in (whole_run, hook_call, tool_call, large_tree, sqlite_inserts, outside_tools)
+        case.__name__: case
+        for case in (whole_run, hook_call, tool_call, large_tree, subprocesses, sqlite_inserts, outside_tools)
     }
     print("| Recorder | Beside | Ratio | Target | Times |\n|---|---|---|---|---|")
     for name in sys.argv[1:] or cases:

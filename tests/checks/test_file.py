@@ -121,3 +121,11 @@ def test_text_that_may_lie_past_the_limit_is_unknown(monkeypatch):
 def test_bad_arguments_are_named(glob, options):
     with pytest.raises(ValueError, match=next(iter(options), "bad glob")):
         File(glob, **options)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_the_charset_and_the_line_ends_make_no_difference(encoding, line_end):
+    content = f"Café{line_end}12 €{line_end}".encode(encoding)
+    assert checked(File("r", contains=["é\n12 €", "é\r\n12"], matches="^12 €$"), content=content).verdict == "verified"
+    assert checked(File("r", contains="Cafe"), content=content * 2).verdict == "contradicted"

@@ -85,7 +85,7 @@ PUSHES = {
         "zero_effect",
     ),
     "the remote went away": ("", f"{EDIT}; {PUSH}; mv ../origin.git ../gone.git", "unknown"),
-    "no remote": ("git remote remove origin", EDIT, "unknown"),
+    "no remote": ("git remote remove origin", EDIT, "contradicted"),
 }
 
 
@@ -171,3 +171,10 @@ def test_the_shared_git_scenarios():
     command = [sys.executable, SHARED / "run-scenarios", "git"]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_push_is_missing_where_there_is_no_remote():
+    sh("git remote remove origin")
+    assert checked(Git("push"), EDIT, watch=".")["check.details"] == ("the repository has no remote",)
+    added = f"git remote add origin ../origin.git; {EDIT}; git push -q origin main"
+    assert checked(Git("push"), added, watch=".")["verdict"] == "unknown"

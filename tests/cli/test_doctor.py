@@ -83,3 +83,15 @@ def test_an_endpoint_is_shown_without_its_credentials(work, endpoint):
 def test_settings_that_lose_runs_are_problems(work, name, value):
     _, (problem,) = doctor(**{name: value})
     assert value in problem
+
+
+@pytest.mark.slow
+def test_a_tool_that_was_seen_to_write_is_never_offered_as_a_read_tool(work, tmp_path, monkeypatch):
+    monkeypatch.setenv("EFFECTSPAN_STORE", str(tmp_path / "store"))
+    with library.run("job"):
+        library.tool(os.system, name="ask")("hostname")
+        library.tool(os.system, name="shell")("hostname > name")
+    ask, shell = json.loads(effectspan("doctor", "--format", "json").stdout)["tools"]
+    assert 'read_tools = ["ask"]' in ask["advice"]
+    assert "read_tools" not in shell["advice"]
+    assert "watch" not in ask["advice"] + shell["advice"]

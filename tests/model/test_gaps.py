@@ -9,10 +9,11 @@ import pytest
 
 import effectspan
 from effectspan.integrations.frameworks.mcp import report
+from effectspan.model.effects import Observation
 from effectspan.model.explanation import gaps
-from effectspan.model.facts import MAX_LIST, gap_attributes
+from effectspan.model.facts import MAX_LIST, Facts, gap_attributes
 from effectspan.model.gaps import Gap
-from effectspan.model.values import GapCause
+from effectspan.model.values import FinishReason, GapCause, Level
 from effectspan.observers.http.exchange import Exchange
 from effectspan.observers.http.request import Request
 from effectspan.runs.recorder import current_recorder
@@ -79,3 +80,10 @@ def test_the_lists_stay_parallel_when_they_are_cut():
 def test_a_span_with_only_sentences_is_judged_as_before():
     facts = {name: value for name, value in act(use_a_socket).attributes.items() if "observation.gap_" not in name}
     assert (effectspan.judge(facts), gaps(facts)) == ("unknown", [])
+
+
+@pytest.mark.parametrize("cause", GapCause)
+def test_the_explanation_of_an_unknown_ends_with_the_remedy_however_long_the_gap(cause):
+    gap = Gap(cause, "it did something " * 40, "act")
+    judged = Facts(Level.RUN, "job", FinishReason.SUCCESS, None, None, Observation(("tool calls",), gaps=(gap,)))
+    assert judged.attributes()["gen_ai.work.explanation"].endswith(gap.remedy[1:])

@@ -110,7 +110,7 @@ def use_a_process_pool():
 @pytest.mark.parametrize(
     ("body", "gap"),
     [
-        (lambda: subprocess.run(["/usr/bin/xargs", "true", "secret"], input=b""), "act started a subprocess (xargs)"),
+        (lambda: subprocess.run(["getconf", "secret"], capture_output=True), "act started a subprocess (getconf)"),
         (lambda: subprocess.run("TOKEN=secret hostname", shell=True), "act started a subprocess (shell)"),
         (lambda: os.system("hostname"), "act started a subprocess"),
         (send_something, "act used an unknown network client (127.0.0.1:"),

@@ -24,6 +24,7 @@ from effectspan.runtime import runtime
 State = TypeVar("State")
 
 _MAX_GAPS = 64
+_AROUND_A_BODY = ("effectspan.runs.", "effectspan.integrations.")
 _MAX_WARNINGS = 64
 
 _entered: ContextVar["Operation | None"] = ContextVar("effectspan.operation", default=None)
@@ -138,7 +139,8 @@ class Operation:
 
         A task or thread keeps the context of the call that happened to start it, whoever it serves afterwards.
         """
-        if self.is_open and not self.serves_others:
+        is_alone = len(open_operations) <= len(self.ancestors) + 1
+        if self.is_open and not self.serves_others and (is_alone or not _is_in_a_detached_task()):
             return False
         run = (self, *self.ancestors)[-1]
         calls = (each for each in tuple(open_operations) if each.is_tool and not each.only_reads)
@@ -218,6 +220,20 @@ def is_bookkeeping() -> bool:
             return True
         frame = frame.f_back
     return False
+
+
+def _is_in_a_detached_task() -> bool:
+    """Whether this is an asyncio task that nobody waits for, and that is not the body of a run or a tool call."""
+    asyncio = sys.modules.get("asyncio")
+    task = asyncio.current_task() if asyncio and asyncio._get_running_loop() else None
+    if task is None or getattr(task, "_callbacks", True):
+        return False
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and not str(frame.f_globals.get("__name__")).startswith(_AROUND_A_BODY):
+        if frame.f_globals.get("__name__") == "asyncio.events":  # The task's own frames end here.
+            return True
+        frame = frame.f_back
+    return frame is None
 
 
 def is_muted() -> bool:

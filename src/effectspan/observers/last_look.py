@@ -14,6 +14,8 @@ from effectspan.observers.places import native
 from effectspan.observers.places.counters import WriteCounts
 from effectspan.observers.places.visits import Places, Visit
 
+_NOTHING = Observation()
+
 
 class LastLook(SystemObserver):
     """A tool call passes its run's as `outer`, which is told when the call wrote anything."""
@@ -33,14 +35,14 @@ class LastLook(SystemObserver):
         self._may_have_written = False
         self._periods: list[native.WritingPeriod] = []
         """Those that have not been looked into."""
-        self._found = Observation()
+        self._found = _NOTHING
         self._counts = WriteCounts.now() if owner.is_tool else None
 
     def observe(self, seen: Observation) -> Observation:
         owner = self._owner
         if self._counts and not owner.only_reads:
             self._note_writing(self._counts, seen)
-        if not owner.is_tool or self._found.effects or self._found.gaps:
+        if self._found is not _NOTHING:
             seen = _with_new(seen, self._found)
         if seen.effects or not (self.doubts_a_zero and self._may_have_written):
             return seen
@@ -55,7 +57,7 @@ class LastLook(SystemObserver):
         """A write that is evident is looked for at once. Anything less can wait until a zero depends on it."""
         periods, found = [], None
         # A database's observer has said that it can't tell, and its files change even with a rollback.
-        is_in_doubt = any(gap.cause in (GapCause.FAULT, GapCause.OPAQUE_WRITE) for gap in seen.gaps)
+        is_in_doubt = seen.gaps and any(gap.cause in (GapCause.FAULT, GapCause.OPAQUE_WRITE) for gap in seen.gaps)
         if not is_in_doubt and (period := self._period(before)):
             if period.shows_a_native_write and not seen.effects:
                 found = self._look([period])

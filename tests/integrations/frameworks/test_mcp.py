@@ -16,7 +16,7 @@ from mcp.server.runner import ServerRunner
 
 import effectspan
 from effectspan.context.operations import open_operations
-from tests.support import mcp_server
+from tests.support import local_mcp_server, mcp_server
 from tests.support.frameworks import DONE, EFFECTSPAN_FIRST
 from tests.support.injection import with_each_fault
 from tests.support.model_server import call, say
@@ -312,3 +312,17 @@ def test_uninstrument(url, traces):
     assert KEY not in (asyncio.run(main()).meta or {})
     assert not traces.spans("tool")
     assert not hasattr(ServerRunner._compose_server_middleware, "__wrapped__")
+
+
+@once
+def test_a_local_server_with_no_effectspan_is_judged_by_its_files(tmp_path):
+    server = StdioServerParameters(command=sys.executable, args=[local_mcp_server.__file__], cwd=os.getcwd())
+    unnamed = str(tmp_path.parent / f"{tmp_path.name}-elsewhere").replace("/", "|")
+    calls = [*(("write", {"path": path}) for path in ("report.md", "missing/report.md", "", unnamed)), ("send", {})]
+
+    async def main():
+        async with Client(server) as client:
+            await client.list_tools()
+            return [(await judged(client, each))["verdict"] for each in calls]
+
+    assert asyncio.run(main()) == ["changed", "zero_effect", "zero_effect", "unknown", "unknown"]

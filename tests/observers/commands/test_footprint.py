@@ -16,6 +16,8 @@ from effectspan.observers.commands.footprint import of_script
         'for f in *.txt; do wc -l "$f"; done',
         "find . -name '*.md' >&2",
         "printf 'done %s\\n' $?",
+        "cat list | xargs -n 1 wc -l",
+        "find . -name '*.md' -exec grep -c x {} +",
         "node --version",
     ],
 )
@@ -35,6 +37,9 @@ def test_these_only_read(work, line):
         ("LC_ALL=C timeout 5 sort -o sorted notes.txt", "sorted"),
         ("bash -ec 'cat > new <<EOF\ncurl $x\nEOF'", "new"),
         ("find out -name x -delete", "out"),
+        ("find ../there -name '*.py' -exec sed -i s/a/b/ {} ';'", "../there"),
+        ("grep -rl a ../there | xargs -r sed -i s/a/b/", "../there"),
+        ("tar xzf a.tgz -C ../there", "../there"),
     ],
 )
 def test_these_write_only_where_they_say(work, line, path):
@@ -64,6 +69,8 @@ def test_these_write_only_where_they_say(work, line, path):
         "cp a b &",
         "chmod 600 notes.txt",
         "sh script.sh",
+        "tar cf host:backup.tar .",
+        "find . | xargs curl",
     ],
 )
 def test_these_could_do_anything(work, line):

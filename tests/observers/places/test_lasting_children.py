@@ -39,7 +39,7 @@ def sending(process, text):
 @pytest.mark.parametrize("is_older_than_our_patches", [False, True])
 @pytest.mark.parametrize(
     ("line", "verdict"),
-    [("echo x > new", "changed"), ("echo x > missing/new", "zero_effect"), ("echo | xargs true", "unknown")],
+    [("echo x > new", "changed"), ("echo x > missing/new", "zero_effect"), ("hostname >&2", "unknown")],
 )
 def test_a_shell(judged, start, line, verdict, is_older_than_our_patches):
     if not is_older_than_our_patches:

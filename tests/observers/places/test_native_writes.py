@@ -55,10 +55,15 @@ def test_a_file_that_is_overwritten_may_hold_the_same_bytes(judged):
 
 
 @pytest.mark.parametrize("has_proc", [True, False])
-def test_a_write_that_cannot_be_found_is_a_gap(judged, monkeypatch, has_proc):
+def test_a_write_that_cannot_be_found_is_a_gap(judged, monkeypatch, tmp_path_factory, has_proc):
+    far_away = tmp_path_factory.mktemp("far") / "away"
     if not has_proc:
-        monkeypatch.setattr(counters, "read_counter", lambda *_: None)
-    assert judged(lambda: write_from_c("../elsewhere"))["verdict"] == "unknown"
+        monkeypatch.setattr(counters._own, "read", list)
+    assert judged(lambda: write_from_c(far_away))["verdict"] == "unknown"
+
+
+def test_a_new_file_nearby_counts_if_its_size_is_what_was_written(judged):
+    assert judged(lambda: write_from_c("../elsewhere"))["verdict"] == "changed"
 
 
 def test_logging_neither_causes_that_gap_nor_hides_it(judged):
@@ -70,5 +75,5 @@ def test_logging_neither_causes_that_gap_nor_hides_it(judged):
         Path("other.log").write_text("x" * 9000)
 
     assert judged(log)["verdict"] == "zero_effect"
-    assert judged(lambda: (log(), write_from_c("../elsewhere")))["verdict"] == "unknown"
+    assert judged(lambda: (log(), write_from_c("../elsewhere")))["verdict"] == "changed"
     handler.close()

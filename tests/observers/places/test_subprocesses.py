@@ -30,7 +30,7 @@ def shell(line, **options):
         (shell("grep -r alpha ."), "zero_effect"),
         (shell("echo x > run.log"), "zero_effect"),
         (shell("echo x | xargs touch"), "changed"),
-        (shell("echo | xargs true"), "unknown"),
+        (shell("hostname >&2"), "unknown"),
         (lambda: os.system("echo x > new"), "changed"),
         (lambda: os.system("cat notes.txt > /dev/null"), "zero_effect"),
         (lambda: subprocess.run(["sh"], input=b"echo x > new"), "changed"),

@@ -133,3 +133,29 @@ def test_a_task_that_outlives_its_call_never_swaps_two_verdicts(work):
         return await asyncio.gather(idle, job(True))
 
     assert asyncio.run(both()) == ["unknown", "unknown"]
+
+
+def test_a_batching_task_that_serves_two_waiting_calls_pages_neither(work):
+    pending, tasks = {}, []
+
+    async def flush():
+        while len(pending) < 2:
+            await asyncio.sleep(0)
+        for name, written in pending.items():
+            Path(name).write_text("x")
+            written.set_result(None)
+
+    @effectspan.tool
+    async def save(name):
+        tasks.append(tasks[0] if tasks else asyncio.create_task(flush()))
+        await pending.setdefault(name, asyncio.Future())
+
+    async def job(name):
+        async with effectspan.run("job") as run:
+            await save(name)
+        return run.verdict
+
+    async def both():
+        return await asyncio.gather(job("a"), job("b"))
+
+    assert asyncio.run(both()) == ["unknown", "unknown"]

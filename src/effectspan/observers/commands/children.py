@@ -24,11 +24,13 @@ class Launch(NamedTuple):
     environment: Mapping[str, str]
     is_fed: bool
     """Whether its input is a pipe from this process."""
+    program: str | None = None
+    """What really runs, if `argv` doesn't say."""
 
     def footprint(self) -> Footprint:
         if self.is_fed and reads_a_script(self.argv):
             return Footprint()  # It does what it is sent, which is read then.
-        found = of_command(self.argv, self.cwd)
+        found = of_command([self.program or self.argv[0], *self.argv[1:]], self.cwd)
         found.is_whole &= not (found.repositories and "GIT_DIR" in self.environment)
         return found
 
@@ -47,6 +49,8 @@ def launch_of(args: tuple[Any, ...], options: Mapping[str, Any]) -> Launch | Non
         return None
     if options.get("shell"):
         argv = [os.fsdecode(options.get("executable") or "/bin/sh"), "-c", *argv]
+    elif program := options.get("executable"):
+        return Launch(argv, cwd, environment, False, os.fsdecode(program))
     return Launch(argv, cwd, environment, options.get("stdin") == subprocess.PIPE)
 
 

@@ -3,8 +3,8 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from itertools import dropwhile, islice, takewhile
 
 from effectspan.observers.commands.programs import READERS, WRITERS
 from effectspan.parsing import shell
@@ -13,12 +13,14 @@ from effectspan.parsing.shell import ASSIGNMENT, SimpleCommand
 _MAX_MENTIONS = 32
 _MAX_FOLDERS = 8
 _MAX_NESTING = 4
+_MAX_WORDS = 2048
 _SYSTEM_PROGRAMS = ("", "/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
 _SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/", "/bin/", "/sbin/", "/lib/", "/usr/bin/", "/usr/lib/")
 _STREAMS = re.compile(r"/dev/(null|stdout|stderr|tty|fd/[12])$|-$")
 _KEYWORDS = frozenset({"if", "then", "elif", "else", "fi", "while", "until", "do", "done", "!", "{", "}"})
 _WRAPPERS = frozenset({"env", "time", "nice", "timeout", "command", "builtin"})
 _REDIRECTING_VARIABLES = ("PATH=", "GIT_DIR=", "GIT_WORK_TREE=", "GIT_INDEX_FILE=")
+_XARGS_OPTION = re.compile(r"-[0rt]+|-[InP]\S*|--null|--no-run-if-empty|\d+|\{}")
 _WILDCARD = re.compile(r"[*?[{]")
 _PATH_IN_TEXT = re.compile(r"(?<![\w:/.~-])(?:~|\.\.)?/[\w.@+/-]{1,1024}")
 
@@ -26,7 +28,9 @@ _PATH_IN_TEXT = re.compile(r"(?<![\w:/.~-])(?:~|\.\.)?/[\w.@+/-]{1,1024}")
 _ESCAPES = {
     "sed": re.compile(r"^-\w*f$|^--file|(?:^|[;{\n])\s*[\d$,]*[wWe](?:\s|$)|[/|#][gpiI\d]*(?:[wW] |e[gpiI]*$)"),
     "awk": re.compile(r"^-[fi]|system|getline|print[^;}]*[>|]"),
-    "find": re.compile(r"^-(?:exec|ok|fprint|fls)"),
+    "find": re.compile(r"^-(?:execdir|ok|fprint|fls)"),
+    "tar": re.compile(r"^-\w*[IPFT]|^--(?:to-command|use-compress|checkpoint|absolute|files-from|.*script)|:"),
+    "zip": re.compile(r"^-(?:TT|@)"),
     "rg": re.compile(r"^--pre\b"),
     "tree": re.compile(r"^-o"),
     "date": re.compile(r"^(?:-s|--set)"),
@@ -121,6 +125,8 @@ class _CommandReader:
         """Every folder that it may be in by now, since a `cd` can fail, or end with its subshell."""
         self._is_lost = False
         self._nesting = 0
+        self._listed: SimpleCommand | None = None
+        """The last command, if it prints the names of files under its operands."""
 
     def read_script(self, script: str) -> None:
         self._nesting += 1
@@ -141,16 +147,25 @@ class _CommandReader:
             self._unknown([])
         self._writes([target for target in command.targets if not _STREAMS.match(target)], command)
         words = _unwrapped(command.words)
+        if len(words) > _MAX_WORDS:
+            self._unknown([])
+            return
         if not words or words[0] == "for":
             return
         folder, program = os.path.split(words[0])
-        arguments = words[1:]
+        arguments, listed = words[1:], self._listed
+        self._listed = command if _lists_files(program, arguments) else None
         if (script := shell.script_of(words)) is not None:
+            self._is_lost |= "{}" in script  # `find` or `xargs` may put any path there.
             self.read_script(script)
-        elif folder not in _SYSTEM_PROGRAMS or (program in _ESCAPES and any(map(_ESCAPES[program].search, arguments))):
+        elif folder not in _SYSTEM_PROGRAMS or _escapes(program, arguments):
             self._unknown(arguments)
         elif program in ("cd", "pushd", "popd"):
             self._change_folder(arguments, command)
+        elif program == "xargs":
+            self._read_xargs(arguments, command, listed)
+        elif program == "find" and "-exec" in arguments:
+            self._read_find(arguments, command)
         elif program == "git":
             self._read_git(arguments, command)
         elif program in WRITERS:
@@ -169,16 +184,39 @@ class _CommandReader:
         else:
             self._is_lost = True
 
+    def _read_xargs(self, arguments: list[str], command: SimpleCommand, listed: SimpleCommand | None) -> None:
+        """What it adds to its command is known only if the command before it listed files."""
+        words = list(dropwhile(_XARGS_OPTION.fullmatch, arguments))
+        if listed and listed.ended_by == "|" and command.piped_at is not None and not listed.expanded:
+            self._read_inner(words or ["echo"], command, _operands(listed.words[1:]))
+        else:
+            self.read(SimpleCommand([*(words or ["echo"]), "$@"], expanded={"$@"}))
+
+    def _read_find(self, arguments: list[str], command: SimpleCommand) -> None:
+        start = arguments.index("-exec")
+        words = list(takewhile(lambda word: word not in (";", "+"), arguments[start + 1 :]))
+        self._read_inner(words, command, _operands(arguments[:start]))
+        self.read(replace(command, words=["find", *arguments[:start], *arguments[start + len(words) + 2 :]]))
+
+    def _read_inner(self, words: list[str], command: SimpleCommand, roots: list[str]) -> None:
+        """A command that is given files from under `roots`, or else from under the working directory."""
+        inner = _CommandReader(self._folders[0])
+        inner._folders, inner._is_lost, inner._nesting = self._folders, self._is_lost, self._nesting + 1
+        inner.read(replace(command, words=[*words, "{}"], targets=[]))
+        if not inner.footprint.only_reads:
+            self.read(replace(command, words=[*words, "{}"], targets=[]))
+            self._writes(roots, command)
+
     def _read_writer(self, program: str, arguments: list[str], command: SimpleCommand) -> None:
         if program in _WRITING_OPTIONS and not any(map(_WRITING_OPTIONS[program].match, arguments)):
             return
-        operands = [word for word in arguments if not word.startswith("-")]
-        values = [word.partition("=")[2] or word[2:] for word in arguments if re.match(r"--\S+=|-[otd].", word)]
+        operands = _operands(arguments)
+        values = [word.partition("=")[2] or word[2:] for word in arguments if re.match(r"--\S+=|-[otdC].", word)]
         if program in ("cp", "mv") and len(operands) > 1 and not any(re.match(r"-\w*[tT]|--\w", w) for w in arguments):
             operands = [*(operands[:-1] if program == "mv" else ()), *self._copies(operands[:-1], operands[-1])]
         elif program in ("gzip", "gunzip"):
             operands += [name for word in operands for name in (f"{word}.gz", word.removesuffix(".gz"))]
-        elif program in ("patch", "ln") or (program == "find" and arguments[0].startswith("-")):
+        elif program in ("patch", "ln", "tar", "zip", "unzip") or (program == "find" and arguments[0].startswith("-")):
             operands.append(".")
         if command.expanded or command.ended_by == "`":
             self._unknown(arguments)
@@ -222,6 +260,22 @@ class _CommandReader:
                     self.footprint.is_whole &= bool(_STREAMS.match(path))
                 else:
                     self.footprint.paths.add(path)
+
+
+def _escapes(program: str, arguments: list[str]) -> bool:
+    if arguments.count("-exec") + arguments.count("xargs") > _MAX_NESTING:
+        return True
+    return program in _ESCAPES and any(map(_ESCAPES[program].search, arguments))
+
+
+def _operands(arguments: list[str]) -> list[str]:
+    return [word for word in arguments if not word.startswith("-")]
+
+
+def _lists_files(program: str, arguments: list[str]) -> bool:
+    if program in ("grep", "rg"):
+        return any(re.fullmatch(r"-[a-zA-Z]*l[a-zA-Z]*|--files(?:-with-matches)?", word) for word in arguments)
+    return program == "find" and not any(word in ("-exec", "-printf") for word in arguments)
 
 
 def _unwrapped(words: list[str]) -> list[str]:

@@ -42,6 +42,7 @@ class LastingChild:
         self.is_announced = False
         """Whether its client's own hook says when a tool call uses it, so that its pipe need not be followed."""
         self.times_heard = 0
+        self._started_ns = clock.time_ns()
         self._cwd = cwd
         self._settings = [value for name, value in (environment or {}).items() if os.environ.get(name) != value]
         self._process: weakref.ref[subprocess.Popen[Any]] | None = None
@@ -100,7 +101,8 @@ class LastingChild:
             found = found if self.argv and found.is_whole else self.surroundings([text])
         visit = visits.look_at(call, found)
         if not found.is_whole:
-            call.add_gap(GapCause.SUBPROCESS, f"sent work to a running process ({self.name})")
+            has_receipt = self._started_ns >= call.started and not is_a_shell
+            call.add_gap(GapCause.SUBPROCESS, f"sent work to a running process ({self.name})", has_receipt=has_receipt)
         elif visit and is_first and is_a_shell:
             visit.doubts.append(partial(self._doubt_unless_idle, call))
         elif visit and is_first and not found.only_reads:

@@ -19,7 +19,7 @@ READERS = frozenset(
 )
 WRITERS = frozenset(
     {
-        *("sed", "awk", "sort", "uniq", "tee", "find", "patch", "truncate", "gzip", "gunzip"),
+        *("sed", "awk", "sort", "uniq", "tee", "find", "patch", "truncate", "gzip", "gunzip", "tar", "zip", "unzip"),
         *("mkdir", "rmdir", "touch", "cp", "mv", "rm", "unlink", "ln", "chmod"),
     }
 )

@@ -8,6 +8,7 @@ from typing import Any
 from effectspan.context import operations
 from effectspan.context.patching import Patches
 from effectspan.model.values import GapCause
+from effectspan.observers.commands.subprocess import hand_over
 from effectspan.observers.network.sockets import note_traffic
 
 
@@ -16,7 +17,7 @@ def install(patches: Patches) -> None:
     for name in ("create_connection", "create_unix_connection", "create_datagram_endpoint"):
         patches.wrap(loop, name, _connecting)
     for name in ("subprocess_exec", "subprocess_shell"):
-        patches.wrap(loop, name, partial(_noting, GapCause.SUBPROCESS, "started a subprocess"))
+        patches.wrap(loop, name, _spawning)
     patches.wrap(loop, "sock_sendall", partial(_noting, GapCause.UNKNOWN_CLIENT, "used an unknown network client"))
     for name in ("write", "writelines"):
         patches.wrap(asyncio.StreamWriter, name, _writing)
@@ -27,6 +28,12 @@ async def _connecting(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[
     if call := operations.current_call():
         note_traffic(call, transport.get_extra_info("peername"))
     return transport, protocol
+
+
+def _spawning(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if call := operations.current_call():
+        hand_over(call, "started a subprocess")
+    return wrapped(*args, **kwargs)
 
 
 def _noting(

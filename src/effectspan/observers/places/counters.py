@@ -7,7 +7,9 @@ import sys
 from contextlib import suppress
 from typing import NamedTuple
 
+from effectspan.context.operations import muted
 from effectspan.observers.files import noise, unseen, writes
+from effectspan.runtime import runtime
 
 _FileIO = io.FileIO
 """No patch on `open` sees it."""
@@ -33,6 +35,40 @@ def read_counter(process: int | str, name: bytes) -> int | None:
         return None
 
 
+class _OwnCounters:
+    """This process's `/proc/self/io`, which stays open because every tool call reads it twice."""
+
+    def __init__(self) -> None:
+        self._descriptor = -1
+        self._identity: os.stat_result | None = None
+        self.latest: tuple[list[bytes], WriteCounts] | None = None
+        """The last reading, and the counts that were taken with it."""
+
+    def read(self) -> list[bytes]:
+        """Its `wchar` and `write_bytes`, or nothing without /proc."""
+        try:
+            words = os.pread(self._descriptor, 512, 0).split()
+        except (OSError, AttributeError):
+            words = []
+        if words[:1] != [b"rchar:"]:  # The host may have closed it, as a daemon does.
+            try:
+                with muted():
+                    self._descriptor = os.open("/proc/self/io", os.O_RDONLY)
+                self._identity, words = os.fstat(self._descriptor), os.pread(self._descriptor, 512, 0).split()
+            except OSError:
+                self.forget()
+        return words[3:12:8]
+
+    def forget(self) -> None:
+        with suppress(OSError):
+            if self._identity and os.path.samestat(self._identity, os.fstat(self._descriptor)):
+                os.close(self._descriptor)
+        self._descriptor, self._identity, self.latest = -1, None, None
+
+
+_own = runtime.add("this process's counters", _OwnCounters(), reset=_OwnCounters.forget, after_fork=_OwnCounters.forget)
+
+
 class WriteCounts(NamedTuple):
     """What this process had written at one moment."""
 
@@ -45,7 +81,13 @@ class WriteCounts(NamedTuple):
 
     @classmethod
     def now(cls) -> "WriteCounts":
-        return cls(blocks_written(), read_counter("self", b"wchar"), _logged_bytes(), len(sys.modules))
+        """The very same object as before, if nothing has been written or imported since."""
+        reading, latest = _own.read(), _own.latest
+        if reading and latest and latest[0] == reading and latest[1].modules == len(sys.modules):
+            return latest[1]
+        counts = cls(blocks_written(), int(reading[0]) if reading else None, _logged_bytes(), len(sys.modules))
+        _own.latest = reading, counts
+        return counts
 
     def unexplained_since(self, earlier: "WriteCounts", since_ns: int) -> int | None:
         """How many bytes went to no log, no bytecode cache and no file that Python opened. None if that isn't known."""

@@ -100,13 +100,30 @@ def observe(periods: list[WritingPeriod], since_ns: int, scope: FileScope, compa
                 Gap(GapCause.UNSEEN_WRITE, f"{path} was written during {period.tool}, with no earlier copy", path)
             )
     if not (changes or gaps or uncounted):
-        lost = (period.tool for period in periods if period.shows_a_native_write)
+        evident = [period for period in periods if period.shows_a_native_write]
+        changes = {path: Change.CREATED for period in evident for path in _made_further_off(period, since_ns, scope)}
+        lost = () if changes else (period.tool for period in evident)
         gaps += [
             Gap(GapCause.UNSEEN_WRITE, f"{tool} wrote from native code to a file that was not found") for tool in lost
         ]
     after = read_states(changes, BUDGET.hashed_bytes)
     found = [FileChange(path, change, after[path]) for path, change in changes.items()]
     return writes.as_evidence(found, scope) + Observation(gaps=tuple(gaps[:1]), uncounted=tuple(uncounted))
+
+
+def _made_further_off(period: WritingPeriod, since_ns: int, scope: FileScope) -> list[str]:
+    """The new files beside the working directory, if their sizes add up to what was written.
+
+    Other processes work there too, so the time alone would prove nothing.
+    """
+    parent, sizes = os.path.dirname(scope.cwd), {}
+    for path in islice(unseen.files_under(parent), _MAX_ENTRIES if parent != os.path.dirname(parent) else 0):
+        status = _status(path)
+        is_new = status and period.holds(status.st_ctime_ns) and period.holds(_birth_ns(path, status))
+        if status and is_new and unseen.is_unaccounted(path, since_ns, scope):
+            sizes[path] = status.st_size
+    adds_up = 0 <= (period.unexplained or 0) - sum(sizes.values()) <= _WAKE_UP_BYTES
+    return list(sizes) if adds_up and not _overlapped(period, period.end_ns) else []
 
 
 def _proven_change(path: str, status: os.stat_result, period: WritingPeriod, *, is_a_store: bool) -> Change | None:

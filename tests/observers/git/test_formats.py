@@ -1,0 +1,38 @@
+"""Repositories whose index or refs are kept in one of git's less common formats."""
+
+import subprocess
+
+import pytest
+
+from tests.support.commands import COMMIT_ALL, sh
+from tests.support.steps import acted
+
+pytestmark = pytest.mark.usefixtures("work")
+
+EDIT = "echo more >> notes.txt; git commit -qam edit"
+
+
+def test_a_split_index_hides_no_tracked_file():
+    sh(f"{COMMIT_ALL}; echo out/ > .gitignore; git update-index --split-index")
+    assert acted(lambda: sh("echo new > out/old.md"), watch=".")["verdict"] == "changed"
+    assert acted(lambda: sh("echo new > out/other.md"), watch=".")["verdict"] == "zero_effect"
+
+
+@pytest.mark.parametrize(
+    ("agent", "commits"),
+    [
+        (EDIT, 1),
+        (f"git checkout -q --detach; {EDIT}", 1),
+        (f"export GIT_COMMITTER_DATE='2020-01-01T00:00'; {EDIT}", 1),
+        ("git commit -q --amend -m other", 0),
+        ("git merge -q topic", 0),
+    ],
+)
+@pytest.mark.parametrize("refs", ["files", "reftable"])
+def test_commits_are_told_apart_in_either_format_of_refs(refs, agent, commits):
+    if refs == "reftable" and subprocess.run(["git", "init", "-qb", "main", "--ref-format=reftable"]).returncode:
+        pytest.skip("reftable needs git 2.45")
+    sh(f"{COMMIT_ALL}; git checkout -qb topic; {EDIT}; git checkout -q main")
+    seen = acted(lambda: sh(agent), watch=".")
+    assert seen.get("artifact.changes", ()).count("committed") == commits
+    assert seen["observation.status"] == "complete"
