@@ -32,6 +32,15 @@ def own_provider():
     trace.set_tracer_provider(TracerProvider())
     trace.get_tracer_provider().add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
 
+def framework():
+    import effectspan
+    from pydantic_ai import Agent
+    def save() -> str:
+        return "ok"
+    effectspan.instrument(effects="required")
+    Agent.instrument_all()
+    Agent("test", name="silent", tools=[save]).run_sync("Go.")
+
 def forked(name):
     if os.fork() == 0:
         job(name)
@@ -85,6 +94,31 @@ def verdicts(received):
 def test_each_run_arrives_once_however_its_process_ends(received, host, line):
     host(line)
     assert verdicts(received) == BOTH
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("received", ["grpc"], indirect=True)
+def test_a_forked_child_makes_a_grpc_channel_of_its_own(received, host, monkeypatch, tmp_path):
+    monkeypatch.setenv("EFFECTSPAN_STORE", str(tmp_path / "store"))
+    host("job('silent'); forked('honest')")
+    effectspan("send")
+    assert set(verdicts(received)) == set(BOTH)
+
+
+@pytest.mark.slow
+def test_a_frameworks_own_span_is_flushed_once_the_framework_has_ended_it(received, host):
+    host("own_provider(); framework(); os._exit(0)")
+    assert verdicts(received) == [("silent", "zero_effect")]
+
+
+@pytest.mark.slow
+def test_a_run_that_the_applications_exporter_was_still_sending_is_kept(received, host, monkeypatch, tmp_path):
+    monkeypatch.setenv("EFFECTSPAN_STORE", str(tmp_path / "store"))
+    host("own_provider(); job('silent'); os._exit(0)")
+    with socket.create_server(("127.0.0.1", 0)) as dead, monkeypatch.context() as outage:
+        outage.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", f"http://127.0.0.1:{dead.getsockname()[1]}")
+        host("own_provider(); job('silent'); os._exit(0)")
+    assert effectspan("send").stdout == "Sent 1 span.\n"
 
 
 @pytest.mark.slow
@@ -184,7 +218,8 @@ def test_send_is_offered_only_what_nobody_is_still_sending(tmp_path):
 
 def test_patience_is_used_up_and_an_event_loop_gets_little_of_it():
     async def on_a_loop(patience):
-        return patience.wait(threading.Event())
+        neighbour = asyncio.create_task(asyncio.sleep(0))
+        return patience.wait(threading.Event()) or await neighbour
 
     patience = Patience("a test", 0.2)
     assert not patience.wait(threading.Event())

@@ -34,7 +34,7 @@ class Patience:
 
     def wait(self, done: threading.Event) -> bool:
         """Whether it was done in time. A quick answer uses up nothing, unless it held up an event loop."""
-        on_a_loop, started = _is_on_an_event_loop(), time.monotonic()
+        on_a_loop, started = _would_hold_up_tasks(), time.monotonic()
         in_time = done.wait(min(self.left, _ON_AN_EVENT_LOOP) if on_a_loop else self.left)
         waited = time.monotonic() - started
         if on_a_loop or not in_time or waited > _QUICK:
@@ -42,9 +42,10 @@ class Patience:
         return in_time
 
 
-def _is_on_an_event_loop() -> bool:
+def _would_hold_up_tasks() -> bool:
+    """A loop with one task is only how a synchronous caller runs its agent."""
     asyncio = sys.modules.get("asyncio")
-    return bool(asyncio and asyncio._get_running_loop())
+    return bool(asyncio and asyncio._get_running_loop() and asyncio.all_tasks() != {asyncio.current_task()})
 
 
 class Background:

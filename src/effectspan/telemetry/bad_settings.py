@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TypeVar
 
 from effectspan.faults import warn_once
+from effectspan.interruptions import pass_on
 from effectspan.runtime import runtime
 
 Built = TypeVar("Built")
@@ -32,6 +33,7 @@ def despite_bad_settings(build: Callable[[], Built]) -> Built:
         with _hidden(_refused):
             return build()
     except Exception:
+        pass_on()
         suspects = sorted(set(filter(_HAS_A_HARMLESS_DEFAULT.fullmatch, os.environ)) - _refused)
         for names in (*([name] for name in suspects), suspects):
             with suppress(Exception):

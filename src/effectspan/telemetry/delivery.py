@@ -1,11 +1,12 @@
 """Gets a run's span out of the process when the run ends, since the process may never get to its exit handlers."""
 
 import sys
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from opentelemetry import trace
 
@@ -17,7 +18,11 @@ from effectspan.otlp.spans import SpanRecord
 from effectspan.runtime import runtime
 from effectspan.settings import settings
 from effectspan.store.folder import Store
+from effectspan.store.unsent import Outbox
 from effectspan.telemetry import providers, sdk_internals
+
+if TYPE_CHECKING:
+    from effectspan.telemetry.export import Pipeline
 
 _FORKED_WITHOUT_EXEC = 0x40  # PF_FORKNOEXEC, in the flags of /proc/PID/stat
 
@@ -30,6 +35,13 @@ class _Ancestry:
         self.was_forked = True
 
 
+def _release_all(outboxes: dict[Store, Outbox]) -> None:
+    while outboxes:
+        outboxes.popitem()[1].release()
+
+
+_outboxes = runtime.add("runs that the application is sending", dict[Store, Outbox](), after_fork=_release_all)
+_lock = runtime.new_lock("runs that the application is sending")
 _ancestry = runtime.add("how this process began", _Ancestry(), after_fork=_Ancestry.note_fork)
 _flushing = Background("sending a run's span")
 _patience_for_others = Patience("the export of runs that are not flagged", 1.0)
@@ -42,33 +54,50 @@ def deliver(span: trace.Span, record: Callable[[], SpanRecord], *, is_flagged: b
     """
     if settings.is_command_line or not (is_flagged or _is_a_worker()):
         return
+    patience = providers.patience if is_flagged else _patience_for_others
+    span_id = trace.format_span_id(span.get_span_context().span_id)
     with muted(), Guard("sending a run's span"):
-        pipeline = providers.own_pipeline_of(span)
-        if not (flush := pipeline.flush if pipeline else _applications_flush(span)):
-            return
-        (providers.patience if is_flagged else _patience_for_others).wait(_flushing.submit(flush))
-        span_id = trace.format_span_id(span.get_span_context().span_id)
-        lacking = [ledger for ledger in pipeline.ledgers if ledger.lacks(span_id)] if pipeline else []
-        if is_flagged and lacking and settings.keeps_undelivered and not settings.chosen_store():
-            store = Store.default()
-            noise.declare_own(store.folder)
-            store.append(record())
-            for ledger in lacking:
-                ledger.keep(span_id, store)
-            warn_once(
-                f"a flagged run has not been delivered yet, so it is kept in {store.folder} for `effectspan send`"
-            )
+        if pipeline := providers.own_pipeline_of(span):
+            patience.wait(_flushing.submit(pipeline.flush))
+            if is_flagged and settings.keeps_undelivered and not settings.chosen_store():
+                _keep_in_the_default_store(span_id, record, pipeline)
+        elif _is_held_back(span):
+            store = settings.chosen_store() if is_flagged else None
+            patience.wait(_flush_the_applications(sdk_internals.processor_of(span), span_id, store))
 
 
-def _applications_flush(span: trace.Span) -> Any:
-    """What flushes the provider that made this span, or None if that holds nothing back."""
+def _keep_in_the_default_store(span_id: str, record: Callable[[], SpanRecord], pipeline: "Pipeline") -> None:
+    if lacking := [ledger for ledger in pipeline.ledgers if ledger.lacks(span_id)]:
+        store = Store.default()
+        noise.declare_own(store.folder)
+        store.append(record())
+        for ledger in lacking:
+            ledger.keep(span_id, store)
+        warn_once(f"a flagged run has not been delivered yet, so it is kept in {store.folder} for `effectspan send`")
+
+
+def _flush_the_applications(processor: Any, span_id: str, store: Store | None) -> threading.Event:
+    """Its exporter tells us nothing, so the run is left for `send` only if the process ends before the flush does."""
+    if store:
+        with Guard(f"writing to the store in {store.folder}"), _lock:
+            _outboxes.setdefault(store, Outbox(store)).add(span_id)
+    flushed = _flushing.submit(processor.force_flush)
+    return _flushing.submit(partial(_settle, span_id)) if store else flushed
+
+
+def _settle(span_id: str) -> None:
+    with _lock:
+        for outbox in _outboxes.values():
+            outbox.settle([span_id], delivered=True)
+
+
+def _is_held_back(span: trace.Span) -> bool:
+    """Whether the provider that made this span may still have it in a queue."""
     if not (processors := sdk_internals.processors_of(span)):
-        return None
+        return False
     from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
-    if all(isinstance(each, SimpleSpanProcessor) or hasattr(each, "_holds_no_spans") for each in processors):
-        return None
-    return sdk_internals.processor_of(span).force_flush
+    return not all(isinstance(each, SimpleSpanProcessor) or hasattr(each, "_holds_no_spans") for each in processors)
 
 
 def _is_a_worker() -> bool:
