@@ -28,11 +28,11 @@ def test_a_split_index_hides_no_tracked_file():
         ("git merge -q topic", 0),
     ],
 )
-@pytest.mark.parametrize("refs", ["files", "reftable"])
-def test_commits_are_told_apart_in_either_format_of_refs(refs, agent, commits):
-    if refs == "reftable" and subprocess.run(["git", "init", "-qb", "main", "--ref-format=reftable"]).returncode:
+@pytest.mark.parametrize("options", [[], ["--ref-format=reftable"]], ids=["files", "reftable"])
+def test_commits_are_told_apart_in_either_format_of_refs(options, agent, commits):
+    if subprocess.run(["git", "init", "-qb", "main", *options]).returncode:
         pytest.skip("reftable needs git 2.45")
-    sh(f"{COMMIT_ALL}; git checkout -qb topic; {EDIT}; git checkout -q main")
+    sh(f"git add -A; git commit -qm start; git checkout -qb topic; {EDIT}; git checkout -q main")
     seen = acted(lambda: sh(agent), watch=".")
     assert seen.get("artifact.changes", ()).count("committed") == commits
     assert seen["observation.status"] == "complete"
