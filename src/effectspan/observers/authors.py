@@ -1,6 +1,7 @@
 """Which kind of tool made each effect. A read tool's writes are scratch, and a write tool's count under `watch` too."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
@@ -9,7 +10,8 @@ from effectspan.model.access import ToolAccess
 from effectspan.model.effects import Effect, Observation
 from effectspan.model.gaps import Gap
 from effectspan.model.values import EffectKind, GapCause
-from effectspan.observers.files.paths import path_of
+from effectspan.observers.base import SystemObserver
+from effectspan.observers.files.paths import file_uri, path_of
 from effectspan.observers.scope import Scope
 from effectspan.observers.sql.addresses import file_of
 
@@ -26,27 +28,43 @@ class Authors:
     remote_gaps: list[Gap] = field(default_factory=list)
 
 
-def without_scratch(owner: Operation, seen: Observation) -> Observation:
-    """With no scope: the observation less what only read tools wrote, and less the entries of caches."""
-    authors, uris = owner.state(Authors), {effect.uri for effect in seen.effects}
-    if owner.is_tool:
+class Scratch(SystemObserver):
+    """With no scope: takes out what only read tools wrote, and the entries of local caches."""
+
+    title = "telling work from scratch"
+
+    def __init__(self, owner: Operation, scope: Scope) -> None:
+        self._owner = owner
+        self._scope = scope
+
+    def observe(self, seen: Observation) -> Observation:
+        if not (seen.effects or seen.gaps):
+            return seen
+        leftovers = {file_uri(gap.subject): gap for gap in seen.gaps if gap.cause is GapCause.TEMPORARY_FILE}
+        scratch = set() if self._scope.forbids_all else self._scratch_among(seen.effects, set(leftovers))
+        scratch -= {effect.uri for effect in seen.forbidden}
+        effects = tuple(effect for effect in seen.effects if effect.uri not in scratch)
+        # A temporary file raises a doubt only when it is all that there is.
+        settled = {gap for uri, gap in leftovers.items() if effects or uri in scratch}
+        gaps = tuple(gap for gap in seen.gaps if gap not in settled)
+        return replace(seen, effects=effects, gaps=gaps, uncounted=(*seen.uncounted, *sorted(scratch)))
+
+    def _scratch_among(self, effects: Sequence[Effect], leftovers: set[str]) -> set[str]:
+        owner, uris = self._owner, {effect.uri for effect in effects} | leftovers
+        inner = owner.state(Authors)
+        scratch = uris & inner.scratch
+        if not owner.is_tool:
+            return scratch - inner.work
         declared = (each.access for each in (owner, *owner.ancestors) if each.access is not ToolAccess.UNDECLARED)
-        access = next(declared, ToolAccess.UNDECLARED)
-        if access is ToolAccess.READ:
-            scratch = uris - authors.work
-        else:
-            cached = {
-                effect.uri for effect in seen.effects if access is not ToolAccess.WRITE and _fills_a_cache(effect)
-            }
-            scratch = (cached | (uris & authors.scratch)) - authors.work
+        if (access := next(declared, ToolAccess.UNDECLARED)) is ToolAccess.READ:
+            scratch = uris
+        elif access is ToolAccess.UNDECLARED:
+            scratch |= {effect.uri for effect in effects if _fills_a_cache(effect)}
+        scratch = scratch - inner.work
         for each in owner.open_ancestry():
             each.state(Authors).scratch |= scratch
             each.state(Authors).work |= uris - scratch
-    scratch = (uris & authors.scratch) - authors.work - {effect.uri for effect in seen.forbidden}
-    if not scratch:
-        return seen
-    effects = tuple(effect for effect in seen.effects if effect.uri not in scratch)
-    return replace(seen, effects=effects, uncounted=(*seen.uncounted, *sorted(scratch)))
+        return scratch
 
 
 def of_write_tools(owner: Operation, scope: Scope) -> Authors:
@@ -62,11 +80,9 @@ def of_write_tools(owner: Operation, scope: Scope) -> Authors:
 
 
 def _fills_a_cache(effect: Effect) -> bool:
-    """A table or a key with that word in its name. To empty one can be a job."""
-    is_named_so = _CACHE.search(unquote(effect.uri.partition("#")[2]))
-    return (
-        effect.kind == EffectKind.DB and effect.change not in ("deleted", "truncated", "dropped") and bool(is_named_so)
-    )
+    """A SQLite file or table with that word in its name. To empty one can be a job."""
+    is_named_so = effect.uri.startswith("sqlite:") and _CACHE.search(unquote(effect.uri.rpartition("/")[2]))
+    return bool(is_named_so) and effect.change not in ("deleted", "truncated", "dropped")
 
 
 def _shows_in_files(effect: Effect, scope: Scope) -> bool:

@@ -4,7 +4,7 @@ from effectspan.context.operations import Operation
 from effectspan.model.effects import Observation
 from effectspan.observers.base import SystemObserver
 from effectspan.observers.commands import lasting
-from effectspan.observers.places.visits import Commits, Places, Visit
+from effectspan.observers.places.visits import Commits, Places, Visit, places_of
 
 
 class HandedOverWork(SystemObserver):
@@ -23,8 +23,7 @@ class HandedOverWork(SystemObserver):
         if visit := owner.find(Visit):
             visit.conclude()
         made = owner.find(Commits)
-        places = made and next(filter(None, (each.find(Places) for each in reversed((owner, *owner.ancestors)))), None)
-        if not (made and places):
+        if not (made and (places := places_of(owner))):
             return seen
         # A commit that a later call amended or reset away is gone from these.
         standing = (effect for view in tuple(places.repositories.values()) for effect in view.commits().effects)

@@ -12,7 +12,7 @@ from effectspan.observers.files import unseen
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.places import native
 from effectspan.observers.places.counters import WriteCounts
-from effectspan.observers.places.visits import Places, Visit
+from effectspan.observers.places.visits import Visit, places_of
 
 _NOTHING = Observation()
 
@@ -84,7 +84,7 @@ class LastLook(SystemObserver):
 
     def _look(self, periods: list[native.WritingPeriod]) -> Observation:
         run = (self._owner, *self._owner.ancestors)[-1]
-        places = run.find(Places)
+        places = places_of(self._owner)
         return native.observe(periods, run.started, self._scope, places.compared if places else ())
 
 

@@ -7,7 +7,7 @@ from effectspan.context.operations import Operation, muted
 from effectspan.faults import contain
 from effectspan.model.effects import Observation
 from effectspan.model.gaps import fault_gap
-from effectspan.observers import authors
+from effectspan.observers.authors import Scratch
 from effectspan.observers.base import Observer, SystemObserver, UsersObserver
 from effectspan.observers.files.watch import FileChanges
 from effectspan.observers.handed_over import HandedOverWork
@@ -33,14 +33,13 @@ class ObserverSet:
     ) -> None:
         """Reads the world as it is. A tool call passes its `arguments`, and its run's set as `outer`."""
         self.scope = scope
-        self._owner = owner
-        owner.attach(Scope, scope)
         self._blank = Observation(scope.labels) if scope.labels else _UNDECLARED
         self._members: list[SystemObserver] = [ReportedWork(owner, scope)]
         self._files: WatchedFiles | None = None
         self._last_look: LastLook | None = None
         if faked_files.are_in_use():
             return
+        owner.attach(Scope, scope)
         files = scope.files
         if files.watch or files.expect or files.forbid:
             self._files = WatchedFiles(owner, files, outer._files if outer else None)
@@ -51,7 +50,7 @@ class ObserverSet:
             self._start(UsersObserver(observer))
         if not scope.labels:
             self._last_look = LastLook(owner, files, outer._last_look if outer else None, arguments)
-            self._members = [HandedOverWork(owner), *self._members, self._last_look]
+            self._members = [HandedOverWork(owner), *self._members, Scratch(owner, scope), self._last_look]
 
     def observe(self, *, doubt_a_zero: bool = True) -> Observation:
         """What has happened so far. With `doubt_a_zero`, finding nothing is worth a slower second look."""
@@ -60,8 +59,6 @@ class ObserverSet:
         seen = self._blank
         for member in self._members:
             try:
-                if member is self._last_look and seen.effects and not self.scope.forbids_all:
-                    seen = authors.without_scratch(self._owner, seen)
                 seen = member.observe(seen)
             except Exception as error:
                 gaps = (fault_gap(contain(member.title, error)),)

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import effectspan
+from effectspan.observers.files import inotify
 from effectspan.observers.files.tree import Budget
 from effectspan.observers.places import folders
 from tests.support.commands import COMMIT_ALL, sh
@@ -161,3 +162,10 @@ def test_looking_for_a_shared_library_is_no_gap(judged):
     from ctypes.util import find_library
 
     assert judged(lambda: find_library("c"))["verdict"] == "zero_effect"
+
+
+def test_a_subrun_with_no_scope_lets_go_of_its_folders(judged):
+    with effectspan.run("outer", watch="out"):
+        watching = len(inotify._instances)
+        assert judged(shell("rm -f *.txt"), effects="required")["verdict"] == "changed"
+        assert len(inotify._instances) == watching

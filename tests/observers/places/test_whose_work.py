@@ -1,6 +1,7 @@
 """Scratch is not work, a write tool's work counts under `watch`, and a shared worker's is nobody's."""
 
 import asyncio
+import os
 import queue
 import sqlite3
 import subprocess
@@ -27,11 +28,11 @@ class Accepting(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def upload():
+def upload(request):
     with HTTPServer(("127.0.0.1", 0), Accepting) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        request = urllib.request.Request(f"http://127.0.0.1:{server.server_port}/items/1", method="PUT")
-        yield lambda: urllib.request.urlopen(request).close()
+        url = f"http://127.0.0.1:{server.server_port}{getattr(request, 'param', '/items/1')}"
+        yield lambda: urllib.request.urlopen(urllib.request.Request(url, method="PUT")).close()
         server.shutdown()
 
 
@@ -74,6 +75,7 @@ def test_filling_a_cache_is_work_only_for_a_write_tool(judged):
 )
 def test_a_leftover_temporary_file_is_neither_an_all_clear_nor_a_page(judged, leave):
     assert judged(leave)["observation.gap_causes"] == ("temporary_file",)
+    assert judged(lambda: os.close(tempfile.mkstemp(dir="out")[0]), read_tools=["act"])["verdict"] == "zero_effect"
     seen = judged(leave, lambda: Path("report.md").write_text("x"))
     assert (seen["effect.count"], seen["observation.status"]) == (1, "complete")
 
@@ -98,11 +100,14 @@ def test_a_page_for_such_work_names_the_declaration_that_would_count_it(judged, 
     assert "write_tools = [" in seen["explanation"]
 
 
-def test_a_standing_workers_upload_is_a_gap(judged, upload):
+@pytest.mark.parametrize(
+    ("upload", "verdict"), [("/items/1", "unknown"), ("/runs/multipart", "zero_effect")], indirect=["upload"]
+)
+def test_a_standing_workers_upload_is_a_gap_unless_it_is_telemetry(judged, upload, verdict):
     jobs = queue.Queue()
     worker = threading.Thread(target=lambda: jobs.get()())
     worker.start()
-    assert judged(lambda: (jobs.put(upload), worker.join()))["verdict"] == "unknown"
+    assert judged(lambda: (jobs.put(upload), worker.join()))["verdict"] == verdict
 
 
 def test_a_task_that_outlives_its_call_never_swaps_two_verdicts(work):

@@ -1,6 +1,7 @@
 """Children that outlast a tool call and take their work through a pipe: shells, interpreters and stdio servers."""
 
 import gc
+import io
 import os
 import subprocess
 import time
@@ -130,9 +131,9 @@ class LastingChild:
 def follow(process: "subprocess.Popen[Any]", argv: Sequence[str], cwd: str, environment: Any = None) -> LastingChild:
     child = _register(LastingChild(process.pid, argv, cwd, environment))
     child._process = weakref.ref(process)
-    with suppress(AttributeError, TypeError):  # Another library's pipe may take no attributes.
-        if process.stdin:
-            vars(process.stdin)["write"] = partial(_write, weakref.ref(process.stdin), child)
+    pipe: object = process.stdin
+    if type(pipe) in (io.TextIOWrapper, io.BufferedWriter, io.FileIO):  # and not another library's, such as gevent's
+        vars(pipe)["write"] = partial(_write, weakref.ref(pipe), child)
     return child
 
 

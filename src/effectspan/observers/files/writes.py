@@ -183,14 +183,14 @@ def observe(owner: Operation, scope: FileScope) -> Observation:
 
 
 def as_evidence(changes: list[FileChange], scope: FileScope) -> Observation:
-    """Changes that were seen with no scope. Temporary files are not effects, and alone they are not a zero."""
+    """Changes that were seen with no scope. Temporary files are not effects, and leave a gap."""
     undecided = [each for each in changes if each.change is Change.UNDECIDED]
     temporary = {
         each.path for each in changes if each.change is Change.CREATED and scratch.is_temporary(each.path, scope.cwd)
     }
     effects = [each.effect() for each in changes if each.change is not Change.UNDECIDED and each.path not in temporary]
     gaps = [UNDECIDED_GAP.about(each.path) for each in undecided]
-    gaps += [_TEMPORARY.about(min(temporary))] if temporary and not effects else []
+    gaps += map(_TEMPORARY.about, sorted(temporary))
     return Observation(effects=tuple(effects), gaps=tuple(gaps), uncounted=tuple(map(file_uri, sorted(temporary))))
 
 

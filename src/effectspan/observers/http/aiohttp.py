@@ -26,7 +26,7 @@ def install(patches: Patches) -> None:
 
 async def _sending(wrapped: Any, request: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if (call := operations.current_call()) is None:
-        note_if_stray(request.method)
+        note_if_stray(request.method, request.url)
         return await wrapped(*args, **kwargs)
     exchange = Exchange(call)
     exchange.sending(partial(_described, request))

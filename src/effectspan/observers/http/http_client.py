@@ -54,9 +54,13 @@ def _starting(wrapped: Any, connection: Any, args: tuple[Any, ...], kwargs: dict
         given = dict(zip(("method", "url"), args, strict=False)) | kwargs
         if call := operations.current_call():
             _outgoing[connection] = _Outgoing(Exchange(call), given["method"], given["url"])
-        else:
-            note_if_stray(given["method"])
+        elif operations.open_operations:
+            note_if_stray(given["method"], _address(connection, given["url"]))
     return result
+
+
+def _address(connection: Any, target: str) -> str:
+    return f"//{connection.host}{target}" if target.startswith("/") else target
 
 
 def _sending(wrapped: Any, connection: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -34,7 +34,7 @@ def _install_on(library: ModuleType, patches: Patches) -> None:
 
 def _handling(library: ModuleType, wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if (call := operations.current_call()) is None:
-        note_if_stray(getattr(args[0] if args else kwargs.get("request"), "method", None))
+        _note_if_stray(*args, **kwargs)
         return wrapped(*args, **kwargs)
     with _sending(library, call, *args, **kwargs) as exchange:
         response = wrapped(*args, **kwargs)
@@ -45,11 +45,15 @@ async def _handling_async(
     library: ModuleType, wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Any:
     if (call := operations.current_call()) is None:
-        note_if_stray(getattr(args[0] if args else kwargs.get("request"), "method", None))
+        _note_if_stray(*args, **kwargs)
         return await wrapped(*args, **kwargs)
     with _sending(library, call, *args, **kwargs) as exchange:
         response = await wrapped(*args, **kwargs)
     return _followed(response, exchange, _AsyncStream)
+
+
+def _note_if_stray(request: Any) -> None:
+    note_if_stray(request.method, request.url)
 
 
 @contextmanager

@@ -27,7 +27,7 @@ _open_visits = runtime.add("open visits", set["Visit"](), after_fork=set.clear)
 
 
 class Places:
-    """What the tool calls of one outermost run share."""
+    """What the tool calls of one run share."""
 
     def __init__(self) -> None:
         self.folders = Folders()
@@ -44,6 +44,15 @@ class Places:
 
 class Commits(set[str]):
     """The URIs of the commits that an operation's tool calls made in the places that they visited."""
+
+
+def places_of(operation: Operation) -> Places | None:
+    return next(filter(None, (each.find(Places) for each in reversed((operation, *operation.ancestors)))), None)
+
+
+def _keeper(call: Operation) -> Operation:
+    """The outermost operation around a call that has no declared scope."""
+    return [each for each in call.open_ancestry() if (scope := each.find(Scope)) and not scope.labels][-1]
 
 
 def look_at(call: Operation, footprint: Footprint) -> "Visit | None":
@@ -82,7 +91,7 @@ class Visit:
         self._rivals: set[Visit] = set()
 
     def extend(self, call: Operation, scope: FileScope, footprint: Footprint) -> None:
-        self._call, self._scope, self._owner = call, scope, call.open_ancestry()[-1]
+        self._call, self._scope, self._owner = call, scope, _keeper(call)
         if footprint.only_reads:
             return
         places = self._places = self._owner.state(Places)
