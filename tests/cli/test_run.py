@@ -29,6 +29,23 @@ def test_a_silent_agent_exits_86_and_says_what_to_look_at():
 
 
 @pytest.mark.parametrize(
+    ("said", "status", "verdict", "reason"),
+    [
+        ("nothing_to_do the queue is empty", 0, "no_change", "the queue is empty"),
+        (r"\357\273\277Paused: for approval\r\n", 87, "paused", None),
+        ("limit", 86, "stopped_short", None),
+        ("done", 86, "zero_effect", None),
+        ("", 86, "zero_effect", None),
+        ("idle", 87, "unknown", None),
+    ],
+)
+def test_a_program_can_say_how_it_ended(said, status, verdict, reason):
+    done = run_agent(f"printf '{said}' > \"$EFFECTSPAN_OUTCOME\"", "--expect", "out/report.md")
+    assert (done.returncode, done.result["verdict"]) == (status, verdict)
+    assert done.result["attributes"].get("gen_ai.work.claim.reason") == reason
+
+
+@pytest.mark.parametrize(
     ("script", "flags", "status", "verdict"),
     [
         ("exit 3", [], 3, "failed"),

@@ -14,6 +14,7 @@ from effectspan.model.facts import AttributeValue
 from effectspan.model.values import FinishReason
 from effectspan.observers.files import noise
 from effectspan.processes.child import Exit
+from effectspan.runs import stated_outcome
 from effectspan.runs.run_recorder import RunRecorder
 from effectspan.runs.run_spec import RunSpec
 from effectspan.store import folder
@@ -58,6 +59,8 @@ class CommandAgent:
         variables = {name: value for name, value in base.items() if name != "TRACESTATE"}
         folders = {folder.VARIABLE: self.recorder.store, environment.INBOX_VARIABLE: self._inbox}
         variables |= {name: str(each.folder) for name, each in folders.items() if each}
+        if self._inbox:
+            variables[stated_outcome.VARIABLE] = str(self._inbox.folder / stated_outcome.FILE_NAME)
         return variables | environment.context_variables(self.recorder.handle.ids)
 
     def finish(self, ended: Exit, labels: Mapping[str, AttributeValue] | None = None) -> None:
@@ -70,6 +73,8 @@ class CommandAgent:
         with Guard("reading what the agent's own runs reported"):
             for part in self._inbox.spans() if self._inbox else ():
                 self.recorder.add_child_report(part)
+            if self._inbox:
+                stated_outcome.apply(self._inbox.folder / stated_outcome.FILE_NAME, self.recorder)
         extra: dict[str, AttributeValue] = {attr.PROCESS_EXIT_CODE: ended.status, **(labels or {})}
         if ended.finish_reason is FinishReason.ERROR:
             extra[attr.ERROR_TYPE] = str(ended.status)
