@@ -69,7 +69,7 @@ type dialectTables struct {
 		Key    key
 		Values map[string]role
 	}
-	ToolFailures []struct {
+	ToolFailures, Pauses []struct {
 		Key   key
 		Value any
 	}

@@ -27,6 +27,7 @@ def render() -> str:
         "notCaptured": sorted(tables.NOT_CAPTURED),
         "toolRequests": sorted(tables.TOOL_REQUESTS),
         "toolFailures": [{"key": key, "value": value} for key, value in tables.TOOL_FAILURES.items()],
+        "pauses": [{"key": key, "value": value} for key, value in tables.PAUSES.items()],
         "events": sorted(tables.EVENTS),
         "errorTypes": tables.ERROR_TYPES,
         "exceptions": tables.EXCEPTIONS,

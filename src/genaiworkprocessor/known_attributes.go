@@ -94,6 +94,11 @@ func (a *knownAttributes) describe(n *node, span ptrace.Span) (name string) {
 		if strings.Contains(span.Name(), dialects.LimitStepName) && strings.Contains(a.output(), dialects.LimitStepOutput) {
 			n.ending = limit
 		}
+		for _, sign := range dialects.Pauses {
+			if a.text(sign.Key) == sign.Value {
+				n.ending = paused
+			}
+		}
 		return a.first(dialects.AgentNames)
 	case model:
 		a.describeModel(n, raised)

@@ -5,6 +5,8 @@ from typing import Any
 
 import orjson
 
+from effectspan.otlp import console, langfuse
+
 Json = dict[str, Any]
 
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
@@ -20,6 +22,8 @@ def resource_spans(document: Any) -> list[Json] | None:
 
     Logs and metrics give an empty list.
     """
+    if (observed := langfuse.resource_spans(document)) is not None:
+        return observed
     if isinstance(document, list):
         parts = [resource_spans(item) for item in document]
         return None if None in parts else [batch for part in parts for batch in part or ()]
@@ -32,7 +36,9 @@ def resource_spans(document: Any) -> list[Json] | None:
         return resource_spans(_camel_case(document))
     if "spans" in document and ("processes" in document or "traceID" in document):
         return [_jaeger_or_malformed(span, document.get("processes") or {}) for span in document["spans"]]
-    for envelope in ("trace", "result", "data"):  # Tempo's API, and Jaeger's two
+    if console.is_span(document):
+        return [console.from_console(document)]
+    for envelope in ("trace", "result", "data"):  # Tempo's API, Jaeger's two, and Langfuse's
         if envelope in document:
             return resource_spans(document[envelope])
     return [] if not document or not _OTHER_SIGNALS.isdisjoint(document) else None

@@ -15,6 +15,7 @@ from typing import Any, cast
 import orjson
 
 from effectspan.model.errors import InputError
+from effectspan.otlp import console
 from effectspan.parsing import charsets
 
 MAX_DOCUMENT_BYTES = 256 * 2**20
@@ -22,6 +23,8 @@ MAX_DOCUMENT_BYTES = 256 * 2**20
 
 _LINES_TO_TELL_THE_FORM = 50
 _NEXT_PRINTED_DOCUMENT = re.compile(rb"(?<=\n[}\]])(?=\s*[{\[])")
+_PRINTED_LIST = re.compile(rb"\s*\[\s*\{")
+_NAMES_A_TRACE = re.compile(rb'"(resource_?[Ss]pans|batches|traceI[Dd])"')
 # An append that follows a crash starts in the middle of the torn line.
 _NEXT_EXPORT = re.compile(rb'(?=\{\s*"resource(?:Spans|Logs|Metrics)"\s*:)')
 
@@ -41,7 +44,11 @@ def read_documents(stream: io.BufferedReader, name: str) -> Iterator[tuple[int, 
         lines = _lines(stream, name)
         head, is_json_lines = _look_ahead(lines, name)
         if not is_json_lines:
-            yield from _printed_documents(_joined(chain(head, lines), name))
+            whole = _joined(chain(head, lines), name)
+            if console.SPAN_START.search(whole) and not _PRINTED_LIST.match(whole):
+                yield from ((line, _parse_leniently(text)) for line, text in console.printed_spans(whole))
+            else:
+                yield from _printed_documents(whole)
             return
         for number, line in enumerate(chain(head, lines), 1):
             try:
@@ -72,9 +79,9 @@ def _lines(stream: io.BufferedReader, name: str) -> Iterator[bytes]:
 
 
 def _look_ahead(lines: Iterator[bytes], name: str) -> tuple[list[bytes], bool]:
-    """The first lines, and whether one of them is a whole object, as no line of a pretty-printed document is."""
+    """The first lines, and whether they are JSON Lines. A program may log in JSON between the spans that it prints."""
     head: list[bytes] = []
-    size, opening = 0, b""
+    size, opening, has_whole_object = 0, b"", False
     for line in lines:
         head.append(line)
         size += len(line)
@@ -82,13 +89,15 @@ def _look_ahead(lines: Iterator[bytes], name: str) -> tuple[list[bytes], bool]:
             raise _too_large(name)
         text = line.rstrip() if opening else line.strip()
         opening = opening or text[:2]
-        if opening in (b"[", b"[{", b"{"):
-            break
+        if opening in (b"[", b"[{", b"{") or text == b"{":
+            return head, False
         if text.startswith(b"{") and text.endswith(b"}"):
-            return head, True
+            has_whole_object = True
+            if _NAMES_A_TRACE.search(text):
+                break
         if len(head) == _LINES_TO_TELL_THE_FORM:
             break
-    return head, False
+    return head, has_whole_object
 
 
 def _joined(lines: Iterator[bytes], name: str) -> bytes:

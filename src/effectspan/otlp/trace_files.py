@@ -21,9 +21,9 @@ Paths = Iterable[str | os.PathLike[str]]
 STDIN = "-"
 
 _TRACE_FILE = re.compile(r"\.(json|jsonl|ndjson)(\.\d+)?(\.gz)?$", re.IGNORECASE)
-_ID = re.compile(rb'"(trace|span)_?id"\s*:\s*"([\w+/=-]{1,32})"', re.IGNORECASE)
+_ID = re.compile(rb'"(trace|span)_?id"\s*:\s*"(?:0x)?([\w+/=-]{1,32})"', re.IGNORECASE)
 _TRACE_KEYS = re.compile(rb'"(resource|batches|trace|span)')
-_FORMATS = "OTLP JSON, or an export of Tempo or Jaeger"
+_FORMATS = "OTLP JSON, an export of Tempo, Jaeger or Langfuse, or a console exporter's output"
 _BUFFER_BYTES = 2**20
 
 

@@ -109,6 +109,12 @@ class RecordedRun:
             return True
         return bool(self._models) and not any(model.summary.asks_for_tool for model in self._models)
 
+    def had_no_tools(self) -> bool:
+        """Whether it was a plain call of a model, which owes nothing unless it says that it did something."""
+        if self.root.summary.scope not in tables.AI_SDK_SCOPES or self.calls:
+            return False
+        return not any(model.summary.offers_tools or model.summary.asks_for_tool for model in self._models)
+
     def has_unanswered_request(self) -> bool:
         """Whether a model asked for a tool, and was called again with no tool span or hand-off in between."""
         answers = sorted(node.start for node in self._turns + self._agents)

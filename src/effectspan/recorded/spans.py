@@ -25,7 +25,9 @@ ATTRIBUTES_READ = frozenset().union(
     tables.OUTPUTS,
     tables.MODEL_TEXTS,
     tables.TOOL_REQUESTS,
+    tables.TOOL_OFFERS,
     tables.TOOL_FAILURES,
+    tables.PAUSES,
     tables.ERROR_TYPES,
     _RECORDED,
     _RECORDED_COUNTS,
@@ -54,6 +56,7 @@ class SpanSummary(NamedTuple):
     effects: int | None = None
     """Zero only where the observation was complete."""
     forbidden_effects: int = 0
+    offers_tools: bool = False
     is_unread: bool = False
     """Whether its message is in a language that can't be read."""
 
@@ -112,6 +115,8 @@ def _agent(name: str, scope: str, attributes: Attributes, raised: FinishReason |
 def _chain(name: str, scope: str, attributes: Attributes, raised: FinishReason | None) -> SpanSummary:
     if tables.LIMIT_STEP_NAME in name and tables.LIMIT_STEP_OUTPUT in _output(attributes):
         raised = FinishReason.LIMIT
+    elif any(attributes.get(key) == value for key, value in tables.PAUSES.items()):
+        raised = FinishReason.PAUSED
     return SpanSummary(Role.CHAIN, "", name, scope, raised)
 
 
@@ -124,7 +129,8 @@ def _model(name: str, scope: str, attributes: Attributes, raised: FinishReason |
     wants_tool = '"tool_call"' in output or '"function_call":{' in output
     said = _NOTHING_SAID if wants_tool else _said(_first(attributes, tables.MODEL_TEXTS) or final_text(output))
     ending = _ending(raised, _marked(Role.MODEL, output) or stated)
-    return SpanSummary(Role.MODEL, "", "", "", ending, wants_tool).with_message(said)
+    offers = not tables.TOOL_OFFERS.isdisjoint(attributes)
+    return SpanSummary(Role.MODEL, "", "", "", ending, wants_tool, offers_tools=offers).with_message(said)
 
 
 def _tool(name: str, scope: str, attributes: Attributes, raised: FinishReason | None) -> SpanSummary:

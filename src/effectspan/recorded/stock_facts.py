@@ -65,7 +65,8 @@ class StockJudge:
             gap = _NOT_OBSERVED if ending else _NO_ANSWER
         calls = len(run.calls) if shows_calls and not missing else None
         name = run.agent_name or _stable_name(run.root.summary.span_name)
-        attributes = self._judged(name, ending, claim, calls, gap).copy()
+        expectation = self._expectation or (Expectation.OPTIONAL if run.had_no_tools() else None)
+        attributes = self._judged(name, ending, claim, expectation, calls, gap).copy()
         return _with_inner_effects(attributes, run) if run.has_facts else attributes
 
     def call_attributes(self, call: RecordedCall) -> dict[str, Any]:
@@ -92,12 +93,18 @@ class StockJudge:
         return missing or (_SKIPPED_INPUT if input_is_damaged and run.has_unanswered_request() else "")
 
     def _judge(
-        self, name: str, ending: FinishReason | None, claim: ClaimStatus | None, calls: int | None, gap: str
+        self,
+        name: str,
+        ending: FinishReason | None,
+        claim: ClaimStatus | None,
+        expectation: Expectation | None,
+        calls: int | None,
+        gap: str,
     ) -> MappingProxyType[str, Any]:
         scopes = tuple(f"tool:{tool}" for tool in self._write_tools)
         seen = Observation(gaps=(Gap(GapCause.NOT_OBSERVED, gap),)) if gap else Observation(scopes)
         said = Claim(claim, ClaimSource.MESSAGE) if claim else None
-        facts = Facts(Level.RUN, name, ending, said, self._expectation, seen, tool_calls=calls).attributes()
+        facts = Facts(Level.RUN, name, ending, said, expectation, seen, tool_calls=calls).attributes()
         if facts[attr.VERDICT] == Verdict.ZERO_EFFECT:
             # No place was watched, so the sentence names the tools instead.
             sentence = explain(facts | {attr.OBSERVATION_SCOPES: ()}, Verdict.ZERO_EFFECT, advises=False)

@@ -4,6 +4,7 @@ from enum import Enum, auto
 
 from effectspan.model import attributes as attr
 from effectspan.model.values import FinishReason
+from effectspan.otlp import langfuse
 
 
 class Role(Enum):
@@ -37,6 +38,14 @@ ROLES: dict[str, dict[str, Role]] = {
     "llm.request.type": {"chat": Role.MODEL, "completion": Role.MODEL},
     "mcp.method.name": {"tools/call": Role.TOOL},
     "span.type": {"tool.execution": Role.TOOL, "tool.blocked_on_user": Role.TOOL},
+    "ai.operationId": {
+        "ai.generateText": Role.AGENT,
+        "ai.streamText": Role.AGENT,
+        "ai.generateText.doGenerate": Role.MODEL,
+        "ai.streamText.doStream": Role.MODEL,
+        "ai.toolCall": Role.TOOL,
+    },
+    langfuse.TYPE: {"agent": Role.AGENT, "chain": Role.CHAIN, "generation": Role.MODEL, "tool": Role.TOOL},
 }
 RUN_OPERATIONS = ("invoke_agent", "invoke_workflow")
 # What marks a span as a run when it starts, which is when the sampler has to decide.
@@ -53,12 +62,13 @@ NOT_REALLY_TOOLS = {
 UNNAMED_TOOL_SPANS = ("execute_tool", "tools/call")
 HANDOFF_SPAN_PREFIX = "handoff to "
 
-AGENT_NAMES = (attr.GEN_AI_AGENT_NAME, "agent.name")
-TOOL_NAMES = (attr.GEN_AI_TOOL_NAME, "tool.name", "tool_name", "traceloop.entity.name")
+AGENT_NAMES = (attr.GEN_AI_AGENT_NAME, "agent.name", "ai.telemetry.functionId")
+TOOL_NAMES = (attr.GEN_AI_TOOL_NAME, "tool.name", "tool_name", "ai.toolCall.name", "traceloop.entity.name")
 FINISH_REASONS = (
     "gen_ai.response.finish_reasons",
     "llm.finish_reason",
     "gen_ai.completion.0.finish_reason",
+    "ai.response.finishReason",
     "finish_reason",
 )
 OUTPUTS = (
@@ -70,6 +80,10 @@ OUTPUTS = (
     "gcp.vertex.agent.tool_response",
     "gcp.vertex.agent.llm_response",
     "crewai.crew.result",
+    "ai.response.text",
+    "ai.toolCall.result",
+    "mastra.agent_run.output",
+    langfuse.OUTPUT,
     "message",
 )
 NOT_CAPTURED = frozenset({"", "{}", "[]", "null", "None", "__REDACTED__", "<not specified>"})
@@ -87,7 +101,9 @@ TOOL_REQUESTS = frozenset(
         "gen_ai.completion.0.tool_calls.0.name",
     }
 )
+TOOL_OFFERS = frozenset({"ai.prompt.tools", "gen_ai.tool.definitions"})
 TOOL_FAILURES = {"gen_ai.tool.status": "error", "success": False, "decision": "reject"}
+PAUSES = {"mastra.workflow_run.status": "suspended"}
 
 # The attributes of these events count as the span's own.
 EVENTS = frozenset({"exception", "gen_ai.choice", "gen_ai.client.inference.operation.details"})
@@ -119,6 +135,7 @@ OUTPUT_MARKS: dict[Role, dict[str, FinishReason]] = {
     Role.AGENT: {
         '"function_approval_request"': FinishReason.PAUSED,
         '],"approvals":[': FinishReason.PAUSED,
+        '{"status":"suspended"': FinishReason.PAUSED,
         "state='max_steps_error'": FinishReason.LIMIT,
     },
     Role.MODEL: {'"normalized_finish_reason": "refusal"': FinishReason.REFUSED},
@@ -126,13 +143,18 @@ OUTPUT_MARKS: dict[Role, dict[str, FinishReason]] = {
 }
 LIMIT_STEP_NAME, LIMIT_STEP_OUTPUT = "LimitMiddleware.", '"jump_to": "end"'
 
+AI_SDK_SCOPES = ("ai", "gen_ai")
+"""Vercel's AI SDK has an agent's span for every call of a model, and lists the tools where there are any."""
+
 # The rest are prefixes of an instrumentation scope's name.
 SCOPES_WITHOUT_TOOL_SPANS = (
     "opentelemetry.instrumentation.crewai",
     "opentelemetry.instrumentation.genai.smolagents",
     "openinference.instrumentation.smolagents",  # has them, but a CodeAgent's can land in another trace
+    langfuse.UNTYPED_SCOPE,
 )
 SCOPES_WITH_SPANS_FOR_PAUSED_TOOLS = (
+    "@mastra/",
     "gcp.vertex.agent",
     "openinference.instrumentation.google_adk",
     "openinference.instrumentation.openai_agents",

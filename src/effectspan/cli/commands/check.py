@@ -48,8 +48,8 @@ _WRITE_TOOL_HINT = "Name the tools that write with --write-tool, to find the run
 def command(files: tuple[str, ...], write_tools: tuple[str, ...], effects: str | None, output_format: str) -> int:
     """Judge the runs in recorded traces.
 
-    FILE is OTLP JSON or JSON Lines, or an export of Tempo or Jaeger, gzipped or not. It can be a folder of them, or
-    - for standard input.
+    FILE is OTLP JSON or JSON Lines, an export of Tempo, Jaeger or Langfuse, or what a console exporter printed,
+    gzipped or not. It can be a folder of them, or - for standard input.
 
     Exits 86 when a run is flagged, 87 when one is unknown or there is none, and 2 for unreadable input.
     """
