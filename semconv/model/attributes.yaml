@@ -168,8 +168,8 @@ attributes:
       Match on these, and not on the sentences. Each is `subprocess`, `unknown_client`, `ambiguous_request`,
       `no_report`, `remote_work`, `opaque_write`, `unconfirmed_write`, `unseen_write`, `overlap`, `unreadable`,
       `unfinished_work`, `earlier_work`, `not_observed`, `outside_scope`, `unanswered_check`, `missing_claim`,
-      `interrupted`, `unsupported_version`, `bad_configuration`, `temporary_file`, `fault` or `other`. A reader takes
-      any other word as `other`. Absent on spans from releases that did not have it.
+      `interrupted`, `unsupported_version`, `bad_configuration`, `temporary_file`, `unfollowed_loop`, `fault` or
+      `other`. A reader takes any other word as `other`. Absent on spans from releases that did not have it.
     examples: [[subprocess]]
     annotations:
       python:
@@ -178,7 +178,7 @@ attributes:
           subprocess, unknown_client, ambiguous_request, no_report, remote_work, opaque_write, unconfirmed_write,
           unseen_write, overlap, unreadable, unfinished_work, earlier_work, not_observed, outside_scope,
           unanswered_check, missing_claim, interrupted, unsupported_version, bad_configuration, temporary_file,
-          fault, other,
+          unfollowed_loop, fault, other,
         ]
     stability: development
 

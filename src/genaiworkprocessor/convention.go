@@ -140,6 +140,7 @@ const (
 	gapCauseUnansweredCheck    = "unanswered_check"
 	gapCauseUnconfirmedWrite   = "unconfirmed_write"
 	gapCauseUnfinishedWork     = "unfinished_work"
+	gapCauseUnfollowedLoop     = "unfollowed_loop"
 	gapCauseUnknownClient      = "unknown_client"
 	gapCauseUnreadable         = "unreadable"
 	gapCauseUnseenWrite        = "unseen_write"
@@ -165,6 +166,7 @@ var gapCauseValues = []string{
 	gapCauseUnansweredCheck,
 	gapCauseUnconfirmedWrite,
 	gapCauseUnfinishedWork,
+	gapCauseUnfollowedLoop,
 	gapCauseUnknownClient,
 	gapCauseUnreadable,
 	gapCauseUnseenWrite,

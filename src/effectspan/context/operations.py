@@ -36,18 +36,18 @@ _muted: ContextVar[bool] = ContextVar("effectspan.muted", default=False)
 
 
 class _Active:
-    """This context's operation. It is used like a context variable, and heeds the relay and deputies."""
+    """This context's operation. It is used like a context variable, and heeds the relay."""
 
     set, reset = _entered.set, _entered.reset
 
     def get(self) -> "Operation | None":
         operation, redirect = _entered.get(), relay.get()
-        if redirect is not None:
-            operation = redirect(operation)
-        return operation and (operation.deputy or operation)
+        return operation if redirect is None else redirect(operation)
 
 
 active = _Active()
+entered = _entered.get
+"""The operation whose block this context is in, before the relay has its say."""
 
 
 def _disown(inherited: set["Operation"]) -> None:
@@ -68,8 +68,6 @@ class Warnings(list[RunWarning]):
 class Operation:
     """A run or a tool call, and what in-process observers have reported of it and its descendants."""
 
-    deputy: "Operation | None" = None
-    """The child that this operation's code works for at the moment, in whichever thread or task that runs."""
     has_queued_work = False
     """Whether one of its tool calls put something on a queue, for a worker that may outlast the call."""
     serves_others = False

@@ -24,7 +24,9 @@ class _Aside(Recorder):
 def model_call() -> Invocation | None:
     """A call of the model. It is not observed, even inside a tool call."""
     parent = current_recorder()
-    return Invocation(_Aside("the model", is_tool=False, parent=parent)) if parent else None
+    if parent is None or parent.operation.parent_of_new_run:  # A hand-written loop has to see its own next request.
+        return None
+    return Invocation(_Aside("the model", is_tool=False, parent=parent))
 
 
 def step(name: str, declared: Declaration) -> Invocation:

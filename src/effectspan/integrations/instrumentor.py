@@ -15,7 +15,7 @@ from effectspan.context.patching import Patches, PatchSwitch
 from effectspan.declarations import config
 from effectspan.declarations.declaration import Declaration
 from effectspan.faults import Guard, warn_once
-from effectspan.integrations import first_run, hook_points
+from effectspan.integrations import first_run, hook_points, loops
 from effectspan.integrations.supported import FRAMEWORKS, Framework, distrusted, unproven
 from effectspan.model.errors import InputError
 from effectspan.model.gaps import Gap, Reach, fault_gap
@@ -137,6 +137,7 @@ def _install() -> None:
     attaching.attach(providers.applications_tracer_provider())
     libraries.install()
     _hooks.turn_on()
+    loops.install()
 
 
 def _hook_all(patches: Patches) -> None:

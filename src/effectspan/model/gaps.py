@@ -80,6 +80,7 @@ _REMEDIES = {
     GapCause.UNANSWERED_CHECK: "Make sure that the check can reach what it reads, within its timeout.",
     GapCause.MISSING_CLAIM: "Declare whether work is owed with `effects`, or state the claim with run.claim().",
     GapCause.INTERRUPTED: "Find out why it was stopped, and see what it left behind with `effectspan review`.",
+    GapCause.UNFOLLOWED_LOOP: "Put effectspan.run() around the loop, and @effectspan.tool on its tools.",
     GapCause.UNSUPPORTED_VERSION: "Install a version that `effectspan doctor` lists as supported.",
     GapCause.BAD_CONFIGURATION: "Run `effectspan doctor`, which names the mistake.",
     GapCause.FAULT: "Please report this fault of effectspan's, which its logger locates at the level DEBUG.",

@@ -79,6 +79,7 @@ class GapCause(StrEnum):
     UNSUPPORTED_VERSION = "unsupported_version"
     BAD_CONFIGURATION = "bad_configuration"
     TEMPORARY_FILE = "temporary_file"
+    UNFOLLOWED_LOOP = "unfollowed_loop"
     FAULT = "fault"
     OTHER = "other"
 
