@@ -31,7 +31,7 @@ def new_server():
 
     @server.tool()
     def shell() -> str:
-        subprocess.run(["sh", "-c", "echo new > out/report.md"], check=True)
+        subprocess.run(["sh", "-c", "hostname > out/report.md"], check=True)
         return "ok"
 
     @server.tool(annotations=READ_ONLY)

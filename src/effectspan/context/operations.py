@@ -234,6 +234,11 @@ def _is_in_a_detached_task() -> bool:
     return frame is None
 
 
+def is_disowned() -> bool:
+    """Whether this code was put outside every run on purpose, as a protocol's transport is."""
+    return _entered.get(False) is None
+
+
 def is_muted() -> bool:
     return _muted.get()
 

@@ -12,6 +12,8 @@ _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 def note_if_stray(method: object, url: object) -> None:
     if not operations.open_operations or method in _SAFE_METHODS or operations.current() is not None:
         return
+    if operations.is_disowned():
+        return
     waiting = [each for each in tuple(operations.open_operations) if each.is_tool or each.has_queued_work]
     with Guard("observing an HTTP request"):
         if waiting and not (operations.is_bookkeeping() or is_plumbing(Request(str(method), str(url)))):
