@@ -76,7 +76,7 @@ class Http(ValueReadBack):
         """A record is often written by one route and read by another."""
         return effect.kind == self.kind and effect.uri.split("/")[:3] == self.uri.split("/")[:3]
 
-    def read(self, before: Any, cwd: str) -> str | None:
+    def read(self, before: Any, cwd: str = ".") -> str | None:
         request = urllib.request.Request(self._url, headers=self._headers)
         try:
             with urllib.request.build_opener(_SameOriginRedirects).open(request, timeout=self.timeout) as response:

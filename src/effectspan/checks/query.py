@@ -74,7 +74,7 @@ class Query(ReadBack):
         default_name = f"no change to {table}" if unchanged else f"a change to {table}"
         self.name = default_name if name is None else arguments.text("name", name)
 
-    def read(self, before: Any, cwd: str) -> Result:
+    def read(self, before: Any, cwd: str = ".") -> Result:
         try:
             return self._database.read(self._sql, self._parameters, cwd, self.timeout)
         except Unreadable as error:

@@ -33,7 +33,7 @@ class ReadBack(Check):
         self.timeout = arguments.time_limit(timeout)
 
     @abstractmethod
-    def read(self, before: Any, cwd: str) -> Any:
+    def read(self, before: Any, cwd: str = ".") -> Any:
         """The state now. `before` is None the first time. Raises Unreadable."""
 
     @abstractmethod

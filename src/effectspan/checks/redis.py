@@ -68,7 +68,7 @@ class Redis(ValueReadBack):
         self._key, self._url = arguments.text("the key", key), arguments.text("url", url).strip()
         self.name = self.uri = redis_commands.key_uri(_server(self._url), self._key)
 
-    def read(self, before: _KeyState | None, cwd: str) -> _KeyState:
+    def read(self, before: _KeyState | None, cwd: str = ".") -> _KeyState:
         try:
             import redis
         except ImportError:

@@ -78,7 +78,7 @@ class S3(ValueReadBack):
         bucket = f"{object_uri(self._bucket)}/"
         return effect.uri.startswith(bucket) and self._matches(unquote(effect.uri.removeprefix(bucket)))
 
-    def read(self, before: Any, cwd: str) -> dict[str, _ObjectVersion]:
+    def read(self, before: Any, cwd: str = ".") -> dict[str, _ObjectVersion]:
         with self._account.client("s3", self.timeout) as client:
             return self._listing(client) if "*" in self._key else self._one(client)
 

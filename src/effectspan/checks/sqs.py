@@ -56,7 +56,7 @@ class Sqs(ReadBack):
         refuse_zero(self._count)
         self._account = AwsAccount(parts["endpoint"], region or parts["region"], profile, credentials)
 
-    def read(self, before: Any, cwd: str) -> int:
+    def read(self, before: Any, cwd: str = ".") -> int:
         with self._account.client("sqs", self.timeout) as client:
             attributes = client.get_queue_attributes(QueueUrl=self._url, AttributeNames=_DEPTHS)["Attributes"]
         return sum(int(attributes.get(name, 0)) for name in _DEPTHS)
