@@ -91,8 +91,8 @@ class Scenarios:
         calls = [("pretend_to_write", "no_change"), ("read_notes", "no_change"), ("write_report", "changed")]
         assert traces.tools() == calls
 
-    def test_a_subprocess_is_a_gap(self, model, traces):
-        model.script(call("shell", command="true"), say(DONE))
+    def test_an_unknown_program_is_a_gap(self, model, traces):
+        model.script(call("shell", command="hostname"), say(DONE))
         self.run()
         expect(traces.run(), verdict="unknown")
 
