@@ -34,7 +34,7 @@ def test_a_failure_shows_what_was_expected_and_found(wrong):
 
 
 def test_what_was_not_seen_never_passes():
-    run = act(lambda: subprocess.run(["true"]))
+    run = act(lambda: subprocess.run(["hostname"]))
     with pytest.raises(AssertionError, match="gaps: act started a subprocess"):
         assert_ok(run)
     with pytest.raises(AssertionError, match="not fully observed"):

@@ -51,7 +51,7 @@ with effectspan.run("writer", expect="out/report.md"): write_report()
 BLIND = f"""{SAME_SERVICE}
 import effectspan, subprocess
 @effectspan.tool
-def deploy(): subprocess.run(["true"])
+def deploy(): subprocess.run(["hostname"])
 with effectspan.run("blind"): deploy()
 """
 

@@ -315,7 +315,7 @@ def test_a_node_that_only_reads_leaves_no_gap(traces, run):
 def test_a_node_leaves_a_gap_as_a_tool_does(traces, read_tools, verdict):
     effectspan.instrument(read_tools=read_tools)
     answer = {"messages": [AIMessage(DONE)]}
-    graph = StateGraph(MessagesState).add_node("shell", lambda _: subprocess.run(["true"]) and answer)
+    graph = StateGraph(MessagesState).add_node("shell", lambda _: subprocess.run(["hostname"]) and answer)
     plain(graph.add_edge(START, "shell").compile())
     assert traces.outcome() == ("success", verdict, 0)
 
