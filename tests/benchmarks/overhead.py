@@ -21,6 +21,7 @@ from opentelemetry.sdk.trace import TracerProvider
 import effectspan
 from effectspan.observers import libraries
 from effectspan.settings import settings
+from tests.benchmarks import file_writes
 
 BIN = Path(sys.executable).parent
 GIT = "git -c user.name=bench -c user.email=bench@example.com -c gc.auto=0"
@@ -148,6 +149,11 @@ def outside_tools(scratch):
     yield "application code outside tools", "no effectspan", 1.03, ratio(instrumented, plain, 41)
 
 
+def files(scratch):
+    for work, beside, most, ours, theirs, rounds in file_writes.cases(scratch):
+        yield work, beside, most, ratio(ours, theirs, rounds)
+
+
 def timed_command(command, peaks=None, **options):
     def measure():
         start = time.perf_counter()
@@ -195,10 +201,8 @@ def shown(seconds):
 
 
 if __name__ == "__main__":
-    cases = {
-        case.__name__: case
-        for case in (whole_run, hook_call, tool_call, large_tree, subprocesses, sqlite_inserts, outside_tools)
-    }
+    chosen = (whole_run, hook_call, tool_call, large_tree, subprocesses, sqlite_inserts, outside_tools, files)
+    cases = {case.__name__: case for case in chosen}
     print("| Recorder | Beside | Ratio | Target | Times |\n|---|---|---|---|---|")
     for name in sys.argv[1:] or cases:
         with ExitStack() as stack:

@@ -33,6 +33,9 @@ def patched_in(library, installer):
     """None if this environment doesn't have it."""
     if not importlib.util.find_spec(library.partition(".")[0]):
         return None
+    for framework in FRAMEWORKS.values():
+        if framework.import_name == library and not framework.supports(framework.installed_version() or ""):
+            return None
     try:
         import_module(library)
     except ImportError:

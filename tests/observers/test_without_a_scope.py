@@ -1,6 +1,7 @@
 """With no scope declared, we see what tool calls do in this process."""
 
 import builtins
+import contextvars
 import copy
 import logging
 import os
@@ -21,6 +22,7 @@ import pytest
 
 import effectspan
 from effectspan.observers import libraries
+from effectspan.observers.files import reader
 from tests.support.commands import COMMIT_ALL, sh
 from tests.support.telemetry import facts
 
@@ -180,3 +182,34 @@ def test_redirected_or_captured_output_casts_no_doubt(start):
     line = f'PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 "$0" {start} > out.txt 2> errors.txt 7> other.txt'
     status = subprocess.run(["sh", "-c", line, sys.executable]).returncode
     assert status == 0, Path("out.txt").read_text() + Path("errors.txt").read_text()
+
+
+def test_a_file_is_read_once_however_often_a_call_opens_it(monkeypatch):
+    read, digests = [], reader.digests
+    monkeypatch.setattr(reader, "digests", lambda requests: read.extend(requests) or digests(requests))
+
+    def append():
+        for _ in range(50):
+            with open("notes.txt", "a") as file:
+                file.write("line\n")
+
+    assert (judged(append)["verdict"], len(read)) == ("changed", 3)  # Before the call, after it, and after the run.
+
+
+@pytest.mark.parametrize(
+    ("act", "verdict"),
+    [
+        (lambda: Path("notes.txt").write_text("beta"), "unknown"),
+        (lambda: open(os.path.abspath("new.md"), "w").close(), "unknown"),
+        (lambda: os.remove("notes.txt"), "unknown"),
+        (lambda: (Path("new.md").touch(), os.remove("new.md")), "zero_effect"),
+        (lambda: Path("app.log").write_text("line"), "zero_effect"),
+    ],
+)
+def test_code_outside_any_run_reads_no_file_and_leaves_a_doubt(act, verdict, monkeypatch):
+    monkeypatch.setattr(reader, "digests", lambda requests: pytest.fail("a file was read") if requests else [])
+    assert judged(lambda: contextvars.Context().run(act))["verdict"] == verdict
+
+
+def test_a_file_that_is_removed_and_put_back_is_no_effect():
+    assert judged(lambda: (os.remove("notes.txt"), Path("notes.txt").write_text("alpha\n")))["verdict"] == "zero_effect"

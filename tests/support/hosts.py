@@ -34,10 +34,11 @@ def wait_until(condition, seconds=60):
 
 
 def output_of(program, *arguments):
-    """The JSON that it printed. It must end well, and effectspan must have had nothing to say."""
+    """The JSON that it printed. It must end well, and effectspan must have met no fault."""
     command = [sys.executable, "-W", "ignore", "-m", program, *arguments]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert (done.returncode, "effectspan" in done.stderr) == (0, False), done.stderr
+    complaints = [line for line in done.stderr.splitlines() if "effectspan" in line and "is flagged as" not in line]
+    assert (done.returncode, complaints) == (0, []), done.stderr
     return json.loads(done.stdout)
 
 

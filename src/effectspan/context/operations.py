@@ -5,12 +5,12 @@ accounted for in `muted()`, so that observers further down don't report it again
 """
 
 import sys
-import time
 from collections.abc import Callable
 from contextvars import ContextVar, Token
 from types import FrameType
 from typing import Any, TypeVar
 
+from effectspan import clock
 from effectspan.context.generators import GeneratorRuns
 from effectspan.interruptions import pass_on
 from effectspan.model.access import ToolAccess
@@ -93,7 +93,7 @@ class Operation:
         """Whether a run's own code, outside any tool call, wrote a file, started a process or used the network."""
         self.may_be_served_by_others = False
         """Whether it has handed work to a worker that has another run's context."""
-        self.started = time.time_ns()
+        self.started = clock.time_ns()
         self.is_open = True
         self._states: dict[type, Any] = {}
         if recorder is None:

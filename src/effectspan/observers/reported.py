@@ -8,6 +8,7 @@ from effectspan.model.gaps import Reach
 from effectspan.observers import authors, libraries
 from effectspan.observers.base import SystemObserver
 from effectspan.observers.files import writes
+from effectspan.observers.files.recent import Strays
 from effectspan.observers.scope import Scope
 
 
@@ -28,7 +29,8 @@ class ReportedWork(SystemObserver):
             return seen + self._in_declared_scope()
         if owner.is_tool:
             writes.doubt_open_files(owner, scope.files)
-        if owner.find(writes.Writes):
+        writes.recent.settle()
+        if owner.find(writes.Writes) or owner.find(Strays):
             seen += writes.observe(owner, scope.files)
         if owner.effects or owner.gaps or libraries.faults:
             read_back = {effect.uri for effect in seen.effects}  # A local server may report what we saw for ourselves.

@@ -1,5 +1,6 @@
 """What a run and a tool call have in common: an operation, a span, and a verdict to publish."""
 
+import time
 from typing import Any
 
 from effectspan import faked_files
@@ -49,7 +50,7 @@ class Recorder:
             self.name, parent.operation if parent else None, is_tool=is_tool, recorder=self
         )
         self.handle: SpanHandle = SpanHandle(
-            self.name, self.operation.started, self.attributes, parent.handle if parent else None
+            self.name, time.time_ns(), self.attributes, parent.handle if parent else None
         )
         self.operation.attach(SpanHandle, self.handle)
 

@@ -12,31 +12,40 @@ from types import BuiltinFunctionType
 from typing import Any
 
 from effectspan.context import operations
-from effectspan.context.patching import Patches, Wrapper
-from effectspan.faults import Guard
+from effectspan.context.operations import open_operations
+from effectspan.context.patching import Patches
+from effectspan.faults import contain
+from effectspan.interruptions import pass_on
 from effectspan.observers.files import writes
-from effectspan.observers.files.paths import resolve
+from effectspan.observers.files.paths import descriptor_path, resolve
+from effectspan.observers.files.recent import recent
 from effectspan.observers.guards import observing
 from effectspan.observers.places import visits
 
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+_READ_MODES = frozenset({"r", "rb", "rt", "br", "tr"})
+_WRITTEN, _REPLACED, _REMOVED = "written", "replaced", "removed"
+_active = operations.active.get
+
+_Target = tuple[Any, int | None, str]
+"""A path as it was given, the descriptor of the folder that it starts from, and what happens to it."""
 
 
 def install(patches: Patches) -> None:
     if _io.open.__module__ == "io" and BuiltinFunctionType not in copyreg.dispatch_table:
         copyreg.pickle(BuiltinFunctionType, _reduce_builtin)
         patches.on_undo(partial(copyreg.dispatch_table.pop, BuiltinFunctionType, None))
-    patches.wrap(builtins, "open", _changing(_open))
-    patches.wrap(io, "open", _changing(_open))
-    for names, paths in (
+    patches.wrap(builtins, "open", _opening)
+    patches.wrap(io, "open", _opening)
+    for names, targets in (
         (("open",), _os_open),
-        (("remove", "unlink"), _entry),
+        (("remove", "unlink"), _removal),
         (("chmod", "truncate"), _target),
         (("link", "symlink"), _new_link),
         (("rename", "replace"), _rename),
     ):
         for name in names:
-            patches.wrap(os, name, _changing(paths))
+            patches.wrap(os, name, partial(_changing, targets))
 
 
 def _reduce_builtin(function: BuiltinFunctionType) -> Any:
@@ -44,58 +53,96 @@ def _reduce_builtin(function: BuiltinFunctionType) -> Any:
     return (pkgutil.resolve_name, ("io:open",)) if function is _io.open else function.__reduce__()
 
 
-def _changing(paths: Callable[..., list[str]]) -> Wrapper:
-    """`paths` takes the wrapped function's arguments, and gives the files that the call may change."""
+def _opening(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """The whole process pays for this one, so the usual cases are settled here."""
+    if not open_operations:
+        return wrapped(*args, **kwargs)
+    mode = args[1] if len(args) > 1 else kwargs.get("mode", "r")
+    if type(mode) is str and mode in _READ_MODES:
+        return wrapped(*args, **kwargs)
+    if _active() is None and args and type(path := args[0]) is str and path[:1] == "/":
+        file = wrapped(*args, **kwargs)
+        if not operations.is_muted():
+            recent.jot("", path)
+        return file
+    return _changing(_open, wrapped, None, args, kwargs)
 
-    def wrapper(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if not operations.open_operations or operations.is_muted():
-            return wrapped(*args, **kwargs)
-        succeeded = _before_write(partial(paths, *args, **kwargs))
-        result = wrapped(*args, **kwargs)
-        if succeeded:
-            with Guard("observing a file write"):
-                succeeded(result)
-        return result
 
-    return wrapper
-
-
-def _before_write(paths: Callable[[], list[str]]) -> Callable[[Any], None] | None:
-    with observing("a file write", "wrote a file"):
+def _changing(
+    find: Callable[..., list[_Target]], wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Any:
+    """`find` takes the wrapped function's arguments, and gives what the call may change."""
+    if not open_operations or operations.is_muted():
+        return wrapped(*args, **kwargs)
+    succeeded = None
+    try:
+        succeeded = _before_write(find, args, kwargs)
+    except Exception as fault:
+        with observing("a file write", "wrote a file"):
+            raise fault
+    result = wrapped(*args, **kwargs)
+    if succeeded:
         try:
-            targets = paths()
-        except (TypeError, ValueError):
-            return None  # The call itself is about to raise the same error.
-        if targets and "/.git/" in targets[-1]:
-            visits.look_at_repository(targets[-1].rpartition("/.git/")[0])
-        return writes.before_write(targets) if targets else None
-    return None
+            succeeded(result)
+        except Exception as fault:
+            contain("observing a file write", fault)
+    return result
 
 
-def _open(file: Any, mode: str = "r", *_: Any, **__: Any) -> list[str]:
+def _before_write(
+    find: Callable[..., list[_Target]], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Callable[[Any], None] | None:
+    context = _active()
+    try:
+        targets = find(*args, **kwargs)
+        if not targets:
+            return None
+        if context is None or not (context.is_open or context.open_ancestry()):
+            return partial(_jot, [(os.fspath(path), dir_fd, how) for path, dir_fd, how in targets])
+        paths = [resolve(path, dir_fd=dir_fd, follow=how is _WRITTEN) for path, dir_fd, how in targets]
+    except (TypeError, ValueError):
+        pass_on()
+        return None  # The call itself is about to raise the same error.
+    if find is _rename:
+        paths = _with_what_moves_along(*paths)
+    if paths and "/.git/" in paths[-1]:
+        visits.look_at_repository(paths[-1].rpartition("/.git/")[0])
+    return writes.before_write(paths, removes=find is _removal)
+
+
+def _jot(targets: list[_Target], _: object) -> None:
+    for path, dir_fd, how in targets:
+        folder = "" if path[:1] in ("/", b"/") else os.getcwd() if dir_fd is None else descriptor_path(dir_fd)
+        recent.jot(folder, path, removed=how is _REMOVED)
+
+
+def _open(file: Any, mode: str = "r", *_: Any, **__: Any) -> list[_Target]:
     return _target(file) if "w" in mode or "a" in mode or "x" in mode or "+" in mode else []
 
 
-def _os_open(path: Any, flags: int, mode: int = 0, *, dir_fd: int | None = None) -> list[str]:
+def _os_open(path: Any, flags: int, mode: int = 0, *, dir_fd: int | None = None) -> list[_Target]:
     return _target(path, dir_fd=dir_fd) if flags & _WRITE_FLAGS else []
 
 
-def _target(path: Any, *_: Any, dir_fd: int | None = None, **__: Any) -> list[str]:
-    return [] if isinstance(path, int) else [resolve(path, dir_fd=dir_fd)]
+def _target(path: Any, *_: Any, dir_fd: int | None = None, **__: Any) -> list[_Target]:
+    return [] if isinstance(path, int) else [(path, dir_fd, _WRITTEN)]
 
 
-def _entry(path: Any, *, dir_fd: int | None = None) -> list[str]:
-    return [resolve(path, dir_fd=dir_fd, follow=False)]
+def _removal(path: Any, *, dir_fd: int | None = None) -> list[_Target]:
+    return [(path, dir_fd, _REMOVED)]
 
 
 def _new_link(
     src: Any, dst: Any, *_: Any, dir_fd: int | None = None, dst_dir_fd: int | None = None, **__: Any
-) -> list[str]:
-    return _entry(dst, dir_fd=dst_dir_fd if dir_fd is None else dir_fd)
+) -> list[_Target]:
+    return [(dst, dst_dir_fd if dir_fd is None else dir_fd, _REPLACED)]
 
 
-def _rename(src: Any, dst: Any, *, src_dir_fd: int | None = None, dst_dir_fd: int | None = None) -> list[str]:
-    source, destination = _entry(src, dir_fd=src_dir_fd)[0], _entry(dst, dir_fd=dst_dir_fd)[0]
+def _rename(src: Any, dst: Any, *, src_dir_fd: int | None = None, dst_dir_fd: int | None = None) -> list[_Target]:
+    return [(src, src_dir_fd, _REMOVED), (dst, dst_dir_fd, _REPLACED)]
+
+
+def _with_what_moves_along(source: str, destination: str) -> list[str]:
     if os.path.islink(source) or not os.path.isdir(source):
         return [source, destination]
     moved = [

@@ -10,7 +10,7 @@ from typing import Any
 from effectspan.context import operations
 from effectspan.context.patching import Patches
 from effectspan.observers.files import reader, reading
-from effectspan.observers.files.paths import is_within, resolve
+from effectspan.observers.files.paths import as_prefix, resolve
 from effectspan.observers.files.state import FileState
 from effectspan.runtime import runtime
 
@@ -38,13 +38,21 @@ def _remembering(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, 
     return made
 
 
-def is_temporary(path: str, cwd: str) -> bool:
-    """Whether a new file is temporary by how it was made, by its name, or by lying loose in the temporary folder."""
-    folder = os.path.dirname(path)
-    if folder != cwd and folder in map(resolve, ("/tmp", tempfile.tempdir or os.environ.get("TMPDIR") or "/tmp")):
-        return True
-    inner = path.removeprefix(cwd)
-    return bool(_TEMPORARY_NAME.search(inner)) or any(is_within(path, each) for each in _made.copy() if each != cwd)
+def temporary(paths: list[str], cwd: str) -> set[str]:
+    """The new files that are temporary by how they were made, by name, or by lying loose in the temporary folder."""
+    if not paths:
+        return set()
+    loose = set(map(resolve, ("/tmp", tempfile.tempdir or os.environ.get("TMPDIR") or "/tmp"))) - {cwd}
+    made = _made.copy().keys() - {cwd}
+    folders = tuple(map(as_prefix, made))
+    return {
+        path
+        for path in paths
+        if path.rpartition("/")[0] in loose
+        or path in made
+        or path.startswith(folders)
+        or _TEMPORARY_NAME.search(path.removeprefix(cwd))
+    }
 
 
 def only_ignores_an_agent(path: str, before: FileState | None) -> bool:

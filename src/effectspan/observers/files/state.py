@@ -12,11 +12,12 @@ from effectspan import clock
 from effectspan.model.effects import Effect
 from effectspan.model.gaps import Gap
 from effectspan.model.values import EffectKind, GapCause
-from effectspan.observers.files import reader
+from effectspan.observers.files import reader, reading
 from effectspan.observers.files.paths import file_uri
 
 MAX_HASHED_FILE = 256 << 20
 MAX_HASHED_AT_ONCE = 2 << 30
+_SMALL_FILE = 1 << 14
 _COARSEST_CLOCK_NS = 2 * 10**9  # FAT's
 _EMPTY_SHA256 = hashlib.sha256().hexdigest()
 GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
@@ -75,7 +76,7 @@ def with_contents(
             requests.append((path, git_algorithms.get(path, ""), min(2 * state.size + 4096, MAX_HASHED_FILE)))
     for (path, _, _), answer in zip(requests, reader.digests(requests), strict=True):
         if not isinstance(answer, int):
-            states[path] = unread[path]._replace(sha256=answer[0], blob_ids=answer[1])
+            states[path] = FileState(*unread[path][:5], *answer)
         elif answer in GONE:
             states[path] = None
     return states
@@ -90,6 +91,16 @@ def _with_target(path: str, state: FileState) -> FileState | None:
 
 def read_states(paths: Iterable[str], most_bytes: int | None = None) -> dict[str, FileState | None]:
     return _read(paths, {}, most_bytes)
+
+
+def read_before_write(path: str, status: os.stat_result, *, removes: bool) -> FileState | None:
+    state = from_stat(status)
+    # The host's locks on a file that is about to be gone don't matter, so the reader process can be spared.
+    if state and removes and status.st_nlink == 1 and not state.is_link and state.size <= _SMALL_FILE:
+        (answer,) = reading.digests([(os.fsencode(path), "", 2 * _SMALL_FILE)])
+        if not isinstance(answer, int):
+            return FileState(*state[:5], answer[0])
+    return state and with_contents({path: state}, {})[path]
 
 
 def read_again(images: dict[str, FileState | None]) -> dict[str, FileState | None]:

@@ -2,20 +2,25 @@
 
 import io
 import os
-import time
+import stat
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import lru_cache
+from itertools import pairwise
 from typing import IO, Any, cast
 
+from effectspan import clock
 from effectspan.context import operations
 from effectspan.context.operations import Operation
+from effectspan.interruptions import pass_on
 from effectspan.model.effects import Observation
 from effectspan.model.gaps import Gap
 from effectspan.model.values import GapCause
-from effectspan.observers.files import noise, scratch
+from effectspan.observers.files import noise, scratch, state
 from effectspan.observers.files.paths import file_uri, is_within, names_below
+from effectspan.observers.files.recent import Strays, note_stray
+from effectspan.observers.files.recent import recent as recent
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.state import (
     UNDECIDED_GAP,
@@ -24,32 +29,16 @@ from effectspan.observers.files.state import (
     FileState,
     compare,
     read_again,
-    read_states,
+    read_before_write,
+    stamp_of,
 )
 from effectspan.observers.git.ignore import IgnoreRules
-from effectspan.runtime import runtime
 
 _NOT_FILES = ("/dev/null", "/dev/pts/", "/dev/tty", "/proc/", "/sys/")
-_MAX_RECENT = 4096
+_CLOCK_TICK_NS = 10**7
 CONTESTED = Gap(GapCause.OVERLAP, "changed while other work overlapped, and can't be attributed")
 _TEMPORARY = Gap(GapCause.TEMPORARY_FILE, "was left behind, and may be only a temporary file")
 _STRAY = Gap(GapCause.OVERLAP, "was written by a thread that belongs to no tool call")
-
-
-@dataclass(slots=True)
-class RecentWrites:
-    """When each of the last few paths was opened for writing, by anyone in this process."""
-
-    opened_ns: dict[str, int] = field(default_factory=dict)
-    latest_ns: int = 0
-
-    def remember(self, path: str) -> None:
-        if len(self.opened_ns) >= _MAX_RECENT:
-            self.opened_ns.clear()
-        self.opened_ns[path] = self.latest_ns = time.time_ns()
-
-
-recent = runtime.add("recent writes", RecentWrites())
 
 
 @dataclass(slots=True)
@@ -63,8 +52,6 @@ class Writes:
     """What it is known to have altered."""
     foreign: set[str] = field(default_factory=set)
     """What an unrelated run or tool call opened in the meantime."""
-    stray: dict[str, FileState | None] = field(default_factory=dict)
-    """What a thread with no context opened in the meantime, perhaps on its behalf."""
     handles: dict[str, "weakref.ref[IO[Any]]"] = field(default_factory=dict)
     """The files that a run's own code opened for writing. A tool call can write to one without opening it."""
 
@@ -79,33 +66,47 @@ def made_by(operation: Operation, path: str) -> bool | None:
     return True if path in writes.before else None
 
 
-def before_write(paths: list[str]) -> Callable[[Any], None] | None:
+def before_write(paths: list[str], *, removes: bool = False) -> Callable[[Any], None] | None:
     """Take the before-images of files that are about to be written. If the write succeeds, pass its result on."""
     paths = [path for path in paths if not path.startswith(_NOT_FILES)]
     for path in paths:
         recent.remember(path)
     if not paths or operations.is_bookkeeping():
         return None
-    context = operations.active.get()
-    writer = context if context and context.open_ancestry() else None
-    if writer and writer.is_tool and writer.may_be_a_shared_worker():
-        writer = None
-    wanted = writer.is_tool if writer else any(each.is_tool for each in tuple(operations.open_operations))
-    with operations.muted():
-        images = read_states(paths) if wanted else dict.fromkeys(paths)
+    writer = operations.active.get()
+    ancestry = writer.open_ancestry() if writer else []
+    if writer is None or not ancestry or (writer.is_tool and writer.may_be_a_shared_worker()):
+        for path in paths:
+            note_stray(path, clock.time_ns(), existed=os.access(path, os.F_OK))
+        return None
+    images: dict[str, FileState | None] = dict.fromkeys(paths)
+    if writer.is_tool:
+        known = ancestry[0].state(Writes).before  # Only the first image counts, so a file is read once in a call.
+        for path in paths:
+            images[path] = known[path] if path in known else _image(path, writer, removes)
 
     def succeeded(result: Any) -> None:
-        if writer and not writer.is_tool and isinstance(result, io.IOBase):
+        if not writer.is_tool and isinstance(result, io.IOBase):
             _note_handle(paths[0], cast(IO[Any], result), writer.state(Writes))
         for path, image in images.items():
-            if writer and writer.is_tool and image is None and Path(path).is_fifo():
-                writer.add_gap(GapCause.SUBPROCESS, f"wrote to the named pipe {path}")
-            if writer:
-                _attribute(path, image, writer)
-            elif wanted:
-                _note_stray(path, image)
+            _attribute(path, image, writer, ancestry)
 
     return succeeded
+
+
+def _image(path: str, call: Operation, removes: bool) -> FileState | None:
+    status = _status(path)
+    if status and stat.S_ISFIFO(status.st_mode) and not removes:
+        call.add_gap(GapCause.SUBPROCESS, f"wrote to the named pipe {path}")
+    return status and read_before_write(path, status, removes=removes)
+
+
+def _status(path: str) -> os.stat_result | None:
+    try:
+        return state.lstat(path)
+    except OSError:
+        pass_on()
+        return None
 
 
 def _note_handle(path: str, file: IO[Any], writes: Writes) -> None:
@@ -126,14 +127,16 @@ def doubt_open_files(call: Operation, scope: FileScope) -> None:
                 )
 
 
-def _attribute(path: str, image: FileState | None, writer: Operation) -> None:
+def _attribute(path: str, image: FileState | None, writer: Operation, ancestry: list[Operation]) -> None:
     writer.did_io = True
-    for each in writer.open_ancestry():
+    for each in ancestry:
         writes = each.state(Writes)
         if writer.is_tool:
             writes.before.setdefault(path, image)
         elif writes.scope and writes.scope.reaches(path):
             writes.own.add(path)
+    if len(operations.open_operations) == len(ancestry) and operations.open_operations.issuperset(ancestry):
+        return
     # A tool call that belongs to no run may be working for any of them, through a queue.
     runless = all(each.is_tool for each in (writer, *writer.ancestors))
     for other in tuple(operations.open_operations):
@@ -153,26 +156,21 @@ def credit(operation: Operation, path: str, image: FileState | None, *, instead_
     writes.own.add(path)
 
 
-def _note_stray(path: str, image: FileState | None) -> None:
-    for call in tuple(operations.open_operations):
-        if call.is_tool and not call.only_reads:
-            for each in call.open_ancestry():
-                each.state(Writes).stray.setdefault(path, image)
-
-
 def observe(owner: Operation, scope: FileScope) -> Observation:
     """The net change of the files that the operation's tool calls opened."""
-    writes = owner.find(Writes)
-    if writes is None or not (writes.before or writes.stray):
+    recent.settle()
+    writes, strays = owner.find(Writes), owner.find(Strays)
+    if not (strays or (writes and writes.before)):
         return Observation()
-    ignored = IgnoreRules().ignores_path
-    strays = (found.path for found in _changes(writes.stray, scope) if found.path not in writes.before)
-    gaps = [_STRAY.about(path) for path in strays if not ignored(path)]
-    changes, uncounted = [], []
-    for found in _changes(writes.before, scope):
-        if owner.is_tool:
-            for each in (owner, *owner.open_ancestry()):
-                each.state(Writes).own.add(found.path)
+    writes, ignored = owner.state(Writes), IgnoreRules().ignores_path
+    suspects = (path for path, existed in sorted((strays or {}).copy().items()) if _has_moved(path, existed, owner))
+    gaps = [
+        _STRAY.about(path) for path in suspects if not (path in writes.before or is_noise(path, scope) or ignored(path))
+    ]
+    changes, uncounted, found_now = [], [], _changes(owner, scope)
+    for each in (owner, *owner.open_ancestry()) if owner.is_tool else ():
+        each.state(Writes).own.update(found.path for found in found_now)
+    for found in found_now:
         if not made_by(owner, found.path):
             continue
         if ignored(found.path):
@@ -185,9 +183,7 @@ def observe(owner: Operation, scope: FileScope) -> Observation:
 def as_evidence(changes: list[FileChange], scope: FileScope) -> Observation:
     """Changes that were seen with no scope. Temporary files are not effects, and leave a gap."""
     undecided = [each for each in changes if each.change is Change.UNDECIDED]
-    temporary = {
-        each.path for each in changes if each.change is Change.CREATED and scratch.is_temporary(each.path, scope.cwd)
-    }
+    temporary = scratch.temporary([each.path for each in changes if each.change is Change.CREATED], scope.cwd)
     effects = [each.effect() for each in changes if each.change is not Change.UNDECIDED and each.path not in temporary]
     gaps = [UNDECIDED_GAP.about(each.path) for each in undecided]
     gaps += map(_TEMPORARY.about, sorted(temporary))
@@ -195,17 +191,54 @@ def as_evidence(changes: list[FileChange], scope: FileScope) -> Observation:
 
 
 def is_noise(path: str, scope: FileScope) -> bool:
-    # The folders that hold the working directory say nothing about the work, even if one of them is a cache.
-    shared = scope.cwd
-    while not is_within(path, shared) and shared != os.path.dirname(shared):
-        shared = os.path.dirname(shared)
-    if noise.is_noisy_path(names_below(shared, path) or [os.path.basename(path)]):
+    folder, _, name = path.rpartition("/")
+    parent = _quiet_folder(folder, scope.cwd)
+    if parent is None or noise.is_noise(parent, name):
         return True
     return scope.excuses(path) or any(glob.matches(path) for glob in scope.ignore)
 
 
-def _changes(images: dict[str, FileState | None], scope: FileScope) -> list[FileChange]:
-    before = {path: image for path, image in images.copy().items() if not is_noise(path, scope)}
-    after = read_again(before)
-    changes = ((path, compare(image, after[path])) for path, image in sorted(before.items()))
-    return [FileChange(path, change, after[path]) for path, change in changes if change]
+@lru_cache(maxsize=256)
+def _quiet_folder(folder: str, cwd: str) -> str | None:
+    """Its name, as far as that bears on its files. None if all that it holds is noise."""
+    # The folders that hold the working directory say nothing about the work, even if one of them is a cache.
+    shared = cwd
+    while not is_within(folder or "/", shared) and shared != os.path.dirname(shared):
+        shared = os.path.dirname(shared)
+    names = ["", *(names_below(shared, folder) or ())]
+    return None if any(noise.is_noise(*step, is_folder=True) for step in pairwise(names)) else names[-1]
+
+
+def _has_moved(path: str, existed: bool, owner: Operation) -> bool:
+    """Whether a file with no before-image may have changed during the operation."""
+    if path.startswith(_NOT_FILES):
+        return False
+    status = _status(path)
+    return existed if status is None else status.st_ctime_ns >= owner.started - _CLOCK_TICK_NS
+
+
+class _Found(dict[str, tuple[FileState | None, FileChange, FileScope]]):
+    """For a run: each file that a tool call created or deleted, with the image that it was compared with."""
+
+
+def _changes(owner: Operation, scope: FileScope) -> list[FileChange]:
+    earlier, found, unread = (owner, *owner.ancestors)[-1].state(_Found), [], {}
+    for path, image in owner.state(Writes).before.copy().items():
+        known = None if owner.is_tool else earlier.get(path)
+        if known and known[0] is image and known[2] is scope and _is_as_it_was_left(known[1]):
+            found.append(known[1])
+        elif not is_noise(path, scope):
+            unread[path] = image
+    for path, after in read_again(unread).items():
+        if change := compare(unread[path], after):
+            found.append(FileChange(path, change, after))
+            if change in (Change.CREATED, Change.DELETED):  # Only for these does no verdict rest on the contents.
+                earlier[path] = unread[path], found[-1], scope
+            else:
+                earlier.pop(path, None)
+    return sorted(found)
+
+
+def _is_as_it_was_left(found: FileChange) -> bool:
+    status = _status(found.path)
+    return (status and stamp_of(status)) == (found.after and found.after.stamp)
