@@ -26,10 +26,12 @@ class Effect:
 
     def __post_init__(self) -> None:
         # Users make these too. What is wrong must show here, inside their observer, and not when the span is written.
-        if not all(isinstance(text, str) for text in (self.uri, self.change, self.digest)):
+        if not (isinstance(self.uri, str) and isinstance(self.change, str) and isinstance(self.digest, str)):
             raise TypeError("an effect's uri, change and digest must be text")
-        object.__setattr__(self, "kind", _KINDS.get(self.kind, EffectKind.CUSTOM))
-        object.__setattr__(self, "evidence", Evidence(self.evidence))
+        if type(self.kind) is not EffectKind:
+            object.__setattr__(self, "kind", _KINDS.get(self.kind, EffectKind.CUSTOM))
+        if type(self.evidence) is not Evidence:
+            object.__setattr__(self, "evidence", Evidence(self.evidence))
 
 
 @dataclass(frozen=True, slots=True)

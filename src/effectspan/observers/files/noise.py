@@ -60,7 +60,7 @@ def declare_own(path: str | os.PathLike[str]) -> None:
 
 
 def is_own(path: str) -> bool:
-    return any(is_within(path, own) for own in tuple(own_paths))
+    return bool(own_paths) and any(is_within(path, own) for own in tuple(own_paths))
 
 
 def declare_session(path: str | os.PathLike[str]) -> None:

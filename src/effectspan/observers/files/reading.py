@@ -4,10 +4,12 @@ import hashlib
 import marshal
 import os
 import stat
+import sys
 
 _CHUNK = 1 << 20
 # Never wait on a pipe, or follow a link, that has taken the file's place since we looked.
 _FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
+_os_open = sys.modules[os.name].open  # The interpreter's own, which nobody has patched.
 
 Digests = tuple[str, tuple[str, ...]]
 """The SHA-256, and the ids that git could give the file: as it is, and with CRLF turned into LF."""
@@ -34,7 +36,7 @@ def content(path: bytes, limit: int) -> bytes | int:
 
 
 def _open(path: bytes) -> int:
-    descriptor = os.open(path, _FLAGS)
+    descriptor = _os_open(path, _FLAGS)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise OSError(0, "not a regular file")
