@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from effectspan.checks.readback import missing_driver
+from effectspan.interruptions import pass_on
 from effectspan.model.errors import InputError, Unreadable
 from effectspan.parsing import arguments
 
@@ -43,6 +44,7 @@ class AwsAccount:
         except ClientError as error:
             raise Unreadable(f"the service answered with {error_code(error)}") from None
         except (BotoCoreError, ValueError) as error:
+            pass_on()
             raise Unreadable(f"the service can't be reached ({type(error).__name__})") from None
 
 

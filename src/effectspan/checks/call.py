@@ -6,12 +6,12 @@ import os
 import pkgutil
 import re
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any
 from urllib.parse import quote
 
 from effectspan.checks.base import Check, CheckContext
+from effectspan.interruptions import pass_on, suppress
 from effectspan.model.effects import CheckResult, Effect
 from effectspan.model.errors import InputError
 from effectspan.model.values import CheckStatus, EffectKind
@@ -109,10 +109,11 @@ def _usable(function: Any) -> Any:
     try:
         inspect.signature(function).bind(**{"result": None} if _takes_the_result(function) else {})
     except TypeError:
+        pass_on()
         how = "with no arguments, or with one named result"
         raise InputError(f"{_name_of(function)} is called {how}: use a lambda or a partial") from None
     except ValueError:
-        pass  # Some builtins have no signature.
+        pass_on()  # Some builtins have no signature.
     return function
 
 

@@ -11,6 +11,7 @@ from effectspan.checks.base import Check, CheckContext
 from effectspan.checks.commands import parse_command
 from effectspan.checks.content import Content, decoded
 from effectspan.checks.readback import MAX_BYTES
+from effectspan.interruptions import pass_on
 from effectspan.model.effects import CheckResult
 from effectspan.parsing import arguments
 
@@ -67,6 +68,7 @@ class Command(Check):
                 self._command, cwd=aftermath.cwd, timeout=self._time_limit, limit=MAX_BYTES + 1, environment=environment
             )
         except OSError as error:
+            pass_on()
             return self.unknown(f"it could not be started ({error.strerror})")
         except subprocess.TimeoutExpired:
             return self.unknown(f"no answer in {self._time_limit:g} s")

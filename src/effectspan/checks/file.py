@@ -8,6 +8,7 @@ from typing import Any
 
 from effectspan.checks.base import Check, CheckContext
 from effectspan.checks.content import Content
+from effectspan.interruptions import pass_on
 from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError
 from effectspan.model.text import counted
@@ -96,6 +97,7 @@ class File(Check):
         try:
             results = [self._inspect_text(name, text) for text in _readings(reader.content(change.path, MAX_CONTENT))]
         except OSError as error:
+            pass_on()
             return self.unknown(f"{name} can't be read ({error.strerror})")
         result = next((each for each in results if each.status == CheckStatus.PASSED), results[0])
         if state.size > MAX_CONTENT and result.status != CheckStatus.PASSED:
@@ -113,6 +115,7 @@ class File(Check):
         try:
             document = json_module.loads(text)
         except (ValueError, RecursionError):
+            pass_on()
             return self.failed(f"{name} is not valid JSON")
         if wrong := self._content.mismatches(document):
             return self.failed(f"in {name}, {wrong[0].detail}", values="; ".join(each.values for each in wrong))

@@ -6,7 +6,6 @@ import urllib.error
 import urllib.request
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from email.message import Message
 from http.client import HTTPException
 from typing import Any
@@ -18,6 +17,7 @@ from effectspan.checks import fields
 from effectspan.checks.base import CheckContext
 from effectspan.checks.content import Content, decoded
 from effectspan.checks.readback import MAX_BYTES, ValueReadBack
+from effectspan.interruptions import pass_on, suppress
 from effectspan.model.effects import CheckResult, Effect
 from effectspan.model.errors import InputError, Unreadable
 from effectspan.model.values import EffectKind
@@ -88,6 +88,7 @@ class Http(ValueReadBack):
                 return None
             raise Unreadable(f"the server answered with status {error.code}") from None
         except (OSError, HTTPException) as error:
+            pass_on()
             cause = getattr(error, "reason", error)
             raise Unreadable(f"the server can't be reached ({type(cause).__name__})") from None
         if len(body) > MAX_BYTES or is_cut_off:
@@ -131,6 +132,7 @@ def _without_login(url: str) -> tuple[str, dict[str, str]]:
             raise ValueError
         origin = uris.origin(parts.scheme, parts.hostname.encode("idna").decode(), parts.port)
     except ValueError:
+        pass_on()
         raise InputError("the URL of an Http check must look like https://host/path") from None
     target = quote(parts.path + (f"?{parts.query}" if parts.query else ""), safe=_URL_PUNCTUATION)
     if parts.username is None:

@@ -12,6 +12,7 @@ from effectspan.checks.base import Check, CheckContext
 from effectspan.checks.content import decoded
 from effectspan.checks.judges import Ask, NoAnswerError, judge_from
 from effectspan.context.operations import muted
+from effectspan.interruptions import pass_on
 from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError
 from effectspan.model.text import counted
@@ -86,6 +87,7 @@ class Judge(Check):
         try:
             artifacts = _artifacts(paths, aftermath.cwd)
         except OSError as error:
+            pass_on()
             return self.unknown(f"the files could not be shown ({error.strerror})")
         opinions = self._ask_all(_PROMPT.format(rubric=self._rubric, artifacts=artifacts), aftermath.cwd)
         for number, opinion in enumerate(opinions, start=1):
@@ -112,8 +114,9 @@ class Judge(Check):
                 except NoAnswerError as error:
                     opinions[position] = _Opinion(None, str(error))
                 except (TimeoutError, subprocess.TimeoutExpired):
-                    pass
+                    pass_on()
                 except Exception as error:
+                    pass_on()
                     opinions[position] = _Opinion(None, f"failed ({type(error).__name__})")
 
         threads = [threading.Thread(target=ask, args=each, daemon=True) for each in enumerate(self._judges)]
@@ -144,6 +147,7 @@ def _opinion(reply: object) -> _Opinion:
         try:
             reply = json.loads(unfenced)
         except (ValueError, RecursionError):
+            pass_on()
             reply = None
     if isinstance(reply, Mapping) and isinstance(reply.get("done"), bool):
         return _Opinion(reply["done"], str(reply.get("reason", "")))

@@ -9,6 +9,7 @@ from typing import Any
 
 from effectspan import processes
 from effectspan.checks.commands import parse_command
+from effectspan.interruptions import pass_on
 from effectspan.model.errors import InputError
 from effectspan.parsing import arguments, charsets
 
@@ -73,6 +74,7 @@ def _endpoint(url: str, model: str, api_key: str = "") -> Ask:
             error.close()
             raise NoAnswerError(f"answered with status {error.code}") from None
         except (ValueError, LookupError, TypeError, RecursionError):
+            pass_on()
             raise NoAnswerError("did not answer as a chat completion") from None
 
     return ask

@@ -10,6 +10,7 @@ import orjson
 from effectspan.checks.base import CheckContext
 from effectspan.checks.content import Content, decoded
 from effectspan.checks.readback import MAX_BYTES, MAX_ITEMS, ValueReadBack, missing_driver
+from effectspan.interruptions import pass_on
 from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError, Unreadable
 from effectspan.model.values import EffectKind
@@ -77,6 +78,7 @@ class Redis(ValueReadBack):
             with redis.from_url(self._url, socket_timeout=self.timeout, socket_connect_timeout=self.timeout) as client:
                 return self._state(client, before)
         except (redis.RedisError, OSError) as error:
+            pass_on()
             raise Unreadable(f"the server can't be read ({type(error).__name__})") from None
 
     def compare(self, before: _KeyState, after: _KeyState, aftermath: CheckContext) -> CheckResult:
@@ -141,5 +143,6 @@ def _server(url: str) -> str:
             raise ValueError
         settings["db"] = int(dict(parse_qsl(parts.query)).get("db") or settings.get("db") or 0)
     except ValueError:
+        pass_on()
         raise InputError("the url of a Redis check must look like redis://host:6379/0") from None
     return redis_commands.server_uri(settings)

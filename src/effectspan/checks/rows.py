@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
 from math import isclose
@@ -10,6 +9,7 @@ from typing import Any
 from uuid import UUID
 
 from effectspan.checks.fields import same
+from effectspan.interruptions import suppress
 from effectspan.model.text import counted
 from effectspan.observers.sql.reading import Result
 

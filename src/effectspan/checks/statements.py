@@ -13,6 +13,7 @@ from itertools import islice
 from effectspan.claims.recall import Memory
 from effectspan.claims.statements import Statement, StatementKind
 from effectspan.context.operations import Operation
+from effectspan.interruptions import pass_on
 from effectspan.model import attributes as attr
 from effectspan.model.effects import Observation
 from effectspan.model.facts import Finding
@@ -271,6 +272,7 @@ def _written_after(path: str, moment_ns: int) -> bool:
     try:
         return os.stat(path).st_mtime_ns > moment_ns
     except OSError:
+        pass_on()
         return False
 
 

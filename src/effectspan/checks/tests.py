@@ -4,11 +4,11 @@ import glob
 import os
 import subprocess
 from collections.abc import Sequence
-from contextlib import suppress
 from stat import S_ISREG
 
 from effectspan import processes
 from effectspan.checks.base import Check, CheckContext
+from effectspan.interruptions import pass_on, suppress
 from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError
 from effectspan.model.values import CheckStatus
@@ -73,6 +73,7 @@ class Tests(Check):
             try:
                 status = self._run(directory, environment, output)
             except OSError as error:
+                pass_on()
                 return self.unknown(f"the command could not be started ({error.strerror})")
         counts = probes.counts(output)
         if status is None and not (counts and counts.failed):

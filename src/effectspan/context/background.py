@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from effectspan.context.operations import muted
 from effectspan.faults import Guard
+from effectspan.interruptions import pass_on
 from effectspan.runtime import runtime
 
 _QUICK = 0.05
@@ -71,6 +72,7 @@ class Background:
                 with muted():
                     threading.Thread(target=self._work, name=f"effectspan: {self._doing}", daemon=True).start()
             except RuntimeError:  # Python 3.12 starts no threads at exit.
+                pass_on()
                 self._work()
         return done
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from effectspan.interruptions import pass_on
 from effectspan.observers.files import reader
 
 MAX_BYTES = 1 << 20
@@ -58,4 +59,5 @@ def text_of(path: str) -> bytes | None:
     try:
         return squeezed(reader.content(path, MAX_BYTES)) if os.stat(path).st_size <= MAX_BYTES else None
     except (OSError, ValueError):
+        pass_on()
         return None

@@ -4,10 +4,10 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from effectspan.habits.summary import Amount, RunSummary, teaches
+from effectspan.interruptions import pass_on, suppress
 from effectspan.model import attributes as attr
 from effectspan.model.values import Level
 from effectspan.otlp.spans import from_otlp
@@ -102,4 +102,5 @@ def _summary(line: bytes) -> RunSummary | None:
         weekday, is_partial, places = json.loads(line)
         return RunSummary(int(weekday), {place: Amount(*amount) for place, amount in places.items()}, is_partial)
     except (ValueError, TypeError, AttributeError):
+        pass_on()
         return None

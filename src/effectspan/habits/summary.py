@@ -3,11 +3,11 @@
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from effectspan.habits.places import family_of, place_of
+from effectspan.interruptions import suppress
 from effectspan.model import attributes as attr
 from effectspan.model.explanation import strings
 from effectspan.model.values import FinishReason, ObservationStatus, Verdict

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from effectspan import clock
+from effectspan.interruptions import pass_on
 
 UNFINISHED = "unfinished"
 """The store's folder of runs in progress, each locked by its process."""
@@ -25,7 +26,7 @@ else:
         except BlockingIOError:
             return False
         except OSError:
-            pass  # This file system has no locks. Appends are still whole.
+            pass_on()  # This file system has no locks. Appends are still whole.
         return True
 
 

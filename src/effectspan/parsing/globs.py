@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from effectspan.interruptions import pass_on
 from effectspan.model.errors import InputError
 
 _TOKEN = re.compile(r"\\.?|\[[!^]?\]?(?:\[:\w+:\]|[^\]])*\]|\{[^{}]*,[^{}]*\}|.", re.DOTALL)
@@ -43,6 +44,7 @@ class Glob:
             if any(segment.text == ".." for segment in segments[split:]):
                 raise ValueError("`..` can't follow a wildcard")
         except ValueError as error:
+            pass_on()
             raise InputError(f"bad glob '{text}': {error}") from None
         base = "/" * text.startswith("/") + "/".join(segment.text for segment in segments[:split])
         glob = cls(text, base or ".", tuple(segments[split:]))

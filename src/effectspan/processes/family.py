@@ -5,10 +5,10 @@ import signal
 import stat
 import subprocess
 import time
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from effectspan import clock
+from effectspan.interruptions import suppress
 
 if TYPE_CHECKING:
     from psutil import Process

@@ -8,6 +8,7 @@ from functools import partial
 
 from effectspan.context.operations import Operation
 from effectspan.faults import Guard
+from effectspan.interruptions import pass_on
 from effectspan.model.effects import Effect
 from effectspan.model.facts import artifact_attributes
 from effectspan.model.values import EffectKind, ReceiptSource
@@ -84,4 +85,5 @@ def _same_destination() -> bool:
     try:
         return os.path.samestat(os.fstat(1), os.fstat(2))
     except OSError:
+        pass_on()
         return False

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from effectspan.declarations.config import Job
 from effectspan.declarations.declaration import Declaration
 from effectspan.faults import Guard
+from effectspan.interruptions import pass_on
 from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError
 from effectspan.observers.files import noise, reader
@@ -75,4 +76,5 @@ def _require_readable(root: str) -> None:
         if root == ".":
             os.getcwd()
     except OSError as error:
+        pass_on()
         raise InputError(f"can't watch {root}: {error.strerror}") from None

@@ -5,7 +5,6 @@ import os
 import tempfile
 import time
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from urllib.parse import unquote
 
 from effectspan.claims.recall import Memory
 from effectspan.claims.statements import Statement
+from effectspan.interruptions import suppress
 from effectspan.model import attributes as attr
 from effectspan.model.values import ClaimStatus, Verdict
 from effectspan.runtime import runtime

@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 from effectspan.context import operations
+from effectspan.interruptions import pass_on
 from effectspan.model.values import FinishReason
 from effectspan.runs.recorder import Recorder, finish_reason_of
 
@@ -71,6 +72,7 @@ class Invocation:
         try:
             return self.recorder.is_slow and bool(_running_trio() or asyncio.current_task())
         except RuntimeError:
+            pass_on()
             return False
 
 
@@ -80,4 +82,5 @@ def _running_trio() -> Any:
     try:
         return trio and trio.lowlevel.current_task() and trio
     except RuntimeError:
+        pass_on()
         return None

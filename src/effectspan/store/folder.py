@@ -4,11 +4,11 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from effectspan.faults import warn_once
+from effectspan.interruptions import suppress
 from effectspan.model.errors import InputError
 from effectspan.otlp import locks
 from effectspan.otlp.spans import SpanRecord, to_otlp

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Collection
-from contextlib import suppress
 from pathlib import Path
 
+from effectspan.interruptions import suppress
 from effectspan.otlp import locks
 from effectspan.store.folder import Store
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from effectspan.context.operations import muted
 from effectspan.faults import Guard
+from effectspan.interruptions import pass_on
 from effectspan.observers.commands.footprint import Footprint, of_command, reads_a_script
 from effectspan.observers.commands.receipt import Receipt
 from effectspan.runtime import runtime
@@ -44,6 +45,7 @@ def launch_of(args: tuple[Any, ...], options: Mapping[str, Any]) -> Launch | Non
         environment = os.environ if given is None else {os.fsdecode(k): os.fsdecode(v) for k, v in given.items()}
         cwd = os.path.abspath(os.fsdecode(options.get("cwd") or "."))
     except (TypeError, AttributeError, OSError):
+        pass_on()
         return None
     if not argv or "\0" in argv[0] + cwd:
         return None

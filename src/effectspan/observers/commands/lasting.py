@@ -7,13 +7,13 @@ import subprocess
 import time
 import weakref
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from effectspan import clock
 from effectspan.context import operations
 from effectspan.context.operations import Operation
+from effectspan.interruptions import pass_on, suppress
 from effectspan.model.values import GapCause
 from effectspan.observers.commands import footprint
 from effectspan.observers.commands.footprint import Footprint
@@ -56,6 +56,7 @@ class LastingChild:
         try:
             os.kill(self.pid, 0)
         except OSError:
+            pass_on()
             return True
         return False
 

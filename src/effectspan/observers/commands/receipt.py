@@ -6,12 +6,12 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from effectspan.context.operations import Operation
+from effectspan.interruptions import suppress
 from effectspan.model import attributes as attr
 from effectspan.model.text import printable
 from effectspan.model.values import CheckStatus, ReceiptSource

@@ -9,6 +9,7 @@ import sys
 from functools import cache
 from typing import Any, Generic, TypeVar
 
+from effectspan.interruptions import pass_on
 from effectspan.runtime import runtime
 
 _MODIFY, _ATTRIB, _CLOSE_WRITE, _MOVED, _CREATE, _DELETE, _GONE = 0x2, 0x4, 0x8, 0xC0, 0x100, 0x200, 0xC00
@@ -82,6 +83,7 @@ def open_inotify() -> "Inotify[Folder] | None":
     try:
         descriptor = _libc().inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
     except (OSError, AttributeError):
+        pass_on()
         return None
     if descriptor < 0:
         return None
@@ -101,4 +103,5 @@ def _watch_limit() -> int:
         with open("/proc/sys/fs/inotify/max_user_watches", "rb") as file:
             return int(int(file.read()) * _SHARE_OF_WATCHES)
     except (OSError, ValueError):
+        pass_on()
         return 4096

@@ -6,6 +6,7 @@ import stat
 from collections import OrderedDict
 from pathlib import PurePath
 
+from effectspan.interruptions import pass_on
 from effectspan.observers.files.paths import is_within, resolve
 from effectspan.runtime import runtime
 
@@ -84,5 +85,6 @@ def is_redirected_output(path: str) -> bool:
             if stat.S_ISREG(output.st_mode) and os.path.samestat(output, os.lstat(path)):
                 return True
         except OSError:
+            pass_on()
             continue
     return False

@@ -4,11 +4,11 @@ import hashlib
 import os
 import re
 import tempfile
-from contextlib import suppress
 from typing import Any
 
 from effectspan.context import operations
 from effectspan.context.patching import Patches
+from effectspan.interruptions import suppress
 from effectspan.observers.files import reader, reading
 from effectspan.observers.files.paths import as_prefix, resolve
 from effectspan.observers.files.state import FileState

@@ -9,6 +9,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from effectspan import clock
+from effectspan.interruptions import pass_on
 from effectspan.model.effects import Effect
 from effectspan.model.gaps import Gap
 from effectspan.model.values import EffectKind, GapCause
@@ -86,6 +87,7 @@ def _with_target(path: str, state: FileState) -> FileState | None:
     try:
         return state._replace(sha256=hashlib.sha256(os.readlink(os.fsencode(path))).hexdigest())
     except OSError:
+        pass_on()
         return None
 
 
@@ -116,6 +118,7 @@ def _read(paths: Iterable[str], git_algorithms: dict[str, str], most_bytes: int 
         try:
             state = from_stat(lstat(path))
         except OSError:
+            pass_on()
             state = None
         if state is None:
             absent[path] = None

@@ -3,9 +3,9 @@
 import os
 from collections import deque
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 
+from effectspan.interruptions import suppress
 from effectspan.observers.files import noise
 
 MAX_ENTRIES = 20_000

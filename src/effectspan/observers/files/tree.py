@@ -5,6 +5,7 @@ import os
 import stat
 from typing import NamedTuple
 
+from effectspan.interruptions import pass_on
 from effectspan.observers.files import state
 from effectspan.observers.files.inotify import ExhaustedError, Inotify, open_inotify
 from effectspan.observers.files.paths import is_within, resolve
@@ -132,6 +133,7 @@ class Tree:
         try:
             names = os.listdir(prefix)
         except OSError as error:
+            pass_on()
             if error.errno not in state.GONE:
                 self._go_blind(prefix.rstrip("/"), error)
                 return
@@ -147,6 +149,7 @@ class Tree:
         try:
             status = state.lstat(path)
         except OSError as error:
+            pass_on()
             if error.errno not in state.GONE:
                 self._go_blind(path, error)
                 return

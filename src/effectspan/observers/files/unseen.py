@@ -4,9 +4,9 @@ import logging
 import os
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
+from effectspan.interruptions import suppress
 from effectspan.observers.files import noise, writes
 from effectspan.observers.files.paths import resolve
 from effectspan.observers.files.scope import FileScope

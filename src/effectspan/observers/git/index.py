@@ -6,6 +6,8 @@ import struct
 from collections.abc import Callable
 from functools import cached_property
 
+from effectspan.interruptions import pass_on
+
 _HEADER = struct.Struct(">4sII")
 _EXTENSION = struct.Struct(">4sI")
 _STAMP = struct.Struct(">IIII4xI12xI")  # ctime and mtime in seconds and nanoseconds, inode, size
@@ -66,6 +68,7 @@ class Index:
             offsets, end = self._parse(self._data)
             return dict.fromkeys(self._shared_paths(end), _UNVOUCHED) | offsets
         except (ValueError, IndexError, struct.error):
+            pass_on()
             return {}
 
     def _shared_paths(self, at: int) -> list[str]:

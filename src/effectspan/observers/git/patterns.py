@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from effectspan.interruptions import pass_on
+
 _BRACKETS = re.compile(r"\\.|\[[!^]?\]?(?:\[:[a-z]+:\]|[^]])*+\]")
 _CLASSES = {
     "alnum": "a-zA-Z0-9",
@@ -52,6 +54,7 @@ class Patterns:
                 # To pathspec `a/**` also matches the folder itself, and to git only what is below it.
                 patterns = GitIgnoreSpec.from_lines([re.sub(r"/\*\*(/?) *$", r"/**/*\1", line)]).patterns
             except (ValueError, re.error):
+                pass_on()
                 continue  # Git skips a line that it can't read, too.
             lines += [
                 _Line(prefix, re.compile(pattern.regex.pattern, re.IGNORECASE if any_case else 0), pattern.include)

@@ -2,10 +2,10 @@
 
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from effectspan.interruptions import suppress
 from effectspan.observers.git.command import git
 from effectspan.observers.git.repository import Repository, read_text
 

@@ -2,10 +2,10 @@
 
 import os
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from effectspan.interruptions import suppress
 from effectspan.observers.git.command import ask
 from effectspan.observers.git.reflogs import MAX_LIST_BYTES, OBJECT_ID, log_size
 from effectspan.observers.git.repository import Repository, read_text

@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Iterator
 from functools import cached_property
 
+from effectspan.interruptions import pass_on
 from effectspan.observers.git.command import git
 from effectspan.observers.git.index import Index
 from effectspan.observers.git.patterns import Patterns
@@ -97,6 +98,7 @@ class Repository:
         try:
             listed = os.fsdecode(git(self.top, "config", "--null", "--get-regexp", wanted, timeout=5).stdout)
         except (OSError, subprocess.TimeoutExpired):
+            pass_on()
             return {}
         entries = [entry for entry in listed.split("\0") if entry != f"core.hookspath\n{os.devnull}"]  # that is ours
         return {key: value for key, _, value in (entry.partition("\n") for entry in entries)}
@@ -114,5 +116,5 @@ def _read(path: str, limit: int) -> tuple[bytes, int]:
             with open(path, "rb") as file:
                 return file.read(), status.st_mtime_ns
     except OSError:
-        pass
+        pass_on()
     return b"", 0

@@ -3,9 +3,9 @@
 import re
 import sys
 import zlib
-from contextlib import suppress
 from typing import Any
 
+from effectspan.interruptions import suppress
 from effectspan.parsing.json_text import parsed
 
 MAX_BYTES = 1 << 20

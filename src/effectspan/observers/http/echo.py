@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
+from effectspan.interruptions import suppress
 from effectspan.model.text import first_few
 from effectspan.model.values import WarningCode
 from effectspan.model.warnings import RunWarning

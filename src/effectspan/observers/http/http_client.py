@@ -1,6 +1,5 @@
 """http.client carries requests, urllib3, urllib and httplib2, so each request is seen once, where it leaves."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from http.client import HTTPConnection
 from typing import Any
@@ -12,6 +11,7 @@ from effectspan.context import operations
 from effectspan.context.hiding import hidden
 from effectspan.context.patching import Patches
 from effectspan.faults import Guard
+from effectspan.interruptions import suppress
 from effectspan.observers import uris
 from effectspan.observers.http.bodies import MAX_BYTES
 from effectspan.observers.http.exchange import Exchange

@@ -8,6 +8,7 @@ from effectspan.context import operations
 from effectspan.context.hiding import hidden
 from effectspan.context.patching import Patches
 from effectspan.faults import Guard
+from effectspan.interruptions import pass_on
 from effectspan.model.effects import Effect
 from effectspan.model.values import EffectKind, Evidence, GapCause
 from effectspan.observers import uris
@@ -65,6 +66,7 @@ def _server(client: Any) -> str:
         try:
             peer = client.sock.getpeername()
         except OSError:
+            pass_on()
             peer = None
         if isinstance(peer, tuple):
             name = client._host if client._host.count(":") != 1 else client._host.partition(":")[0]

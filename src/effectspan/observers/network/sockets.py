@@ -3,12 +3,12 @@
 import os
 import socket
 import sys
-from contextlib import suppress
 from typing import Any
 
 from effectspan.context import operations
 from effectspan.context.hiding import hidden
 from effectspan.context.patching import Patches
+from effectspan.interruptions import suppress
 from effectspan.model.values import GapCause
 
 _PLUMBING_PORTS = (53, 8125)  # DNS and StatsD

@@ -4,10 +4,10 @@ import io
 import logging
 import os
 import sys
-from contextlib import suppress
 from typing import NamedTuple
 
 from effectspan.context.operations import muted
+from effectspan.interruptions import pass_on, suppress
 from effectspan.observers.files import noise, unseen, writes
 from effectspan.runtime import runtime
 
@@ -32,6 +32,7 @@ def read_counter(process: int | str, name: bytes) -> int | None:
         with _FileIO(f"/proc/{process}/io") as file:
             return int(file.read(512).partition(name + b": ")[2].partition(b"\n")[0])
     except (OSError, ValueError):
+        pass_on()
         return None
 
 
@@ -49,6 +50,7 @@ class _OwnCounters:
         try:
             words = os.pread(self._descriptor, 512, 0).split()
         except (OSError, AttributeError):
+            pass_on()
             words = []
         if words[:1] != [b"rchar:"]:  # The host may have closed it, as a daemon does.
             try:
@@ -56,6 +58,7 @@ class _OwnCounters:
                     self._descriptor = os.open("/proc/self/io", os.O_RDONLY)
                 self._identity, words = os.fstat(self._descriptor), os.pread(self._descriptor, 512, 0).split()
             except OSError:
+                pass_on()
                 self.forget()
         return words[3:12:8]
 
@@ -126,6 +129,7 @@ def _logged_bytes() -> int:
         try:
             status = os.stat(place)
         except OSError:
+            pass_on()
             continue
         sizes[status.st_dev, status.st_ino] = status.st_size
     return sum(sizes.values())

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from effectspan import clock
 from effectspan.context.operations import Operation, open_operations
+from effectspan.interruptions import pass_on
 from effectspan.model.effects import Observation
 from effectspan.model.gaps import Gap
 from effectspan.model.values import GapCause
@@ -153,6 +154,7 @@ def _status(path: str) -> os.stat_result | None:
     try:
         status = os.stat(path)
     except (OSError, ValueError):
+        pass_on()
         return None
     return status if stat.S_ISREG(status.st_mode) else None
 

@@ -3,6 +3,7 @@
 import os
 
 from effectspan.context.operations import Operation
+from effectspan.interruptions import pass_on
 from effectspan.model.effects import Observation
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.git.repository import Repository
@@ -41,6 +42,7 @@ class RepositoryView:
             try:
                 status = os.stat(path)
             except OSError:
+                pass_on()
                 continue
             found[path] = status.st_ino, status.st_mtime_ns
         return found

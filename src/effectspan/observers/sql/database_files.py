@@ -8,9 +8,9 @@ import hashlib
 import os
 import struct
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import lru_cache
 
+from effectspan.interruptions import pass_on, suppress
 from effectspan.model.gaps import Gap
 from effectspan.model.values import GapCause
 from effectspan.observers.files import reader, state
@@ -100,6 +100,7 @@ def _digest(path: str, *, with_log: bool = True) -> bytes | None:
     except FileNotFoundError:
         return b""
     except OSError:
+        pass_on()
         return None
 
 

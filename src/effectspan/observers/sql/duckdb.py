@@ -6,7 +6,7 @@ So we look at its files: a commit adds to the write-ahead log only if it changed
 import os
 import re
 import sys
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -16,6 +16,7 @@ from effectspan.context import operations
 from effectspan.context.operations import Operation, muted
 from effectspan.context.patching import Patches
 from effectspan.context.sealed import wrap_method
+from effectspan.interruptions import suppress
 from effectspan.model.values import GapCause
 from effectspan.observers.files import writes
 from effectspan.observers.files.paths import resolve

@@ -11,6 +11,7 @@ from math import ceil
 from typing import Any
 
 from effectspan import clock
+from effectspan.interruptions import pass_on
 from effectspan.model.errors import InputError, Unreadable
 from effectspan.observers.files.paths import file_uri, resolve
 from effectspan.observers.sql.addresses import postgres_uri, sqlite_uri
@@ -86,6 +87,7 @@ class Postgres:
         try:
             self._settings: dict[str, Any] = psycopg.conninfo.conninfo_to_dict(address)
         except (psycopg.Error, ValueError):
+            pass_on()
             raise InputError("database is not a valid PostgreSQL address") from None
 
     def uri(self, cwd: str) -> str:

@@ -9,7 +9,6 @@ import sysconfig
 import zlib
 from collections import ChainMap, UserDict, UserList, deque
 from collections.abc import Container
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -22,6 +21,8 @@ from queue import Queue
 from types import MemberDescriptorType, SimpleNamespace
 from typing import Any
 from uuid import UUID
+
+from effectspan.interruptions import suppress
 
 MAX_VALUES = 10_000
 """For all that one tool call is handed."""
