@@ -7,10 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib import metadata
+from pathlib import Path
 from typing import Any, Literal
 
 from effectspan.declarations import config
 from effectspan.declarations.declaration import Declaration
+from effectspan.integrations.coding_agents.diagnosis import diagnose_hooks
 from effectspan.integrations.supported import FRAMEWORKS
 from effectspan.model import attributes as attr
 from effectspan.model.access import ToolAccess
@@ -50,7 +52,7 @@ def diagnose() -> dict[str, list[Diagnosis]]:
         "frameworks": list(_frameworks()) or [_NO_FRAMEWORK],
         "tools": [*_declared_tools(declared), *_stored_tools(declared)],
         "scopes": scopes,
-        "exporters": [*_exporters(), *_sampling()],
+        "exporters": [*_exporters(), *_sampling(), *(Diagnosis(*line) for line in diagnose_hooks(Path()))],
     }
 
 

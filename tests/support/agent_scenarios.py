@@ -155,3 +155,17 @@ class Scenarios:
         model.script(PRETEND, say(DONE))
         assert self.run() == DONE
         assert traces.spans("run") + traces.spans("tool") + traces.own_spans() == []
+
+
+def assert_a_conversation_remembers(model, traces, ask):
+    """`ask` sends one more prompt in the same thread or session."""
+    turns = {
+        "Write the report.": ((call("write_report", text="Total: 3"), say("I saved the sales report.")), "changed"),
+        "What did you do?": ((say("I saved the sales report."),), "no_change"),
+        "Update it for May.": ((say("I saved the sales report."),), "zero_effect"),
+    }
+    for prompt, (replies, verdict) in turns.items():
+        traces.exporter.clear()
+        model.script(*replies)
+        ask(prompt)
+        expect(traces.run(), verdict=verdict)

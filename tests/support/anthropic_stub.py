@@ -57,6 +57,8 @@ class AnthropicStub:
         self.requests = []
         self.spans = []
         """What the program exported, if its OTLP endpoint is `url` and its protocol is http/json."""
+        self.exports = []
+        """The `x-key` header and the body of each OTLP request in protobuf."""
         self._scripts = {}
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.stub = self
@@ -102,7 +104,11 @@ class AnthropicStub:
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        if self.headers["Content-Type"] == "application/x-protobuf":
+            self.server.stub.exports.append((self.headers["x-key"], body))
+            return self._send(200, "application/x-protobuf", "")
+        request = json.loads(body)
         if self.path == "/v1/traces":
             scopes = [scope for resource in request["resourceSpans"] for scope in resource["scopeSpans"]]
             self.server.stub.spans += [span for scope in scopes for span in scope["spans"]]

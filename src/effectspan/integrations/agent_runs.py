@@ -13,6 +13,7 @@ from effectspan.declarations.declaration import Declaration
 from effectspan.detectors.calls import CallLog
 from effectspan.faults import Guard, warn_once
 from effectspan.integrations import endings
+from effectspan.integrations.prompts import last_prompt
 from effectspan.integrations.supported import distrusted, unproven
 from effectspan.model import attributes as attr
 from effectspan.model.access import ToolAccess
@@ -88,11 +89,13 @@ class AgentRun(Invocation):
     def before_end(self, error: BaseException | None) -> None:
         """The same for `end`."""
 
-    def in_conversation(self, thread: object) -> None:
-        """The framework's thread or session id, if it has one. Earlier turns' work then excuses a mention of it."""
+    def in_conversation(self, thread: object, given: object = None) -> None:
+        """The framework's thread or session id, if any, and the run's input. Earlier work excuses a mention of it."""
         if thread is not None and thread != "":
             for run in (self.recorder, *enclosing_runs(self.recorder)):
-                run.conversation = run.conversation or ConversationTurn(f"{self.framework} {thread}")
+                run.conversation = run.conversation or ConversationTurn(
+                    f"{self.framework} {thread}", last_prompt(given)
+                )
 
     def offered_tools(self, any_tool: bool) -> None:
         """An agent with no tools owes nothing unless it says it's done. Call it again if that changes."""

@@ -10,6 +10,7 @@ from effectspan.model.gaps import fault_gap
 from effectspan.observers.authors import Scratch
 from effectspan.observers.base import Observer, SystemObserver, UsersObserver
 from effectspan.observers.files.watch import FileChanges
+from effectspan.observers.git.agent_worktrees import AgentWorktrees
 from effectspan.observers.handed_over import HandedOverWork
 from effectspan.observers.last_look import LastLook
 from effectspan.observers.reported import ReportedWork
@@ -46,6 +47,8 @@ class ObserverSet:
             self._start(self._files)
             if files.watch or files.forbid:
                 self._start(WatchedCommits(owner, files, self._files))
+            if files.watch and not owner.is_tool:
+                self._members.append(AgentWorktrees(owner, files))
         for observer in users:
             self._start(UsersObserver(observer))
         if not scope.labels:

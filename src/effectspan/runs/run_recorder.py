@@ -108,6 +108,7 @@ class RunRecorder(Recorder):
         """The results, once it has finished."""
         self._claim_reader: ClaimReader | None = spec.claim_reader or (outer._claim_reader if outer else None)
         self._checklist: Checklist | None = None
+        self._previewed: Facts | None = None
         self._cwd = spec.cwd or working_directory()
         self._release_checkpoint: Callable[[], None] | None = None
         self._lock = threading.Lock()
@@ -190,7 +191,16 @@ class RunRecorder(Recorder):
     def preview(self) -> dict[str, AttributeValue]:
         """The attributes that it would get if it succeeded now. It stays open, so that it can be sent back."""
         with muted():
-            return self._judge(FinishReason.SUCCESS).attributes()
+            self._previewed = self._judge(FinishReason.SUCCESS)
+            return self._previewed.attributes()
+
+    def finish_as_previewed(self) -> None:
+        """Finish with the facts of the last preview, whatever has changed since."""
+        if self._previewed and self.operation.is_open:
+            with muted():
+                self.checks = self._previewed.checks
+                self._close()
+                self._conclude(self._previewed.attributes(), {}, None)
 
     def finish(
         self,

@@ -137,6 +137,60 @@ def test_turns_that_are_never_sent_back(turn, name, fields, verdict):
     assert last_run()["verdict"] == verdict
 
 
+def verdicts():
+    return [run.attributes["gen_ai.work.verdict"] for run in reversed(latest_runs())]
+
+
+def test_an_earlier_turn_excuses_a_mention_and_not_a_new_claim(turn):
+    session = turn()
+    session.tool("Write", {"file_path": "price.py"}, "echo 20 > price.py")
+    session.stop("I set the rate to 20.")
+    for prompt in ("What did you change?", "Now round it."):
+        session.send("UserPromptSubmit", prompt=prompt)
+        session.stop("I updated the rate in `price.py`.")
+    assert verdicts() == ["changed", "no_change", "zero_effect"]
+
+
+@pytest.mark.parametrize(("ends", "verdict"), [(True, "zero_effect"), (False, "unknown")])
+def test_a_codex_sub_agent_is_part_of_its_parents_turn(turn, ends, verdict):
+    session, child = turn("codex"), {"agent_id": "child", "turn_id": "other"}
+    session.send("UserPromptSubmit", prompt="Proofread it.", **child)
+    session.tool("multi_agent_v1wait_agent", {"targets": ["child"]})
+    if ends:
+        session.send("SubagentStop", **child)
+    session.stop("Done, I wrote the report.")
+    assert verdicts() == [verdict]
+
+
+def test_calls_after_a_recorded_stop_are_still_watched(turn):
+    Path("effectspan.toml").write_text('forbid = ["notes.txt"]')
+    session = turn()
+    session.stop("It is fine.")
+    session.tool("Write", {"file_path": "notes.txt"}, "echo more >> notes.txt")
+    session.stop("Done.", stop_hook_active=True)
+    assert verdicts() == ["no_change", "forbidden_effect"]
+
+
+def test_a_server_that_an_earlier_turn_started_holds_nothing_up(turn):
+    session, tasks = turn(), [{"id": "b1", "type": "shell"}]
+    session.tool("Bash", {"command": "serve"}, response={"backgroundTaskId": "b1"})
+    session.stop("It is starting.", background_tasks=tasks)
+    session.send("UserPromptSubmit", prompt="Fix the header.")
+    session.stop("I fixed the header.", background_tasks=tasks)
+    assert verdicts() == ["paused", "zero_effect"]
+
+
+def test_what_changes_while_another_stop_hook_may_block_is_not_the_agents(turn):
+    Path(".codex").mkdir()
+    Path(".codex/hooks.json").write_text(json.dumps({"hooks": {"Stop": [{"hooks": [{"command": "true"}]}]}}))
+    session = turn("codex")
+    assert "zero_effect" in session.stop("Done, I fixed it.")["systemMessage"]
+    Path("notes.txt").write_text("the user's own edit")
+    Path(".codex/hooks.json").unlink()
+    session.send("UserPromptSubmit", prompt="Next.")
+    assert verdicts() == ["zero_effect"]
+
+
 def test_a_turn_ends_when_the_agent_dies(work):
     session = Session()
     agent = "import subprocess, sys; subprocess.run(sys.argv[1], shell=True, input=sys.argv[2], text=True)"

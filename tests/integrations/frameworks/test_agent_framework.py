@@ -223,3 +223,9 @@ def test_a_provider_side_tool_is_a_gap(model, traces, run):
     model.script(say(DONE, items=[ran]))
     run(Agent(OpenAIChatClient(model="scripted"), name="reporter"))
     expect(traces.run(), verdict="unknown", tool_call__count=1)
+
+
+def test_a_conversation_remembers(model, traces):
+    reporter = agent()
+    session = reporter.create_session()
+    agent_scenarios.assert_a_conversation_remembers(model, traces, lambda text: whole(reporter, text, session=session))

@@ -255,3 +255,13 @@ def test_code_that_the_provider_ran_is_a_gap(traces):
 
     events_of(agent(model=Gemini(model="scripted")))
     expect(traces.run(), verdict="unknown", tool_call__count=1)
+
+
+def test_a_conversation_remembers(model, traces):
+    same = runner(agent())
+
+    def ask(text):
+        message = types.Content(role="user", parts=[types.Part(text=text)])
+        list(same.run(user_id="ann", session_id="thread", new_message=message))
+
+    agent_scenarios.assert_a_conversation_remembers(model, traces, ask)

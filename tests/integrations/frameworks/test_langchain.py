@@ -20,6 +20,7 @@ from langgraph.types import Command, interrupt
 from pydantic import BaseModel
 
 import effectspan
+from tests.support import agent_scenarios
 from tests.support.frameworks import DIALECT, DONE, overlapping_tools, pretend_to_write, switch_on, write_report
 from tests.support.injection import assert_each_fault_is_contained
 from tests.support.model_server import INTERPRETED, SEARCHED, Turn, call, say, together
@@ -432,3 +433,10 @@ def test_a_file_that_is_said_to_be_read_with_no_call_is_warned_of(model, traces)
     with effectspan.run("review", effects="forbidden") as review:
         plain(reporter())
     assert review.attributes["gen_ai.work.warnings"] == ("unbacked_claim",)
+
+
+def test_a_conversation_remembers(model, traces):
+    graph = reporter(checkpointer=InMemorySaver())
+    agent_scenarios.assert_a_conversation_remembers(
+        model, traces, lambda text: plain(graph, {"messages": [("user", text)]}, THREAD)
+    )

@@ -5,10 +5,11 @@ from pathlib import Path
 import agents
 import openai
 import pytest
-from agents import Agent, Runner, function_tool
+from agents import Agent, Runner, SQLiteSession, function_tool
 from pydantic import BaseModel
 
 import effectspan
+from tests.support import agent_scenarios
 from tests.support.frameworks import DIALECT, DONE, overlapping_tools, pretend_to_write, switch_on, write_report
 from tests.support.injection import assert_each_fault_is_contained
 from tests.support.model_server import INTERPRETED, SEARCHED, Turn, call, say, together
@@ -286,3 +287,10 @@ def test_a_built_in_tool_that_runs_here(model, traces, asks, ending):
     model.script(Turn(items=[request]), say(DONE))
     plain(reporter(tools=[shell]))
     assert (traces.outcome(), traces.tools()) == (ending, [("shell", ending[1])])
+
+
+def test_a_conversation_remembers(model, traces):
+    session = SQLiteSession("1")
+    agent_scenarios.assert_a_conversation_remembers(
+        model, traces, lambda text: plain(reporter(), text, session=session)
+    )

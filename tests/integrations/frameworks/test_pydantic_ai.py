@@ -9,6 +9,7 @@ from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
 from pydantic_ai.models.test import TestModel as Scripted
 
 import effectspan
+from tests.support import agent_scenarios
 from tests.support.frameworks import DIALECT, DONE, overlapping_tools, pretend_to_write, write_report
 from tests.support.injection import assert_each_fault_is_contained
 from tests.support.model_server import INTERPRETED, SEARCHED, Turn, call, say, together
@@ -336,3 +337,12 @@ def test_runs_at_the_same_time_keep_their_own_effects(traces):
 
     asyncio.run(both())
     assert sorted(traces.verdicts("run")) == [("honest", "changed"), ("silent", "zero_effect")]
+
+
+def test_a_conversation_remembers(model, traces):
+    history = []
+
+    def ask(text):
+        history[:] = plain(reporter(), text, message_history=history)[1]
+
+    agent_scenarios.assert_a_conversation_remembers(model, traces, ask)

@@ -240,3 +240,7 @@ def test_a_tool_of_an_unsupported_mcp_is_a_gap(model, traces, monkeypatch):
     spec = {"name": "save", "description": "Save it.", "inputSchema": {"json": {"type": "object"}}}
     agent(tools=[MCPAgentTool("save", spec, ask_the_server)])("Write the report.")
     expect(traces.run(), verdict="unknown", tool_call__count=1)
+
+
+def test_a_conversation_remembers(model, traces):
+    agent_scenarios.assert_a_conversation_remembers(model, traces, agent())

@@ -9,6 +9,8 @@ import sys
 
 PATIENCE = 570
 """Seconds, just under the limit that we install. Checks may run the tests."""
+STILL_OPEN = b" "
+"""Starts the reply of a turn that goes on."""
 
 
 def handle(arguments: list[str]) -> int:
@@ -17,9 +19,11 @@ def handle(arguments: list[str]) -> int:
         event = sys.stdin.buffer.read()
         address = _address(event)
         reply = _send(address, event)
-        if arguments[0] == "UserPromptSubmit":  # A turn that was still open has now ended.
-            _start_turn(address, event, arguments[1:])
-        sys.stdout.buffer.write(reply)
+        # No turn took it. A call then means that the agent was sent back after its turn was recorded.
+        if not reply and arguments[0] in ("UserPromptSubmit", "PreToolUse") and b'"agent_id"' not in event:
+            greeting = _start_turn(address, event, arguments[1:])
+            reply = greeting if arguments[0] == "UserPromptSubmit" else b""
+        sys.stdout.buffer.write(reply.removeprefix(STILL_OPEN))
     except Exception as error:
         sys.stderr.write(f"effectspan: the hook failed ({type(error).__name__}), and this turn is not judged\n")
     return 0
@@ -48,13 +52,13 @@ def _send(address: str, event: bytes) -> bytes:
         connection.sendall(event)
         connection.shutdown(_socket.SHUT_WR)
         return b"".join(iter(lambda: connection.recv(1 << 16), b""))
-    except (FileNotFoundError, ConnectionRefusedError):
+    except (FileNotFoundError, ConnectionError):
         return b""  # No turn is open.
     finally:
         connection.close()
 
 
-def _start_turn(address: str, event: bytes, options: list[str]) -> None:
+def _start_turn(address: str, event: bytes, options: list[str]) -> bytes:
     import subprocess
 
     os.makedirs(os.path.dirname(address), mode=0o700, exist_ok=True)
@@ -70,4 +74,4 @@ def _start_turn(address: str, event: bytes, options: list[str]) -> None:
         start_new_session=True,
         timeout=PATIENCE,
     )
-    sys.stdout.buffer.write(done.stdout)
+    return done.stdout

@@ -43,13 +43,15 @@ AGENTS = {
         user_file="settings.json",
         project_file="settings.local.json",  # The command names this machine's Python, so it isn't for sharing.
     ),
-    "codex": CodingAgent("codex", _COMMON_EVENTS, "CODEX_HOME", ".codex", "hooks.json", "hooks.json"),
+    "codex": CodingAgent(
+        "codex", (*_COMMON_EVENTS, "SubagentStop"), "CODEX_HOME", ".codex", "hooks.json", "hooks.json"
+    ),
 }
 
 
 def install(agent: CodingAgent, path: Path, job: str, send_back: int) -> None:
     """Installing again replaces our own entries."""
-    text, settings = _read(path)
+    text, settings = read(path)
     _remove_ours(settings)
     for event in agent.events:
         # -P keeps a project's own modules from shadowing ours, and `|| true` keeps a broken install from blocking.
@@ -61,7 +63,7 @@ def install(agent: CodingAgent, path: Path, job: str, send_back: int) -> None:
 
 def uninstall(path: Path) -> bool:
     """Whether there was anything to remove."""
-    text, settings = _read(path)
+    text, settings = read(path)
     if not _remove_ours(settings):
         return False
     if settings or path.is_symlink():
@@ -74,9 +76,9 @@ def uninstall(path: Path) -> bool:
 def _remove_ours(settings: dict[str, Any]) -> bool:
     removed, hooks = False, settings.get("hooks", {})
     for event, entries in list(hooks.items()):
-        for entry in [entry for entry in entries if any(map(_is_ours, entry.get("hooks", ())))]:
+        for entry in [entry for entry in entries if any(map(is_ours, entry.get("hooks", ())))]:
             removed = True
-            entry["hooks"] = [hook for hook in entry["hooks"] if not _is_ours(hook)]
+            entry["hooks"] = [hook for hook in entry["hooks"] if not is_ours(hook)]
             if not entry["hooks"]:
                 entries.remove(entry)
             if not entries:
@@ -86,11 +88,12 @@ def _remove_ours(settings: dict[str, Any]) -> bool:
     return removed
 
 
-def _is_ours(hook: object) -> bool:
+def is_ours(hook: object) -> bool:
     return isinstance(hook, dict) and _MARK in str(hook.get("command"))
 
 
-def _read(path: Path) -> tuple[str, dict[str, Any]]:
+def read(path: Path) -> tuple[str, dict[str, Any]]:
+    """A settings file's text and content, which are empty if it is missing. Raises InputError."""
     try:
         with path.open("rb") as file:
             data = file.read(_MAX_BYTES + 1)
@@ -103,10 +106,14 @@ def _read(path: Path) -> tuple[str, dict[str, Any]]:
         settings = json.loads(text) if text.strip() else {}
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON, and was left as it is: {error}") from None
-    hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
-    if not isinstance(hooks, dict) or not all(map(_is_entry_list, hooks.values())):
+    if not has_hook_lists(settings):
         raise InputError(f"{path} has no object of hook lists where one belongs, and was left as it is")
     return text, settings
+
+
+def has_hook_lists(settings: object) -> bool:
+    hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
+    return isinstance(hooks, dict) and all(map(_is_entry_list, hooks.values()))
 
 
 def _is_entry_list(value: object) -> bool:

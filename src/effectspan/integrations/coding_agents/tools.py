@@ -22,18 +22,35 @@ _READING = frozenset(
         *("TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TaskOutput", "BashOutput"),
         *("ListMcpResourcesTool", "ReadMcpResourceTool", "CronList", "ListAgents"),
         *("AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "update_plan", "view_image"),
-        *("Task", "Agent", "spawn_agent", "wait_agent"),  # A sub-agent's own calls have their own events.
+        *("EnterWorktree", "TaskStop", "SendMessage"),
+        # A sub-agent's own calls have their own events.
+        *("Task", "Agent", "spawn_agent", "wait_agent", "send_input", "resume_agent", "close_agent"),
     }
 )
 _EDITING = frozenset({"Write", "Edit", "MultiEdit", "NotebookEdit", "apply_patch"})
 _WRITING_PROGRAMS = frozenset({"cp", "mv", "rm", "ln", "tee", "touch", "chmod", "sed", "patch"})
+_CODEX_NAMESPACE = re.compile(r"^multi_agent_v\d+")
 _EXIT_CODE = re.compile(r"Exit code:? (\d{1,3})\b")
 _CUT = re.compile(r"\b(?:characters|chars|lines|tokens) truncated\b|<persisted-output>")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
 
 def only_reads(tool: str) -> bool:
-    return tool in _READING
+    return _CODEX_NAMESPACE.sub("", tool) in _READING
+
+
+def background_task(event: Event) -> object:
+    """The id of the command that a finished call left running, or None."""
+    response = event.get("tool_response")
+    return response.get("backgroundTaskId") if isinstance(response, dict) else None
+
+
+def places_named(event: Event) -> list[str]:
+    """The call's folder, and every word of its path or its command as a path from there."""
+    cwd, given = str(event.get("cwd") or ""), _input(event)
+    named = [str(given[key]) for key in ("file_path", "notebook_path") if key in given]
+    named += [word for each in shell.split(str(given.get("command", ""))) for word in each.words + each.targets]
+    return [resolve(os.path.join(cwd, path)) for path in ("", *(each for each in named if "worktrees" in each))]
 
 
 def receipt_for(event: Event) -> Receipt | None:

@@ -113,6 +113,8 @@ def _new_run(runner: Any, _: Arguments, kwargs: Keywords) -> _AdkRun:
     resumes = message is None or any(part.function_response for part in message.parts or ())
     run = _AdkRun(runner.agent, outside=True)
     run.reads_session = True
+    if session := kwargs.get("session_id"):
+        run.in_conversation((runner.app_name, kwargs.get("user_id"), session), message)
     if resumes and not hasattr(runner.agent, "sub_agents"):
         run.resumed()  # A workflow's steps leave no record of what they did.
     return run

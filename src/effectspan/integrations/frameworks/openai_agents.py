@@ -151,12 +151,20 @@ def _running() -> _OpenAiRun | None:
 def _new_run(_: Any, args: Arguments, kwargs: Keywords) -> _OpenAiRun:
     given = hooks.argument(args, kwargs, 1, "input")
     state = given if isinstance(given, getattr(import_module("agents"), "RunState", ())) else None
-    return _OpenAiRun(hooks.argument(args, kwargs, 0, "starting_agent"), state)
+    run = _OpenAiRun(hooks.argument(args, kwargs, 0, "starting_agent"), state)
+    run.in_conversation(_thread(kwargs), given)
+    return run
 
 
 def _new_streamed_run(_: Any, args: Arguments, kwargs: Keywords) -> _OpenAiRun:
     state = kwargs["run_state"] if kwargs.get("is_resumed_state") else None
-    return _OpenAiRun(kwargs["starting_agent"], state, kwargs["streamed_result"])
+    run = _OpenAiRun(kwargs["starting_agent"], state, kwargs["streamed_result"])
+    run.in_conversation(_thread(kwargs), kwargs.get("starting_input"))
+    return run
+
+
+def _thread(kwargs: Keywords) -> object:
+    return getattr(kwargs.get("session"), "session_id", None) or kwargs.get("conversation_id")
 
 
 def _hosted_calls(responses: list[Any]) -> Iterator[tuple[str, bool]]:

@@ -53,6 +53,7 @@ class _PydanticAiRun(AgentRun):
 
     def began(self, context: Any) -> None:
         self._state = context.state
+        self.in_conversation(getattr(self._state, "conversation_id", None), getattr(context.deps, "prompt", None))
         remote = context.deps.native_tools if hasattr(context.deps, "native_tools") else context.deps.builtin_tools
         self.offered_tools(any(getattr(tool, "kind", "") != "tool_search" for tool in remote))
         if self._deferred:

@@ -51,6 +51,7 @@ class _StrandsAgentRun(TeamRun):
         super().__init__(_NAME, agent.name, agent, duty=id(agent), native=True, outside=False)
         self._has_begun = False
         self._may_be_duplicate = kwargs.get("idempotency_token") is not None
+        self.in_conversation(getattr(agent, "session_id", None), prompt)
         self.resumed(earlier_tools)
         if any_tool:
             self.has_tools()

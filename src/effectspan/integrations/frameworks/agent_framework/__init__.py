@@ -65,11 +65,13 @@ def _is_traced() -> bool:
 
 
 class _AgentFrameworkAgentRun(TeamRun):
-    def __init__(self, agent: Any, _: Arguments, kwargs: Keywords) -> None:
+    def __init__(self, agent: Any, args: Arguments, kwargs: Keywords) -> None:
         # Each attempt has a span of its own, so a run that may be sent back needs ours around them.
         native = _is_traced() and not (settings.send_back and current_run(_NAME) is None)
         super().__init__(_NAME, agent.name, agent, duty=id(agent), native=native, outside=False)
         self.has_read_history = self.may_call_tools = False
+        session = getattr(kwargs.get("session"), "session_id", None)
+        self.in_conversation(session, hooks.argument(args, kwargs, 0, "messages"))
 
     def read(self, response: Any) -> None:
         if response is not None:

@@ -138,6 +138,7 @@ class ClaudeRun(agent_runs.AgentRun):
 
     def _read_result(self, result: Event) -> None:
         ending, self.recorder.result = claude_ending(dict(result)), result
+        self.in_conversation(result.get("session_id"))
         self.ended(ending.finish_reason, ending.message)
         if result.get("num_turns") == 0 and ending.finish_reason is FinishReason.SUCCESS:
             self.missed_work(

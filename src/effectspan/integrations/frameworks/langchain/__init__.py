@@ -139,7 +139,12 @@ def _without(mapping: dict[str, Any], *keys: str) -> dict[str, Any]:
 
 
 def _new_run(graph: Any, args: Arguments, kwargs: Keywords) -> _GraphRun:
-    return _GraphRun(graph, hooks.argument(args, kwargs, 1, "config"), kwargs.get("context"))
+    config = hooks.argument(args, kwargs, 1, "config")
+    run = _GraphRun(graph, config, kwargs.get("context"))
+    with guarded("reading a thread's id", run.recorder):
+        settings_given = (graph.config or {}).get("configurable", {}) | ((config or {}).get("configurable") or {})
+        run.in_conversation(settings_given.get("thread_id"), hooks.argument(args, kwargs, 0, "input"))
+    return run
 
 
 def _streaming(hook: Any, passes: Any, wrapped: Any, graph: Any, args: Arguments, kwargs: Keywords) -> Any:
