@@ -316,6 +316,7 @@ class RunRecorder(Recorder):
             self._publish(dict(extra), error)
             self.attributes |= facts
         self.warnings.learn()
+        self.result = None
         if self._release_checkpoint:
             self._release_checkpoint()
         if self.level:

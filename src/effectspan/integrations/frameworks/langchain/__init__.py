@@ -58,7 +58,7 @@ class _GraphRun(AgentRun):
         self._next_input: dict[str, Any] | None = None
         self._message: object = None
         self.context: object = self.outer.context if context is None and self.outer else context
-        self.state: state.GraphState | None = None
+        self.state = state.GraphState(self.recorder.operation)
         self.tool_nodes: set[str] = set()
         self.offered_tools(False)
         with guarded("reading a graph", self.recorder):
@@ -76,7 +76,7 @@ class _GraphRun(AgentRun):
             self.outer.has_tools()
 
     def began_loop(self, loop: Any) -> None:
-        self.state = self.state or state.GraphState(loop, self.recorder.operation)
+        self.state.loop = loop
         given = loop.input.get("messages") if isinstance(loop.input, dict) else None
         self._messages_at_the_start = max(
             len(state.value_of(loop, "messages") or ()), len(given) if isinstance(given, list) else 0
@@ -90,8 +90,7 @@ class _GraphRun(AgentRun):
     def leaving_loop(self, loop: Any, error: BaseException | None) -> None:
         """Streams show only what was asked for, so the ending is read from the loop."""
         self._next_input = None
-        if self.state:
-            self.state.settle(loop, self.recorder.operation)
+        self.state.settle()
         raised = {kind.__name__ for kind in type(error).__mro__}
         # A caller may well stop reading at the interrupt.
         interrupted = any(key == "__interrupt__" for _, key, _ in loop.checkpoint_pending_writes)
@@ -186,8 +185,8 @@ def _leaving_loop(wrapped: Any, loop: Any, args: Arguments, kwargs: Keywords) ->
 def _new_node(_: Any, args: Arguments, kwargs: Keywords) -> Invocation | None:
     """A node of the application's can do the job itself."""
     run, name = _running(), args[0].name
-    if run and run.state and name in run.tool_nodes:
-        run.state.tool_writes.append(args[0].writes)
+    if run and name in run.tool_nodes:
+        run.state.tools_will_write(args[0].writes)
     return asides.step(name, run.recorder.declaration) if run and not run.is_agent else None
 
 
@@ -232,5 +231,7 @@ def _read_output(call: ToolCall, output: Any) -> None:
         call.ended(FinishReason.ERROR)
     elif kind == "Command" and output.goto:
         call.really_ran = False  # a hand-off
-    elif kind == "Command" and isinstance(output.update, dict) and any(map(state.is_work, output.update)):
-        state.wrote(call.recorder, output.update)
+    elif kind == "Command" and isinstance(output.update, dict):
+        run = agent_runs.running(_NAME, call.recorder.parent)
+        if isinstance(run, _GraphRun):
+            run.state.tool_returned(call.recorder.operation, output.update)

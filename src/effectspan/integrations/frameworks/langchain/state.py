@@ -1,5 +1,6 @@
 """What tools keep inside LangGraph itself: in the graph's state, as Deep Agents keeps its files, or in its store."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from effectspan.context import operations
@@ -12,7 +13,6 @@ from effectspan.model.effects import Effect
 from effectspan.model.gaps import Gap
 from effectspan.model.values import EffectKind, Evidence, GapCause
 from effectspan.observers.state import handed, snapshots
-from effectspan.runs.recorder import Recorder
 
 # The conversation, the agent's plan and the graph's own steering.
 _NOT_WORK = ("messages", "todos", "structured_response", "jump_to", "remaining_steps", "is_last_step")
@@ -50,29 +50,35 @@ def configured_objects(config: Any) -> dict[str, object] | None:
     return {key: each for key, each in given.items() if is_work(key) and not key.startswith(own)} or None
 
 
-def wrote(call: Recorder, update: dict[str, Any]) -> None:
-    """A tool returned an update. Whether that changes the state shows only later, and only for the run."""
-    call.operation.note_gap(_PENDING.about(call.name))
-    if call.parent and (graph := call.parent.operation.find(GraphState)):
-        graph.tool_writes.append([(key, None) for key in update])
-
-
 class GraphState:
     """The keys of one run's state that tools write. Other nodes write theirs whether or not the job is done."""
 
-    def __init__(self, loop: Any, run: Operation) -> None:
-        run.attach(GraphState, self)
-        self._before = self._read(loop, list(filter(is_work, loop.channels)))
-        self.tool_writes: list[Any] = []
-        """Each is filled with pairs of a key and a value, at the latest when its node ends."""
+    def __init__(self, run: Operation) -> None:
+        self.loop: Any = None
+        self._run = run
+        self._before: dict[str, snapshots.Snapshot] | None = None
+        self._writes: list[Any] = []
 
-    def settle(self, loop: Any, run: Operation) -> None:
-        keys = [key for key in self._before if any(key == name for writes in self.tool_writes for name, _ in writes)]
-        before = {key: self._before[key] for key in keys}
-        handed.report(run, "graph", GraphState, before, self._read(loop, keys))
+    def tools_will_write(self, writes: Any) -> None:
+        """`writes` holds pairs of a key and a value, at the latest when the step ends and they are applied."""
+        if self._before is None and self.loop:
+            self._before = self._read(filter(is_work, self.loop.channels))
+        self._writes.append(writes)
 
-    def _read(self, loop: Any, keys: list[str]) -> dict[str, snapshots.Snapshot]:
-        return snapshots.of_fields({key: value_of(loop, key) for key in keys})
+    def tool_returned(self, call: Operation, update: dict[str, Any]) -> None:
+        """Whether an update changes the state shows only later, and only for the run."""
+        if any(map(is_work, update)):
+            call.note_gap(_PENDING.about(call.name))
+            self.tools_will_write([(key, None) for key in update])
+
+    def settle(self) -> None:
+        written = {key for writes in self._writes for key, _ in writes}
+        if before := {key: snapshot for key, snapshot in (self._before or {}).items() if key in written}:
+            handed.report(self._run, "graph", GraphState, before, self._read(before))
+        self.loop = None
+
+    def _read(self, keys: Iterable[str]) -> dict[str, snapshots.Snapshot]:
+        return snapshots.of_fields({key: value_of(self.loop, key) for key in keys})
 
 
 def _storing(wrapped: Any, store: Any, args: Arguments, kwargs: Keywords) -> Any:
