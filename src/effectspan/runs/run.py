@@ -64,6 +64,7 @@ class Run:
                 arguments.choice("a claim", status, ClaimStatus), ClaimSource.EXPLICIT, str(reason or "")
             )
         elif message is not None:
+            work.result = message if work.result is None else work.result
             work.read_claim(message.decode(errors="replace") if isinstance(message, bytes) else str(message))
 
     def set_finish_reason(self, reason: str) -> None:
