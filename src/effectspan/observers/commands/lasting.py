@@ -29,7 +29,7 @@ children = runtime.add("lasting children", dict[int, "LastingChild"](), reset=di
 """By process id."""
 
 
-class Sent(dict["LastingChild", str]):
+class SentInput(dict["LastingChild", str]):
     """What one tool call has written to each child."""
 
 
@@ -87,7 +87,7 @@ class LastingChild:
             self._receive(call, text)
 
     def _receive(self, call: Operation, text: str) -> None:
-        sent = call.state(Sent)
+        sent = call.state(SentInput)
         is_first, earlier = self not in sent, sent.get(self, "")
         if len(earlier) > MAX_SEARCHED_LENGTH:
             return
