@@ -168,6 +168,8 @@ def _file_written(named: str, evidence: RunEvidence) -> Answer:
         return Support.SUPPORTED, "it was written"
     if evidence.seen.gaps or (evidence.scope.labels and not files.covers(path)):
         return Support.UNVERIFIED, "no change to it was seen, but one could have been missed"
+    if any(effect.kind == EffectKind.CUSTOM for effect in evidence.seen.effects):
+        return Support.UNVERIFIED, "it may be in the agent's own state, which changed"
     nearby = islice(files_under(files.cwd), _MOST_FILES_SEARCHED)
     if any(each.endswith(ending) and _written_after(each, since) for each in nearby):
         return Support.SUPPORTED, "it was written"

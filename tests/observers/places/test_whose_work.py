@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 import effectspan
+from effectspan.context.operations import current_call
 from tests.support.commands import COMMIT_ALL, sh
 
 
@@ -164,3 +165,14 @@ def test_a_batching_task_that_serves_two_waiting_calls_pages_neither(work):
         return await asyncio.gather(job("a"), job("b"))
 
     assert asyncio.run(both()) == ["unknown", "unknown"]
+
+
+def test_a_file_that_is_said_to_be_written_may_be_in_the_agents_own_state(work):
+    @effectspan.tool
+    def write_file():
+        current_call().add_effect(effectspan.Effect("custom", "state://graph/files"))
+
+    with effectspan.run("job") as run:
+        write_file()
+        run.claim(message="Done, I wrote the report to /report.md.")
+    assert run.verdict == "changed"
