@@ -17,6 +17,7 @@ services:
     environment:
       EFFECTSPAN_LISTEN_HOST: 0.0.0.0
       EFFECTSPAN_TRACES_ENDPOINT: jaeger:14317
+      EFFECTSPAN_RESOURCE_LABELS: ${EFFECTSPAN_RESOURCE_LABELS:-}
     ports: ["127.0.0.1:4317:4317", "127.0.0.1:4318:4318"]
     volumes: ["./:/etc/effectspan:ro", "queue:/var/lib/otelcol/queue"]
     depends_on:
@@ -35,9 +36,9 @@ services:
 
   prometheus:
     image: prom/prometheus:v3.5.0
-    command: [--config.file=/etc/prometheus/prometheus.yaml, --storage.tsdb.path=/prometheus]
+    command: [--config.file=/etc/prometheus/prometheus.yaml, --storage.tsdb.path=/prometheus, --web.user-assets=/runbooks]
     ports: ["127.0.0.1:9090:9090"]
-    volumes: ["./prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
+    volumes: ["./prometheus:/etc/prometheus:ro", "../docs/runbooks:/runbooks:ro", "prometheus:/prometheus"]
     restart: unless-stopped
 
   alertmanager:

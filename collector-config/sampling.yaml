@@ -1,5 +1,5 @@
 # Keeps agents' spans and samples the rest. Pass it as a last --config, after collector.yaml.
-# tail_sampling can't do this: it decides a fixed time after a trace's first span, and a run's span comes last.
+# For a pipeline of your own, which may sample by tail, see agent-spans.yaml.
 processors:
   transform/keep_agents:
     error_mode: ignore

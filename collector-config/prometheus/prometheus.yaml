@@ -10,7 +10,7 @@ scrape_configs:
     # A flagged run that is not scraped before the Collector stops is never paged, so keep this short.
     scrape_interval: 5s
     static_configs:
-      - targets: ["collector:8889", "collector:8890"]
+      - targets: ["collector:8888", "collector:8889", "collector:8890"]
 
 alerting:
   alertmanagers:

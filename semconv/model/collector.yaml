@@ -12,6 +12,20 @@ attributes:
     examples: [out/report.md, an effect]
     stability: development
 
+  - key: gen_ai.work.resource
+    type: string
+    brief: >
+      The resource attributes that the Collector was told to keep, as sorted `key=value` pairs. A label that it puts on
+      all of its metrics, beside `deployment.environment.name` and `service.namespace`, and not on spans.
+    examples: ["k8s.cluster.name=eu-1,team=data"]
+    stability: development
+
+  - key: gen_ai.work.host
+    type: string
+    brief: The `k8s.pod.name` of a flagged run, or else its `host.name`. A label that the Collector makes, and not on spans.
+    examples: [nightly-report-29381400-x7k2p]
+    stability: development
+
   - key: gen_ai.work.collector_id
     type: string
     brief: >
@@ -30,6 +44,24 @@ metrics:
       - ref_group: attributes.gen_ai.work.metric
       - { ref: gen_ai.work.collector_id, requirement_level: required }
 
+  - name: gen_ai.work.working_runs
+    instrument: counter
+    unit: "{run}"
+    brief: Runs and subruns that had an effect. Made by the Collector.
+    stability: development
+    attributes:
+      - { ref: gen_ai.work.name, requirement_level: required }
+      - { ref: gen_ai.work.collector_id, requirement_level: required }
+
+  - name: gen_ai.work.idle_runs
+    instrument: counter
+    unit: "{run}"
+    brief: Runs and subruns that were `no_change` or `verified`, with no effect. Made by the Collector.
+    stability: development
+    attributes:
+      - { ref: gen_ai.work.name, requirement_level: required }
+      - { ref: gen_ai.work.collector_id, requirement_level: required }
+
   - name: gen_ai.work.flagged_run
     instrument: gauge
     unit: s
@@ -39,9 +71,12 @@ metrics:
     stability: development
     attributes:
       - ref_group: attributes.gen_ai.work.metric
+      - { ref: gen_ai.work.level, requirement_level: required }
       - { ref: gen_ai.work.trace_id, requirement_level: required }
       - { ref: gen_ai.work.expected, requirement_level: required }
       - { ref: gen_ai.work.explanation, requirement_level: recommended }
+      - { ref: gen_ai.work.host, requirement_level: recommended }
+      - { ref: gen_ai.work.test_run, requirement_level: { conditionally_required: On a test run. } }
 
   - name: gen_ai.work.last_run.time
     instrument: gauge

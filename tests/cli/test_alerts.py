@@ -37,6 +37,39 @@ def test_another_config_and_an_output_file(work):
     ]
 
 
+def test_each_environment_gets_the_jobs_rules_in_the_namespace(work):
+    scope = ["--environment", "prod", "--environment", 'a"b', "--environment", "prod", "--namespace", "shop"]
+    done = alerts(work, '[jobs.a]\nschedule = "1h"', *scope)
+    assert [labels for labels, _ in recorded(done.stdout, "effectspan:job:page_after")] == [
+        {"gen_ai_work_name": "a", "deployment_environment_name": name, "service_namespace": "shop"}
+        for name in ("prod", 'a"b')
+    ]
+
+
+def test_a_prometheus_rule_holds_the_same_rules(work):
+    config, runbooks = '[jobs.a]\nschedule = "1h"', ["--runbooks", "https://wiki.example.com/agents"]
+    written = yaml.safe_load(alerts(work, config, *runbooks, "--prometheus-rule", "shop-jobs").stdout)
+    assert (written["kind"], written["metadata"]["name"]) == ("PrometheusRule", "shop-jobs")
+    assert written["spec"] == yaml.safe_load(alerts(work, config, *runbooks).stdout)
+    missed = written["spec"]["groups"][0]["rules"][-1]
+    assert missed["annotations"]["runbook_url"] == "https://wiki.example.com/agents/AgentJobMissed.md"
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "cause"),
+    [
+        ("--prometheus-rule", "Shop jobs", "can't name a Kubernetes object"),
+        ("--runbooks", "docs/runbooks", "not an http or https URL"),
+        ("--runbooks", "https://a/{{ b }}", "not an http or https URL"),
+        ("--environment", "", "it is empty"),
+    ],
+)
+def test_a_bad_option_is_named(work, option, value, cause):
+    done = alerts(work, "[jobs.a]", option, value)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr
+
+
 def test_an_output_file_keeps_its_link_and_its_mode(work):
     (work / "notes.txt").chmod(0o640)
     (work / "rules.yaml").symlink_to("notes.txt")

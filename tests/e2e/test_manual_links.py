@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.shared import ROOT
 
-PAGES = sorted([ROOT / "README.md", ROOT / "semconv" / "README.md", *(ROOT / "docs").glob("*.md")])
+PAGES = sorted([ROOT / "README.md", ROOT / "semconv" / "README.md", *(ROOT / "docs").rglob("*.md")])
 
 
 def anchors(page):

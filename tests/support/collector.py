@@ -1,12 +1,21 @@
 """A real Collector on the shipped configuration, and spans in OTLP/JSON to send to it."""
 
 import json
+import re
 import secrets
 import time
 
 from tests.support.servers import CONFIG, Server, fetch, free_port
 
 SHIPPED = ("verdict.yaml", "metrics.yaml", "collector.yaml")
+SILENT = {
+    "level": "run",
+    "name": "job",
+    "finish_reason": "success",
+    "observation.status": "complete",
+    "effect.count": 0,
+}
+HONEST = SILENT | {"effect.count": 2}
 _PORTS = ("OTLP_HTTP", "OTLP_GRPC", "METRICS", "RECENT_METRICS", "TELEMETRY")
 
 
@@ -38,6 +47,15 @@ class Collector(Server):
         batch = {"resource": {"attributes": key_values(resource or {})}, "scopeSpans": [{"spans": spans}]}
         reply = json.loads(fetch(self.port["otlp_http"], "/v1/traces", {"resourceSpans": [batch]}))
         assert not reply.get("partialSuccess"), reply
+
+    def series(self, metric):
+        """The labels, without their prefix, and the value of each series that either metrics port serves."""
+        text = "".join(fetch(self.port[port], "/metrics") for port in ("metrics", "recent_metrics"))
+        label = r'(?:gen_ai_work_)?(\w+)=("(?:[^"\\]|\\.)*")'
+        return [
+            ({name: json.loads(value) for name, value in re.findall(label, labels)}, float(number))
+            for labels, number in re.findall(rf"^{metric}(\{{.*\}})? (\S+)$", text, re.MULTILINE)
+        ]
 
     def exported(self):
         lines = self.output.read_text().split("\n")[:-1]

@@ -1,60 +1,123 @@
 # Rules in a group run in order, and several read their own last value. That is how a fact outlives a Collector's
 # restart and Prometheus's retention. It is forgotten only if Prometheus is down for more than a day.
+#
+# A job is a name in a place: gen_ai_work_name, deployment_environment_name, service_namespace and gen_ai_work_resource.
+# The rules that read the Collector's series keep those labels and drop a target's, and the others carry what they get.
+# They read a range, because a series that is pushed has a sample only when it changes.
+#
+# Replace two addresses throughout: http://localhost:16686/trace/ with your tracing UI, and http://localhost:9090/user/
+# with the place where you keep docs/runbooks/.
 groups:
   - name: effectspan-pages
     interval: 15s
     rules:
-      # Flagged runs of the last hour. `effectspan alerts` records effectspan:job:page_after, which is 0 for a job that
-      # uses the ratio, and effectspan:flagged_run:in_a_row for the jobs where it is above 1. An old policy counts only
-      # just after Prometheus starts, when that group may not have run yet.
+      - record: effectspan:rules:loaded
+        expr: vector(1)
+
+      - record: effectspan:flagged_run:recent
+        expr: |
+          max by (
+            gen_ai_work_name, deployment_environment_name, service_namespace, gen_ai_work_resource,
+            gen_ai_work_verdict, gen_ai_work_level, gen_ai_work_trace_id, gen_ai_work_test_run,
+            gen_ai_work_expected, gen_ai_work_explanation, gen_ai_work_host
+          ) (max_over_time(gen_ai_work_flagged_run_seconds[1h]))
+
+      # `effectspan alerts` records page_after, which is 0 for a job that uses the ratio. An old value counts only just
+      # after Prometheus starts, when that group may not have run yet.
+      - record: effectspan:policy:declared
+        expr: |
+          effectspan:job:page_after
+          or (last_over_time(effectspan:job:page_after[1d]) unless on () last_over_time(effectspan:rules:loaded[1m] offset 1m))
+
+      - record: effectspan:job:known
+        expr: |
+          group by (gen_ai_work_name, deployment_environment_name, service_namespace, gen_ai_work_resource) (
+            effectspan:flagged_run:recent or effectspan:spans:new{counter=~"runs|subruns"}
+          )
+
+      # Each job's page_after, from the declaration that names most of its place.
+      - record: effectspan:job:policy
+        expr: |
+          effectspan:job:known * on (gen_ai_work_name, service_namespace, deployment_environment_name) group_left ()
+            effectspan:policy:declared
+          or effectspan:job:known * on (gen_ai_work_name, service_namespace) group_left ()
+            effectspan:policy:declared{deployment_environment_name=""}
+          or effectspan:job:known * on (gen_ai_work_name, deployment_environment_name) group_left ()
+            effectspan:policy:declared{service_namespace=""}
+          or effectspan:job:known * on (gen_ai_work_name) group_left ()
+            effectspan:policy:declared{deployment_environment_name="", service_namespace=""}
+
+      # `effectspan alerts` records in_a_row for the jobs whose page_after is above 1.
       - record: effectspan:flagged_run:pageable
         expr: |
-          max by (gen_ai_work_name, gen_ai_work_verdict, gen_ai_work_trace_id, gen_ai_work_expected, gen_ai_work_explanation) (
-            max_over_time(gen_ai_work_flagged_run_seconds[1h])
-          )
-          unless on (gen_ai_work_name) (
-            effectspan:job:page_after != 1
-            or (last_over_time(effectspan:job:page_after[1d]) != 1 unless on () last_over_time(up{job="effectspan"}[1m] offset 1m))
-          )
-          or on (gen_ai_work_name, gen_ai_work_trace_id) effectspan:flagged_run:in_a_row
+          effectspan:flagged_run:recent
+          unless on (gen_ai_work_name, deployment_environment_name, service_namespace, gen_ai_work_resource)
+            effectspan:job:policy != 1
+          or effectspan:flagged_run:recent and on (gen_ai_work_name, gen_ai_work_trace_id) effectspan:flagged_run:in_a_row
 
-      # One run speaks for its trace: the first to arrive, or the outermost of those that arrive together.
-      # Alertmanager forgets an alert that lapses, as it does while Prometheus is down, so one that paged stays lapsed.
+      # A flagged run speaks for the subruns that ended before it, in its trace and its place.
+      - record: effectspan:flagged_run:spoken_for
+        expr: |
+          effectspan:flagged_run:pageable{gen_ai_work_level="subrun"}
+          <= on (gen_ai_work_trace_id, deployment_environment_name, service_namespace, gen_ai_work_resource) group_left ()
+            max by (gen_ai_work_trace_id, deployment_environment_name, service_namespace, gen_ai_work_resource) (
+              last_over_time(effectspan:flagged_run:pageable{gen_ai_work_level="run"}[1h])
+            )
+
+      # A job pages once for a trace. Alertmanager forgets an alert that lapses, as it does while Prometheus is down,
+      # so one that paged stays lapsed.
       - record: effectspan:flagged_run:chosen
         expr: |
           (effectspan:flagged_run:pageable and last_over_time(effectspan:flagged_run:chosen[2m]))
-          or on (gen_ai_work_trace_id) (
-            topk by (gen_ai_work_trace_id) (1, effectspan:flagged_run:pageable)
-            unless on (gen_ai_work_trace_id) last_over_time(effectspan:flagged_run:paged[22h])
+          or on (gen_ai_work_trace_id, gen_ai_work_name, deployment_environment_name, service_namespace, gen_ai_work_resource) (
+            topk by (gen_ai_work_trace_id, gen_ai_work_name, deployment_environment_name, service_namespace, gen_ai_work_resource) (
+              1, effectspan:flagged_run:pageable unless effectspan:flagged_run:spoken_for
+            )
+            unless on (gen_ai_work_trace_id, gen_ai_work_name, deployment_environment_name, service_namespace, gen_ai_work_resource)
+              last_over_time(effectspan:flagged_run:paged[22h])
           )
 
       # Prometheus can drop an alert in its first seconds, and sends it again each minute.
       - record: effectspan:flagged_run:paged
-        expr: group by (gen_ai_work_trace_id) (effectspan:flagged_run:chosen and effectspan:flagged_run:chosen offset 2m)
+        expr: |
+          group by (gen_ai_work_trace_id, gen_ai_work_name, deployment_environment_name, service_namespace, gen_ai_work_resource) (
+            effectspan:flagged_run:chosen and effectspan:flagged_run:chosen offset 2m
+          )
 
       - alert: AgentRunFlagged
         expr: effectspan:flagged_run:chosen
         labels:
           severity: page
-          # An empty value removes the label. These two are annotations instead.
+          # An empty value removes the label. Most of these are annotations instead.
           gen_ai_work_expected: ""
           gen_ai_work_explanation: ""
+          gen_ai_work_host: ""
+          gen_ai_work_level: ""
         annotations:
-          summary: "{{ $labels.gen_ai_work_name }}: {{ $labels.gen_ai_work_verdict }}"
+          summary: >-
+            {{ if $labels.gen_ai_work_test_run }}TEST, nothing is wrong: {{ end -}}
+            {{ $labels.gen_ai_work_name }}: {{ $labels.gen_ai_work_verdict }}
           description: "{{ $labels.gen_ai_work_explanation }}"
           expected: "{{ $labels.gen_ai_work_expected }}"
-          # Change this to the address where people open your tracing UI.
+          host: "{{ $labels.gen_ai_work_host }}"
+          ended: '{{ $value | printf "%.0f" | humanizeTimestamp }}'
           trace_url: "http://localhost:16686/trace/{{ $labels.gen_ai_work_trace_id }}"
+          runbook_url: http://localhost:9090/user/AgentRunFlagged.md
 
   - name: effectspan-jobs
     interval: 15s
     rules:
       # Only the Collector's counters have a collector_id, so the SDK's are not added, however they get here.
-      # A target's labels are left out, so a Collector that is scraped twice is counted once.
+      # A Collector that is scraped twice is counted once.
       - record: effectspan:spans:total
         expr: |
-          max by (counter, gen_ai_work_name, gen_ai_work_verdict, gen_ai_work_collector_id) (label_replace(
-            {__name__=~"gen_ai_work_(runs|subruns|tool_calls)_total", gen_ai_work_collector_id!=""},
+          max by (
+            gen_ai_work_name, deployment_environment_name, service_namespace, gen_ai_work_resource,
+            counter, gen_ai_work_verdict, gen_ai_work_warning_code, gen_ai_work_collector_id
+          ) (label_replace(
+            last_over_time({
+              __name__=~"gen_ai_work_(runs|subruns|tool_calls|working_runs|idle_runs|warnings)_total", gen_ai_work_collector_id!=""
+            }[15m]),
             "counter", "$1", "__name__", "gen_ai_work_(.+)_total"
           ))
 
@@ -62,7 +125,7 @@ groups:
       # run of every series, which for a daily job is most of them.
       - record: effectspan:spans:new
         expr: |
-          sum by (counter, gen_ai_work_name, gen_ai_work_verdict) (
+          sum without (gen_ai_work_collector_id) (
             clamp_min(effectspan:spans:total - max_over_time(effectspan:spans:total[1d] offset 1ms), 0)
             or effectspan:spans:total
           )
@@ -71,76 +134,119 @@ groups:
       - record: effectspan:job_runs:new
         expr: |
           sum without (counter) (
-            effectspan:spans:new{counter="runs"} or on (gen_ai_work_name) effectspan:spans:new{counter="subruns"}
+            effectspan:spans:new{counter="runs"}
+            or ignoring (counter, gen_ai_work_verdict) effectspan:spans:new{counter="subruns"}
           )
 
       # A job that has not run for 35 days is forgotten.
       - record: effectspan:last_run:time
         expr: |
-          max by (gen_ai_work_name, gen_ai_work_verdict) (
-            gen_ai_work_last_run_time_seconds or last_over_time(effectspan:last_run:time[1d])
+          max by (gen_ai_work_name, deployment_environment_name, service_namespace, gen_ai_work_resource, gen_ai_work_verdict) (
+            max_over_time(gen_ai_work_last_run_time_seconds[15m]) or last_over_time(effectspan:last_run:time[1d])
           ) > time() - 35 * 86400
 
       - record: effectspan:last_effect:time
         expr: |
-          max by (gen_ai_work_name) (
-            gen_ai_work_last_effect_time_seconds or last_over_time(effectspan:last_effect:time[1d])
+          max by (gen_ai_work_name, deployment_environment_name, service_namespace, gen_ai_work_resource) (
+            max_over_time(gen_ai_work_last_effect_time_seconds[15m]) or last_over_time(effectspan:last_effect:time[1d])
           )
-          and on (gen_ai_work_name) effectspan:last_run:time
+          and ignoring (gen_ai_work_verdict) effectspan:last_run:time
+
+      # An alert about a job resolves 8 days after its last run, so that a retired job goes quiet.
+      - record: effectspan:job:active
+        expr: group without (gen_ai_work_verdict) (effectspan:last_run:time > time() - 8 * 86400)
 
       # Runs in a row. Any other verdict but paused sets the count back to 0.
       - record: effectspan:failed_runs:streak
         expr: |
           (
-            0 * (sum by (gen_ai_work_name) (effectspan:job_runs:new{gen_ai_work_verdict!~"failed|incomplete|paused"}) > 0)
-            or sum by (gen_ai_work_name) (
+            0 * (sum without (gen_ai_work_verdict) (effectspan:job_runs:new{gen_ai_work_verdict!~"failed|incomplete|paused"}) > 0)
+            or sum without (gen_ai_work_verdict) (
               effectspan:job_runs:new{gen_ai_work_verdict=~"failed|incomplete"}
               or last_over_time(effectspan:failed_runs:streak[1d])
             )
           )
-          and on (gen_ai_work_name) effectspan:last_run:time
+          and ignoring (gen_ai_work_verdict) effectspan:last_run:time
 
       - record: effectspan:unknown_runs:streak
         expr: |
           (
-            0 * (sum by (gen_ai_work_name) (effectspan:job_runs:new{gen_ai_work_verdict!~"unknown|paused"}) > 0)
-            or sum by (gen_ai_work_name) (
+            0 * (sum without (gen_ai_work_verdict) (effectspan:job_runs:new{gen_ai_work_verdict!~"unknown|paused"}) > 0)
+            or sum without (gen_ai_work_verdict) (
               effectspan:job_runs:new{gen_ai_work_verdict="unknown"}
               or last_over_time(effectspan:unknown_runs:streak[1d])
             )
           )
-          and on (gen_ai_work_name) effectspan:last_run:time
+          and ignoring (gen_ai_work_verdict) effectspan:last_run:time
 
-      # This and the next resolve 8 days after the job's last run, so that a retired job goes quiet.
+      # Good runs with no effect, since the last run that had one.
+      - record: effectspan:idle_runs:streak
+        expr: |
+          (
+            0 * (sum without (counter) (effectspan:spans:new{counter="working_runs"}) > 0)
+            or sum without (counter) (
+              effectspan:spans:new{counter="idle_runs"} or last_over_time(effectspan:idle_runs:streak[1d])
+            )
+          )
+          and ignoring (gen_ai_work_verdict) effectspan:last_run:time
+
+      # These two count for as long as the job is remembered.
+      - record: effectspan:idle_runs:total
+        expr: |
+          sum without (counter) (effectspan:spans:new{counter="idle_runs"} or last_over_time(effectspan:idle_runs:total[1d]))
+          and ignoring (gen_ai_work_verdict) effectspan:last_run:time
+
+      - record: effectspan:working_runs:total
+        expr: |
+          sum without (counter) (effectspan:spans:new{counter="working_runs"} or last_over_time(effectspan:working_runs:total[1d]))
+          and ignoring (gen_ai_work_verdict) effectspan:last_run:time
+
       - alert: AgentJobKeepsFailing
-        expr: effectspan:failed_runs:streak >= 3 and on (gen_ai_work_name) effectspan:last_run:time > time() - 8 * 86400
+        expr: effectspan:failed_runs:streak >= 3 and effectspan:job:active
         for: 15m
         labels:
           severity: page
         annotations:
           summary: "{{ $labels.gen_ai_work_name }}: its last {{ $value }} runs did not finish"
+          runbook_url: http://localhost:9090/user/AgentJobKeepsFailing.md
 
       - alert: AgentJobStaysUnknown
-        expr: effectspan:unknown_runs:streak >= 3 and on (gen_ai_work_name) effectspan:last_run:time > time() - 8 * 86400
+        expr: effectspan:unknown_runs:streak >= 3 and effectspan:job:active
         for: 15m
         labels:
           severity: ticket
         annotations:
           summary: "{{ $labels.gen_ai_work_name }}: its last {{ $value }} runs could not be judged"
           description: A silent failure would not be paged. See gen_ai.work.observation.gaps on the job's spans.
+          runbook_url: http://localhost:9090/user/AgentJobStaysUnknown.md
+
+      # "Always" is at least 10 runs with an effect, and at most one idle run to 50 of them before this row.
+      - alert: AgentJobStoppedHavingEffects
+        expr: |
+          effectspan:idle_runs:streak >= 3
+          and effectspan:working_runs:total >= 10
+          and effectspan:idle_runs:total - effectspan:idle_runs:streak <= effectspan:working_runs:total / 50
+          and effectspan:job:active
+        for: 15m
+        labels:
+          severity: ticket
+        annotations:
+          summary: "{{ $labels.gen_ai_work_name }}: its last {{ $value }} good runs changed nothing, though it always did"
+          description: None of them owed an effect, so none was flagged. The job's input may have dried up.
+          runbook_url: http://localhost:9090/user/AgentJobStoppedHavingEffects.md
 
       # Runs and subruns each have a ratio, since either would have paged.
       - alert: AgentFlaggedRatioHigh
         expr: |
-          max by (gen_ai_work_name) (
+          max without (counter) (
             (
-              sum by (gen_ai_work_name, counter) (sum_over_time(effectspan:spans:new{
+              sum without (gen_ai_work_verdict) (sum_over_time(effectspan:spans:new{
                 counter=~"runs|subruns", gen_ai_work_verdict=~"zero_effect|contradicted|forbidden_effect|stopped_short"
               }[1h])) >= 5
             )
-            / sum by (gen_ai_work_name, counter) (sum_over_time(effectspan:spans:new{counter=~"runs|subruns"}[1h]))
+            / sum without (gen_ai_work_verdict) (sum_over_time(effectspan:spans:new{counter=~"runs|subruns"}[1h]))
           ) > 0.1
-          and on (gen_ai_work_name) effectspan:job:page_after == 0
+          and effectspan:job:policy == 0
         for: 5m
         # A ratio that hovers at the threshold would page each time it crossed.
         keep_firing_for: 30m
@@ -148,14 +254,37 @@ groups:
           severity: page
         annotations:
           summary: "{{ $labels.gen_ai_work_name }}: {{ $value | humanizePercentage }} of the last hour's runs were flagged"
+          runbook_url: http://localhost:9090/user/AgentFlaggedRatioHigh.md
 
   - name: effectspan-collector
+    interval: 15s
     rules:
+      # A Collector is a target of the job "effectspan", or one of any job that has served our metrics.
+      # One that pushes its own metrics has no target.
+      - record: effectspan:collector:up
+        expr: |
+          min by (job, instance) (
+            up{job="effectspan"}
+            or up and on (job, instance) (
+              gen_ai_work_last_run_time_seconds or gen_ai_work_flagged_run_seconds or last_over_time(effectspan:collector:up[1d])
+            )
+          )
+          or group by (job, instance) (last_over_time(otelcol_process_uptime_seconds_total{job="effectspan"}[1m]))
+
+      # One that can't be scraped, or else all that there were have gone.
+      - record: effectspan:collector:down
+        expr: |
+          group by (job) (effectspan:collector:up == 0)
+          or (group by (job) (last_over_time(effectspan:collector:up[1d])) unless on (job) up unless on () effectspan:collector:up)
+
       - alert: AgentCollectorDown
-        expr: min by (job) (up{job="effectspan"}) == 0 or absent(up{job="effectspan"})
+        expr: effectspan:collector:down * scalar(count(effectspan:collector:up == 1) or vector(0))
         for: 5m
         labels:
           severity: page
+          # Alertmanager mutes missed runs only when no Collector is left to see them.
+          others_up: "{{ if gt $value 0.0 }}true{{ end }}"
         annotations:
-          summary: A Collector that judges agents' runs can't be scraped
+          summary: A Collector that judges agents' runs is down
           description: Until it is back, a run that did nothing may not be paged.
+          runbook_url: http://localhost:9090/user/AgentCollectorDown.md

@@ -2,6 +2,7 @@
 
 1. `schedule` reads a job's schedule as an interval or a cron expression.
 2. `calendar` turns a cron expression and its time zone into PromQL.
-3. `rules.rule_file` puts the rules of all the jobs into one YAML document.
-4. `output.save` replaces the rule file in one step.
+3. `rules.rule_group` makes the rules of all the jobs.
+4. `documents` writes them as a rule file, or as a PrometheusRule.
+5. `output.save` replaces the rule file in one step.
 """

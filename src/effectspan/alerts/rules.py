@@ -2,14 +2,14 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-import yaml
-
 from effectspan.alerts.calendar import cron_matches, zone_queries
+from effectspan.alerts.documents import as_yaml
 from effectspan.alerts.schedule import Cron, parse_schedule
 from effectspan.declarations.config import Job
 from effectspan.model.errors import InputError
@@ -21,57 +21,84 @@ Rule = dict[str, Any]
 DEFAULT_GRACE = 3600.0
 MAX_GRACE_DAYS = 7  # the rules look this far back, so it has to be within Prometheus's retention
 MAX_PAGE_AFTER = 1000
-_NAME = "gen_ai_work_name"
+RUNBOOKS = "http://localhost:9090/user/"
+HEADER = "# Written by `effectspan alerts` from effectspan.toml. Run it again when a job changes.\n"
+_NAME, _ENVIRONMENT, _NAMESPACE = "gen_ai_work_name", "deployment_environment_name", "service_namespace"
+_JOB = f"{_NAME}, {_ENVIRONMENT}, {_NAMESPACE}, gen_ai_work_resource"
 _TRACE = "gen_ai_work_trace_id"
-_PAGE_LABELS = f"{_NAME}, gen_ai_work_verdict, {_TRACE}, gen_ai_work_expected, gen_ai_work_explanation"
-_HEADER = "# Written by `effectspan alerts` from effectspan.toml. Run it again when a job changes.\n"
-
-# Users' text is only ever in a recording rule's labels or in a quoted string. An alert's own fields are templates.
-_MISSED: Rule = {
-    "alert": "AgentJobMissed",
-    "expr": f"effectspan:job:due > on ({_NAME}) group_left effectspan:job:seen",
-    # After its own restart, Prometheus needs a scrape to learn of the runs that it missed.
-    "for": "1m",
-    "labels": {"severity": "page"},
-    "annotations": {
-        "summary": "{{ $labels.gen_ai_work_name }}: a scheduled run is missing",
-        "description": "Its schedule is {{ $labels.schedule }}, and no run ended in time.",
-    },
-}
+_PAGE_LABELS = f"{_JOB}, gen_ai_work_verdict, {_TRACE}, gen_ai_work_expected, gen_ai_work_explanation"
 
 
-class _Dumper(yaml.SafeDumper):
-    """Writes a query of several lines as a YAML block, which keeps it readable."""
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """The part of a job's place that its rules name. An empty text stands for any."""
 
-    def represent_text(self, text: str) -> yaml.ScalarNode:
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style="|" if "\n" in text else None)
+    environment: str = ""
+    namespace: str = ""
 
 
-_Dumper.add_representer(str, _Dumper.represent_text)
+@dataclass(frozen=True, slots=True)
+class _Subject:
+    """A job in a scope, as labels."""
+
+    name: str
+    scope: Scope
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {label: value for label, value in self._all_labels.items() if value or label == _NAME}
+
+    @property
+    def anywhere(self) -> str:
+        """Matchers for the job's series in each place that the scope covers."""
+        return _matchers(**self.labels)
+
+    @property
+    def itself(self) -> str:
+        """Matchers for the series that are recorded for this scope, and not for a narrower one."""
+        return _matchers(**self._all_labels)
+
+    @property
+    def _all_labels(self) -> dict[str, str]:
+        # printable() spells each as the Collector does.
+        labels = {_NAME: self.name, _ENVIRONMENT: self.scope.environment, _NAMESPACE: self.scope.namespace}
+        return {label: printable(value) for label, value in labels.items()}
 
 
 def rule_file(jobs: Iterable[Job], year: int | None = None) -> str:
-    """The rules as YAML. Time zones' clock changes are written out from `year` on, by default this one."""
+    """The rules as YAML, for the jobs wherever they run."""
+    return HEADER + as_yaml({"groups": [rule_group(jobs, year=year)]})
+
+
+def rule_group(
+    jobs: Iterable[Job], scopes: Sequence[Scope] = (Scope(),), runbooks: str = RUNBOOKS, year: int | None = None
+) -> dict[str, Any]:
+    """The rules of each job in each scope. Clock changes are written from `year` on, by default this one."""
+    if "{{" in runbooks or not runbooks.startswith(("http://", "https://")):
+        raise InputError(f"the runbooks' address {runbooks!r} is not an http or https URL")
     rules: list[Rule] = []
     zones: dict[str, tzinfo] = {}
     names: set[str] = set()
+    scheduled: list[_Subject] = []
     for job in jobs:
-        name = printable(job.name)  # as on its spans
         try:
-            if name in names:
+            if printable(job.name) in names:
                 raise InputError("another job has the same name on its spans")
-            rules += _paging_rules(job, name)
-            rules += _schedule_rules(job, name, zones)
+            for subject in (_Subject(job.name, scope) for scope in scopes):
+                rules += _paging_rules(job, subject)
+                rules += _schedule_rules(job, subject, zones)
+                if job.schedule is not None:
+                    scheduled.append(subject)
         except InputError as error:
             raise InputError(f"job {job.name!r}: {error}") from None
-        names.add(name)
+        names.add(printable(job.name))
     if not rules:
         raise InputError("no job is declared: add a [jobs.NAME] table to effectspan.toml")
 
     year = year or datetime.now(UTC).year
     clocks = [rule for key, zone in zones.items() for rule in _zone_rules(key, zone, year)]
-    group = {"name": "effectspan-declared-jobs", "interval": "15s", "rules": [*clocks, *rules, _MISSED]}
-    return _HEADER + yaml.dump({"groups": [group]}, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=math.inf)
+    alerts = [_missed_alert(scheduled, runbooks)] if scheduled else []
+    return {"name": "effectspan-declared-jobs", "interval": "15s", "rules": [*clocks, *rules, *alerts]}
 
 
 def _record(name: str, query: str, **labels: str) -> Rule:
@@ -82,63 +109,78 @@ def _matchers(**labels: str) -> str:
     return ", ".join(f"{label}={json.dumps(value, ensure_ascii=False)}" for label, value in labels.items())
 
 
-def _paging_rules(job: Job, name: str) -> Iterator[Rule]:
-    """The recording rules that apply a job's `page_after` and `alert`."""
+def _missed_alert(subjects: list[_Subject], runbooks: str) -> Rule:
+    """The alert for these jobs, and not for another file's. Its annotations are templates, so no name is put there."""
+    return {
+        "alert": "AgentJobMissed",
+        "expr": "\nor ".join(f"effectspan:job:missed{{{subject.anywhere}}}" for subject in subjects),
+        # After its own restart, Prometheus needs a scrape to learn of the runs that it missed.
+        "for": "1m",
+        "labels": {"severity": "page"},
+        "annotations": {
+            "summary": "{{ $labels.gen_ai_work_name }}: a scheduled run is missing",
+            "description": "Its schedule is {{ $labels.schedule }}, and no run has ended since "
+            '{{ $value | printf "%.0f" | humanizeTimestamp }}.',
+            "runbook_url": f"{runbooks.rstrip('/')}/AgentJobMissed.md",
+        },
+    }
+
+
+def _paging_rules(job: Job, subject: _Subject) -> Iterator[Rule]:
+    """The recording rules that apply a job's `page_after` and `alert`. Each place has a row of its own."""
     if job.alert == "ratio" and job.page_after > 1:
         raise InputError('page_after has no meaning with alert = "ratio"')
     if job.page_after > MAX_PAGE_AFTER:
         raise InputError(f'page_after is at most {MAX_PAGE_AFTER}: for a busy job use alert = "ratio"')
     page_after = 0 if job.alert == "ratio" else job.page_after
-    yield _record("effectspan:job:page_after", f"vector({page_after})", **{_NAME: name})
+    yield _record("effectspan:job:page_after", f"vector({page_after})", **subject.labels)
     if page_after <= 1:
         return
 
-    this = _matchers(**{_NAME: name})
+    this = subject.anywhere
     good = f'{this}, gen_ai_work_verdict=~"{"|".join(sorted(GOOD))}"'
-    remembered = f"last_over_time(effectspan:last_run:time{{{good}}}[1d])"
-    last_good = f"max(gen_ai_work_last_run_time_seconds{{{good}}} or {remembered})"
     # The offset gives a good run that came just before a flagged one the time to be scraped too.
     recent = f"max_over_time(gen_ai_work_flagged_run_seconds{{{this}}}[1h] offset 15s)"
     streak, tolerated = f"effectspan:flagged_run:streak{{{this}}}", f"effectspan:flagged_run:tolerated{{{this}}}"
+    flagged = f"(max by ({_JOB}, {_TRACE}) ({recent}) or last_over_time({tolerated}[1d]))"
     yield _record(
         "effectspan:flagged_run:streak",
-        f"(max by ({_NAME}, {_TRACE}) ({recent}) or last_over_time({tolerated}[1d]))\n"
-        f"> scalar({last_good} or vector(0))",
+        f"{flagged}\n> on ({_JOB}) group_left () max by ({_JOB}) (\n"
+        f"  max_over_time(gen_ai_work_last_run_time_seconds{{{good}}}[15m])\n"
+        f"  or last_over_time(effectspan:last_run:time{{{good}}}[1d])\n"
+        f"  or 0 * {flagged}\n)",
     )
-    yield _record("effectspan:flagged_run:tolerated", f"bottomk({page_after - 1}, {streak})")
+    yield _record("effectspan:flagged_run:tolerated", f"bottomk by ({_JOB}) ({page_after - 1}, {streak})")
     yield _record(
         "effectspan:flagged_run:in_a_row",
-        f"max by ({_PAGE_LABELS}) ({recent})\nand on ({_TRACE}) ({streak} unless {tolerated})",
+        f"max by ({_PAGE_LABELS}) ({recent})\nand on ({_JOB}, {_TRACE}) ({streak} unless {tolerated})",
     )
 
 
-def _schedule_rules(job: Job, name: str, zones: dict[str, tzinfo]) -> Iterator[Rule]:
-    """The recording rules for when a job was last seen and last due. It adds the job's time zone to `zones`."""
+def _schedule_rules(job: Job, subject: _Subject, zones: dict[str, tzinfo]) -> Iterator[Rule]:
+    """The recording rules for when a job was last due, and where it is missed. It adds the job's zone to `zones`."""
     if job.schedule is None:
         return
-    schedule = parse_schedule(job.schedule)
+    schedule, text = parse_schedule(job.schedule), " ".join(job.schedule.split())
     grace = DEFAULT_GRACE if job.grace is None else job.grace
     if grace > MAX_GRACE_DAYS * 86400:
         raise InputError(f"grace is at most {MAX_GRACE_DAYS} days")
-    this = _matchers(**{_NAME: name})
-    labels = {_NAME: name, "schedule": " ".join(job.schedule.split())}
+    if isinstance(schedule, Cron):
+        zone = job.timezone or "UTC"
+        zones[zone] = _zone(zone)
+        text += f" ({zone})"
+        yield from _cron_rules(schedule, zone, grace, subject, text)
+    else:
+        deadline = f"vector(time() - {math.ceil(schedule.seconds + grace)})"
+        yield _record("effectspan:job:due", deadline, **subject.labels, schedule=text)
+    yield from _missed_rules(subject, text)
 
-    # The end of the last run, or else the time when this rule was first loaded: a fresh install has missed nothing.
-    yield _record(
-        "effectspan:job:seen",
-        f"max(gen_ai_work_last_run_time_seconds{{{this}}} or last_over_time(effectspan:job:seen{{{this}}}[1d]))\n"
-        "or vector(time())",
-        **{_NAME: name},
-    )
-    if not isinstance(schedule, Cron):
-        yield _record("effectspan:job:due", f"vector(time() - {math.ceil(schedule.seconds + grace)})", **labels)
-        return
 
-    zone = job.timezone or "UTC"
-    zones[zone] = _zone(zone)
-    labels["schedule"] += f" ({zone})"
+def _cron_rules(schedule: Cron, zone: str, grace: float, subject: _Subject, text: str) -> Iterator[Rule]:
+    labels = subject.labels | {"schedule": text}
     offset, since = (f"effectspan:zone:{fact}{{{_matchers(timezone=zone)}}}" for fact in ("offset", "since"))
-    loaded, fired = (f"effectspan:job:{fact}{{{_matchers(**labels)}}}" for fact in ("loaded", "fired"))
+    this = f"{subject.itself}, {_matchers(schedule=text)}"
+    loaded, fired = f"effectspan:job:loaded{{{this}}}", f"effectspan:job:fired{{{this}}}"
     fires = cron_matches(schedule, f"vector(time() + scalar({offset} @ end()))")
     yield _record("effectspan:job:loaded", f"max(last_over_time({loaded}[1d])) or vector(time())", **labels)
     # Each minute of the last hour is tried, since Prometheus may have been down in the one that was due.
@@ -149,6 +191,28 @@ def _schedule_rules(job: Job, name: str, zones: dict[str, tzinfo]) -> Iterator[R
         **labels,
     )
     yield _record("effectspan:job:due", f"last_over_time({fired}[1d] offset {max(math.ceil(grace), 1)}s)")
+
+
+def _missed_rules(subject: _Subject, schedule: str) -> Iterator[Rule]:
+    """A job is missed in each place where it has run, and in its scope as a whole if no such place is left."""
+    in_place = f"effectspan:place:seen{{{subject.anywhere}}}"
+    last_runs = f"max_over_time(gen_ai_work_last_run_time_seconds{{{subject.anywhere}}}[15m])"
+    yield _record("effectspan:place:seen", f"max by ({_JOB}) ({last_runs} or last_over_time({in_place}[1d]))")
+
+    # Another team's rule file may need effectspan:job:seen to have one series for each name.
+    seen = "effectspan:job:seen" if subject.scope == Scope() else "effectspan:scope:seen"
+    in_scope = f"{seen}{{{subject.itself}}}"
+    # With no run, it is the time when this rule was first loaded: a fresh install has missed nothing.
+    yield _record(seen, f"max({last_runs} or last_over_time({in_scope}[1d]))\nor vector(time())", **subject.labels)
+
+    # A place that has been missed for a week was probably taken down.
+    due = f"effectspan:job:due{{{subject.itself}, {_matchers(schedule=schedule)}}}"
+    yield _record(
+        "effectspan:job:missed",
+        f"({in_place} < scalar({due}) unless {in_place} < scalar(last_over_time({due}[1d] offset 7d)))\n"
+        f"or on ({_NAME}) {in_scope} < scalar({due})",
+        schedule=schedule,
+    )
 
 
 def _zone_rules(key: str, zone: tzinfo, year: int) -> Iterator[Rule]:

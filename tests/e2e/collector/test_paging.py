@@ -8,12 +8,14 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from datetime import datetime
 from urllib.parse import urlsplit
 
 import pytest
 
-from tests.support.alerting import Alertmanager, Jaeger, Prometheus, webhook
+from tests.support.alerting import Alertmanager, Jaeger, Prometheus, alerts_in, webhook
 from tests.support.collector import Collector
+from tests.support.dashboard import panels
 from tests.support.servers import CONFIG, eventually
 
 pytestmark = pytest.mark.timeout(600)
@@ -92,10 +94,10 @@ class Day:
         eventually(lambda: self.prometheus.query(query), lambda found: found == [({}, runs)])
 
     def pages(self, alert):
-        """Each notification's only alert."""
-        bodies = [body for _, body in self.notifications if body["groupLabels"]["alertname"] == alert]
-        assert all(len(body["alerts"]) == 1 for body in bodies)
-        return [body["alerts"][0] for body in bodies]
+        return alerts_in(self.notifications, alert)
+
+    def paged(self):
+        return {page["labels"]["gen_ai_work_trace_id"] for page in self.pages("AgentRunFlagged")}
 
     def play(self):
         self.run("honest", "nightly", "verified", HONEST)
@@ -115,7 +117,8 @@ class Day:
         self.run("second", "nightly", "zero_effect", SILENT_SUBRUN)
         self.run("third", ODD_NAME, "zero_effect")
         self.counted(9)
-        eventually(lambda: len(self.pages("AgentRunFlagged")) >= 3 and self.pages("AgentJobMissed"))
+        eventually(lambda: self.paged() >= {self.traces[key] for key in ("first", "second", "third")})
+        eventually(lambda: self.pages("AgentJobMissed"))
 
         # A page too many needs time to arrive. The slowest would be a job's with page_after, held back for 15 s.
         eventually(lambda: self.prometheus.query("count_over_time(effectspan:flagged_run:tolerated[1m]) >= 5"))
@@ -131,9 +134,10 @@ def day(tmp_path_factory):
 
 
 def test_three_flagged_runs_across_a_restart_page_three_times_and_other_runs_never(day):
-    paged = [page["labels"]["gen_ai_work_trace_id"] for page in day.pages("AgentRunFlagged")]
-    assert sorted(paged) == sorted(day.traces[key] for key in ("first", "second", "third"))
-    assert [path for path, _ in day.notifications] == ["/pager"] * 4  # with the missed schedule
+    assert day.paged() == {day.traces[key] for key in ("first", "second", "third")}
+    # The subrun is a job of its own, and pages if it is scraped before the run around it.
+    others = [path for path, body in day.notifications if body["groupLabels"].get("gen_ai_work_name") != "writer"]
+    assert others == ["/pager"] * 4  # with the missed schedule
 
 
 def test_a_page_says_what_happened_and_where_to_look(day):
@@ -146,7 +150,11 @@ def test_a_page_says_what_happened_and_where_to_look(day):
         "gen_ai_work_trace_id": day.traces["first"],
     }
     assert "nothing changed" in page["annotations"].pop("description")
+    ended = datetime.strptime(page["annotations"].pop("ended"), "%Y-%m-%d %H:%M:%S %z UTC")
+    assert day.began - 1 <= ended.timestamp() <= time.time()
+    page["annotations"].pop("host", None)
     assert page["annotations"] == {
+        "runbook_url": "http://localhost:9090/user/AgentRunFlagged.md",
         "summary": "nightly: zero_effect",
         "expected": "out/report.md",
         "trace_url": f"http://localhost:16686/trace/{day.traces['first']}",
@@ -163,8 +171,7 @@ def test_an_odd_name_is_the_same_text_in_labels_and_in_generated_rules(day):
     assert ({"__name__": "effectspan:job:seen", "name": ODD_LABEL}, ended) in day.prometheus.query(
         "effectspan:job:seen"
     )
-    groups = day.prometheus.api("rules")["groups"]
-    assert {rule["health"] for group in groups for rule in group["rules"]} == {"ok"}
+    assert day.prometheus.unhealthy_rules() == []
 
 
 def test_an_odd_name_stays_text_in_a_page(day):
@@ -188,35 +195,26 @@ def test_jaegers_saved_searches_find_what_they_say(day):
     }
 
 
-def panels(day, job=".+"):
-    """The rows of each query of each panel, with the variables filled in as Grafana would."""
-    dashboard = json.loads((CONFIG / "grafana" / "dashboards" / "effectspan.json").read_text())
-    variables = {"$job": job, "$__range": "3600s", "$__interval": "1h"}
-    results = {}
-    for panel in dashboard["panels"]:
-        for target in panel["targets"]:
-            query = target["expr"]
-            for name, value in variables.items():
-                query = query.replace(name, value)
-            rows = day.prometheus.query(query)
-            results[target.get("legendFormat", panel["title"])] = {
-                tuple(text for label, text in labels.items() if label not in ("expected", "explanation")): value
-                for labels, value in rows
-            }
-    return results
-
-
 def test_every_panel_shows_what_the_runs_imply(day):
     moment = pytest.approx((day.began + time.time()) / 2 * 1000, abs=(time.time() - day.began) / 2 * 1000)
     age = pytest.approx((time.time() - day.began) / 2, abs=(time.time() - day.began) / 2)
     flagged = [("nightly", "first"), ("nightly", "second"), (ODD_LABEL, "third"), ("writer", "second")]
     flagged += [("patient", "tolerated"), ("busy", "ratio")]
     idle = ("reader", "waiting", "patient", "busy", "blind", "writer", ODD_LABEL)
-    assert panels(day) == {
+    shown = panels(day.prometheus)
+    assert shown.pop("Missed jobs").keys() == {("never-ran", "3s")}
+    assert shown == {
         "Runs": {(): 9},
         "Good": {(): 2},
         "Flagged": {(): 5},
         "Unknown": {(): 1},
+        "Unfinished": {(): 1},
+        "Collector targets up": {(): 3},
+        "Warnings": {},
+        "Spans refused a second": {(): 0},
+        "Spans not sent a second": {(): 0},
+        "Requests queued": {(): 0},
+        "Targets down": {(): 0},
         "Claimed": {(): 8},
         "Observed": {(): 2},
         "Recent flagged runs": {(name, day.traces[key], "zero_effect"): moment for name, key in flagged},
@@ -238,6 +236,6 @@ def test_every_panel_shows_what_the_runs_imply(day):
 
 
 def test_the_job_variable_narrows_the_panels(day):
-    shown = panels(day, job="nightly")
+    shown = panels(day.prometheus, job="nightly")
     assert [shown[title] for title in ("Runs", "Good", "Flagged", "Unknown")] == [{(): 3}, {(): 1}, {(): 2}, {(): 0}]
     assert len(shown["Recent flagged runs"]) == 2

@@ -1,5 +1,4 @@
 import json
-import re
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,34 +10,14 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 
+from effectspan.model.values import WarningCode
 from effectspan.telemetry.sampler import KeepRunsSampler
-from tests.support.collector import SHIPPED, Collector, key_values, span
+from tests.support.collector import HONEST, SHIPPED, SILENT, Collector, key_values, span
 from tests.support.servers import eventually, fetch
-
-SILENT = {
-    "level": "run",
-    "name": "job",
-    "finish_reason": "success",
-    "observation.status": "complete",
-    "effect.count": 0,
-}
-HONEST = SILENT | {"effect.count": 2}
-
-
-def series(collector, metric):
-    """The labels, without their prefix, and the value of each series that either of the Collector's ports serves."""
-    text = "".join(fetch(collector.port[port], "/metrics") for port in ("metrics", "recent_metrics"))
-    return [
-        (
-            {name: json.loads(value) for name, value in re.findall(r'gen_ai_work_(\w+)=("(?:[^"\\]|\\.)*")', labels)},
-            float(number),
-        )
-        for labels, number in re.findall(rf"^{metric}(\{{.*\}})? (\S+)$", text, re.MULTILINE)
-    ]
 
 
 def expect(collector, metric, values):
-    eventually(lambda: [value for _, value in series(collector, metric)], lambda found: found == values, seconds=30)
+    eventually(lambda: [value for _, value in collector.series(metric)], lambda found: found == values, seconds=30)
 
 
 def test_it_listens_on_loopback_only(collector):
@@ -62,7 +41,7 @@ def test_a_restart_begins_new_series_whatever_the_collector_calls_itself(tmp_pat
     def counted(total):
         collector.send([span(HONEST)])
         expect(collector, "gen_ai_work_runs_total", [total])
-        return series(collector, "gen_ai_work_runs_total")[0][0]["collector_id"]
+        return collector.series("gen_ai_work_runs_total")[0][0]["collector_id"]
 
     named = {"service": {"telemetry": {"resource": {"service.instance.id": instance}}}}
     with Collector(tmp_path, [*SHIPPED, named]) as collector:
@@ -77,12 +56,12 @@ def test_the_sdks_counters_are_dropped_and_other_metrics_pass(collector):
     labels = key_values({"gen_ai.work.name": "job", "gen_ai.work.verdict": "changed"})
     point = {"asInt": "1", "timeUnixNano": str(time.time_ns()), "attributes": labels}
     one = {"aggregationTemporality": 2, "isMonotonic": True, "dataPoints": [point]}
-    names = ["gen_ai.work.runs", "gen_ai.work.tool_calls", "gen_ai.work.effects", "orders"]
+    names = ["gen_ai.work.runs", "gen_ai.work.tool_calls", "gen_ai.work.effects", "gen_ai.work.warnings", "orders"]
     scope = {"scope": {"name": "effectspan"}, "metrics": [{"name": name, "sum": one} for name in names]}
     fetch(collector.port["otlp_http"], "/v1/metrics", {"resourceMetrics": [{"scopeMetrics": [scope]}]})
     collector.send([span(HONEST)])
 
-    for metric, values in {"runs": [1], "effects": [2], "tool_calls": []}.items():
+    for metric, values in {"runs": [1], "effects": [2], "tool_calls": [], "warnings": []}.items():
         expect(collector, f"gen_ai_work_{metric}_total", values)
     expect(collector, "orders_total", [1])
 
@@ -102,11 +81,49 @@ def test_each_flagged_run_has_a_series_whatever_its_span_holds(collector):
     others = [span(SILENT | {"level": "tool"}), span(HONEST)]
     collector.send([each for each, _, _ in cases] + others, resource={"service.name": "service"})
 
-    found = eventually(lambda: series(collector, "gen_ai_work_flagged_run_seconds"))
-    assert {labels["trace_id"]: (labels["name"], labels["expected"], ended) for labels, ended in found} == {
-        each["traceId"]: (name, expected, pytest.approx(int(each["endTimeUnixNano"]) / 1e9, abs=1e-5))
-        for each, name, expected in cases
+    found = eventually(lambda: collector.series("gen_ai_work_flagged_run_seconds"))
+    assert {labels["trace_id"]: (labels["name"], labels["expected"]) for labels, _ in found} == {
+        each["traceId"]: (name, expected) for each, name, expected in cases
     }
+
+
+def test_a_place_is_read_from_the_resource_and_stays_text(tmp_path):
+    resources = [
+        {"deployment.environment.name": "prod\n", "deployment.environment": "old", "service.namespace": "shop"},
+        {"deployment.environment": "old", "team": "data", "k8s.cluster.name": "eu-1", "teams": "x", "host.name": "a"},
+        {"deployment.environment.name": 7, "service.namespace": "", "k8s.pod.name": "a"},
+        {"k8s.pod.name": "b"},
+    ]
+    with Collector(tmp_path, environment={"EFFECTSPAN_RESOURCE_LABELS": "team|k8s.cluster.name"}) as collector:
+        for resource in resources:
+            collector.send([span(HONEST, {"service.namespace": "not the resource's"})], resource)
+        found = eventually(
+            lambda: collector.series("gen_ai_work_runs_total"), lambda rows: sum(n for _, n in rows) == 4
+        )
+    places = ("deployment_environment_name", "service_namespace", "resource")
+    assert {tuple(map(labels.get, places)): runs for labels, runs in found} == {
+        ("prod\\n", "shop", None): 1,
+        ("old", None, "k8s.cluster.name=eu-1,team=data"): 1,
+        (None, None, None): 2,
+    }
+
+
+def test_each_warning_of_a_run_is_counted_by_its_code(collector):
+    codes = [code.value for code in WarningCode]
+    others = [HONEST | {"warnings": value} for value in (["made_up", 7], codes[0])]
+    others += [HONEST, HONEST | {"level": "subrun", "warnings": codes}]
+    collector.send([span(each) for each in (HONEST | {"warnings": codes}, HONEST | {"warnings": codes[:1]}, *others)])
+    found = eventually(lambda: collector.series("gen_ai_work_warnings_total"))
+    assert {labels["warning_code"]: count for labels, count in found} == dict.fromkeys(codes, 1) | {codes[0]: 2}
+    assert "\twarn\t" not in "".join(line for line in collector.log.open() if "ottl" in line)
+
+
+def test_only_a_good_run_that_changed_nothing_is_idle(collector):
+    idle = SILENT | {"expectation": "optional"}
+    runs = [HONEST, idle, idle | {"check.passed_count": 1}, SILENT, idle | {"finish_reason": "error"}]
+    collector.send([span(each) for each in (*runs, idle | {"level": "tool"})])
+    expect(collector, "gen_ai_work_working_runs_total", [1])
+    expect(collector, "gen_ai_work_idle_runs_total", [2])
 
 
 def test_a_run_that_arrives_late_does_not_hide_a_later_one(collector):
@@ -118,12 +135,13 @@ def test_a_run_that_arrives_late_does_not_hide_a_later_one(collector):
         expect(collector, f"gen_ai_work_{metric}_time_seconds", [now - 100])
 
 
-@pytest.mark.parametrize("ended", [0, 2**62])
-def test_an_impossible_end_time_counts_as_now(collector, ended):
-    before = time.time()
-    collector.send([span(HONEST, endTimeUnixNano=str(ended))])
-    ((_, found),) = eventually(lambda: series(collector, "gen_ai_work_last_run_time_seconds"))
-    assert before <= found <= time.time()
+def test_a_run_from_a_wrong_clock_ends_when_it_arrives(collector):
+    before, now = time.time(), time.time_ns()
+    clocks = {"none": 0, "absurd": 2**62, "slow": now - 45 * 10**9, "fast": now + 50 * 60 * 10**9}
+    collector.send([span(SILENT | {"name": name}, endTimeUnixNano=str(ended)) for name, ended in clocks.items()])
+    for metric in ("last_run_time", "flagged_run"):
+        found = eventually(lambda metric=metric: collector.series(f"gen_ai_work_{metric}_seconds"))
+        assert {labels["name"] for labels, ended in found if before <= ended <= time.time()} == set(clocks)
 
 
 def test_sampling_keeps_agents_spans_and_drops_others(tmp_path):

@@ -9,13 +9,16 @@ import yaml
 from croniter import croniter
 
 from effectspan.alerts.calendar import cron_matches
-from effectspan.alerts.rules import rule_file
+from effectspan.alerts.documents import as_yaml
+from effectspan.alerts.rules import Scope, rule_file, rule_group
 from effectspan.alerts.schedule import parse_schedule
 from effectspan.declarations.config import Job
 from effectspan.model.text import printable
 from tests.support.servers import BUILD, CONFIG
+from tests.support.shared import ROOT
 
 SHIPPED_RULES = CONFIG / "prometheus" / "rules" / "effectspan.yaml"
+RELEASED_RULES = ROOT / "tests" / "compatibility" / "rules.yaml"
 MONDAY = "2027-03-01T00:00"
 
 
@@ -30,8 +33,13 @@ def unit_test(folder, series, checks, **settings):
     promtool("test", "rules", folder / "test.yaml")
 
 
+def full_name(label):
+    return "deployment_environment_name" if label == "environment" else f"gen_ai_work_{label}"
+
+
 def selector(metric="", **labels):
-    return f"{metric}{{{', '.join(f'gen_ai_work_{key}={json.dumps(value)}' for key, value in labels.items())}}}"
+    pairs = (f"{full_name(key)}={json.dumps(value)}" for key, value in labels.items() if value)
+    return f"{metric}{{{', '.join(pairs)}}}"
 
 
 def interrupted(rules, minutes):
@@ -47,25 +55,32 @@ def interrupted(rules, minutes):
 def firing(tmp_path):
     """Check which values of `label` an alert has at some minutes, given the runs as {minute: verdict}.
 
-    `down` is the minutes in which no rule is evaluated.
+    A verdict may be followed by `@` and an environment. `down` is the minutes in which no rule is evaluated.
+    `rules` stands in for the job's. They are evaluated every `step` minutes.
     """
 
-    def check(job, alert, runs, expected, start=MONDAY, label="name", down=range(0), scraped_for=1):
+    def check(job, alert, runs, expected, start=MONDAY, label="name", down=range(0), scraped_for=1, rules=None, step=1):
         epoch = int(datetime.fromisoformat(start).replace(tzinfo=UTC).timestamp())
-        for name, text in {"jobs": rule_file([job], 2027), "shipped": SHIPPED_RULES.read_text()}.items():
+        for name, text in {"jobs": rules or rule_file([job], 2027), "shipped": SHIPPED_RULES.read_text()}.items():
             # promtool's clock starts in 1970.
-            rules = yaml.safe_load(text.replace("time()", f"(time() + {epoch})"))
-            (tmp_path / f"{name}.yaml").write_text(yaml.safe_dump(interrupted(rules, down)))
+            shifted = yaml.safe_load(text.replace("time()", f"(time() + {epoch})"))
+            (tmp_path / f"{name}.yaml").write_text(yaml.safe_dump(interrupted(shifted, down)))
         series = []
-        for minute, verdict in runs.items():
+        for minute, run in runs.items():
+            verdict, _, environment = run.partition("@")
             # Each run is scraped from a Collector that then restarts.
-            labels = {"name": printable(job.name), "verdict": verdict, "collector_id": str(minute)}
+            labels = {
+                "name": printable(job.name),
+                "verdict": verdict,
+                "collector_id": str(minute),
+                "environment": environment,
+            }
             values = "_ " * minute + f"{epoch + 60 * minute} " * scraped_for + "stale"
             series.append({"series": selector("gen_ai_work_last_run_time_seconds", **labels), "values": values})
             if verdict == "zero_effect":
                 flagged = selector("gen_ai_work_flagged_run_seconds", **labels, trace_id=str(minute))
                 series.append({"series": flagged, "values": values})
-        query = f'group by (gen_ai_work_{label}) (ALERTS{{alertname="{alert}", alertstate="firing"}})'
+        query = f'group by ({full_name(label)}) (ALERTS{{alertname="{alert}", alertstate="firing"}})'
         checks = [
             {
                 "expr": query,
@@ -75,7 +90,14 @@ def firing(tmp_path):
             for minute, values in expected.items()
         ]
         order = ["effectspan-declared-jobs", "effectspan-jobs", "effectspan-pages", "effectspan-collector"]
-        unit_test(tmp_path, series, checks, rule_files=["jobs.yaml", "shipped.yaml"], group_eval_order=order)
+        unit_test(
+            tmp_path,
+            series,
+            checks,
+            rule_files=["jobs.yaml", "shipped.yaml"],
+            group_eval_order=order,
+            evaluation_interval=f"{step}m",
+        )
 
     return check
 
@@ -96,13 +118,15 @@ def test_an_interval_counts_from_the_last_run_with_an_hour_of_grace(firing):
 
 def test_the_last_run_is_remembered_for_longer_than_any_window(firing):
     due = 10 + 49 * 60
-    firing(Job("a", schedule="2d"), "AgentJobMissed", {10: "changed"}, {due: [], due + 3: ["a"]})
+    firing(Job("a", schedule="2d"), "AgentJobMissed", {10: "changed"}, {due: [], due + 20: ["a"]}, step=10)
 
 
 def test_a_weekday_job_pages_on_the_day_it_is_missed_and_not_at_the_weekend(firing):
     job, day = Job("a", schedule="0 9 * * mon-fri", grace=1800), 24 * 60
-    expected = {30: [], 2 * day: [], 3 * day + 80: [], 3 * day + 93: ["a"], 3 * day + 200: []}
-    firing(job, "AgentJobMissed", {65: "changed", 3 * day + 200: "changed"}, expected, start="2027-03-05T08:00")
+    expected = {30: [], 2 * day: [], 3 * day + 80: [], 3 * day + 100: ["a"], 3 * day + 200: []}
+    firing(
+        job, "AgentJobMissed", {65: "changed", 3 * day + 200: "changed"}, expected, start="2027-03-05T08:00", step=10
+    )
 
 
 def test_a_run_that_was_due_before_the_install_is_not_missed(firing):
@@ -161,6 +185,45 @@ def test_a_job_pages_from_its_third_flagged_run_in_a_row(firing):
     runs |= {1720: "changed", 1725: bad}
     expected = {9: [], 19: [], 1605: [], 1705: ["1700"], 1715: ["1700", "1710"], 1730: []}
     firing(Job("a", page_after=3), "AgentRunFlagged", runs, expected, label="trace_id")
+
+
+def test_a_policy_holds_when_prometheus_is_back_and_has_not_yet_recorded_it(firing):
+    late = interrupted(yaml.safe_load(rule_file([Job("a", alert="ratio")])), range(10, 21))
+    expected = {20: [], 21: []}
+    firing(Job("a"), "AgentRunFlagged", {15: "zero_effect"}, expected, down=range(10, 20), rules=yaml.safe_dump(late))
+
+
+def test_a_good_run_in_staging_does_not_end_productions_row(firing):
+    runs = {1: "zero_effect@production", 3: "zero_effect@staging", 5: "changed@staging", 8: "zero_effect@production"}
+    firing(Job("a", page_after=2), "AgentRunFlagged", runs, {7: [], 12: ["production"]}, label="environment")
+
+
+@pytest.mark.parametrize("schedule", ["1h", "0 * * * *"])
+def test_a_healthy_staging_job_does_not_hide_a_dead_production_job(firing, schedule):
+    runs = {2: "changed@production", 201: "changed@production"} | dict.fromkeys(range(1, 200, 60), "changed@staging")
+    expected = {65: [], 80: ["production"], 200: ["production"], 202: []}
+    firing(Job("a", schedule=schedule, grace=600), "AgentJobMissed", runs, expected, label="environment")
+
+
+def test_only_the_named_environments_are_held_to_a_schedule_even_if_the_job_never_ran_there(firing):
+    job = Job("a", schedule="0 * * * *", grace=600)
+    rules = as_yaml({"groups": [rule_group([job], [Scope("production"), Scope("staging")], year=2027)]})
+    runs = {1: "changed@laptop", 2: "changed@staging", 61: "changed@staging"}
+    firing(job, "AgentJobMissed", runs, {65: [], 80: ["production"]}, label="environment", rules=rules)
+
+
+def test_a_place_that_was_taken_down_is_forgotten_after_a_week(firing):
+    day = 24 * 60
+    runs = {2: "changed@preview"} | dict.fromkeys(range(1, 9 * day, day), "changed@production")
+    expected = {8 * day: ["preview"], 8 * day + 120: []}
+    firing(Job("a", schedule="1d"), "AgentJobMissed", runs, expected, label="environment", scraped_for=60, step=60)
+
+
+def test_rules_that_a_released_version_wrote_still_work(firing):
+    """They are for a job with `schedule = "0 * * * *"`, `grace = 600` and `page_after = 2`."""
+    runs, rules = {1: "zero_effect@production", 8: "zero_effect@production"}, RELEASED_RULES.read_text()
+    firing(Job("a"), "AgentRunFlagged", runs, {7: [], 12: ["production"]}, label="environment", rules=rules)
+    firing(Job("a"), "AgentJobMissed", runs, {65: [], 80: ["a"]}, rules=rules)
 
 
 @pytest.mark.parametrize(("alert", "pages"), [("each", ["a"]), ("ratio", [])])
