@@ -1,6 +1,8 @@
 """Traces of Vercel's AI SDK and of Mastra, as javascript/record.mjs recorded them."""
 
+import gzip
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -47,7 +49,17 @@ def test_each_scenario_is_one_run_with_its_verdict(library):
             assert (facts["gen_ai.work.claim.status"], facts["gen_ai.work.tool_call.count"]) == ("done", 1)
 
 
-def test_what_nodes_console_exporter_printed():
-    (run,) = runs_of("console.txt.gz")
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text,
+        lambda text: text.replace("\n", "  \r\n"),
+        lambda text: re.sub(r"(?m)(?<=: )('.*'|\d+|undefined)(?=,?$)", "\x1b[32m\\1\x1b[39m", text),
+    ],
+    ids=["as it is", "padded", "coloured"],
+)
+def test_what_nodes_console_exporter_printed(saved, tmp_path):
+    (tmp_path / "out.txt").write_text(saved(gzip.decompress((FOLDER / "console.txt.gz").read_bytes()).decode()))
+    (run,) = runs_of(tmp_path / "out.txt")
     assert (run.verdict, run.span.attributes["gen_ai.work.claim.status"]) == ("zero_effect", "done")
     assert run.span.attributes["gen_ai.work.tool_call.count"] == 1

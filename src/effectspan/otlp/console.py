@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from effectspan.otlp.plain_spans import batch, nanoseconds, pairs, status
+from effectspan.parsing.patterns import without_terminal_codes
 
 SPAN_START = re.compile(
-    rb'\{\r?\n(?:\s+"name": .*\n\s+"context": \{\s+"trace_id"|\s+resource: \{(?:.*\n){1,200}?\s+traceId: )'
+    rb'\{[ \t\r]*\n(?:\s+"name": .*\n\s+"context": \{\s+"trace_id"|\s+resource: \{(?:.*\n){1,200}?\s+traceId: )'
 )
 _END = re.compile(rb"\n\}")
 _STRING = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|`(?:[^`\\\n]|\\.)*`"""
@@ -30,8 +31,9 @@ def printed_spans(output: bytes) -> Iterator[tuple[int, bytes]]:
         line, counted = line + output.count(b"\n", counted, start), start
         end = _END.search(output, start, following)
         text = output[start : end.end() if end else following]
-        is_json = text[1:].lstrip().startswith(b'"')
-        yield line, text if is_json else _INSPECTED.sub(_as_json, text.decode(errors="replace")).encode()
+        plain = without_terminal_codes(text.decode(errors="replace"))  # Node colours what it prints to a terminal.
+        is_json = plain[1:].lstrip().startswith('"')
+        yield line, (plain if is_json else _INSPECTED.sub(_as_json, plain)).encode()
 
 
 def _as_json(token: re.Match[str]) -> str:
