@@ -9,9 +9,11 @@ test-hosts: .venvs/hosts/.ready ## Run agents in gunicorn, uvicorn and Celery, a
 test-cpython: setup ## Run CPython's tests of the modules that we patch, inside a tool call
 	$(BIN)/python -m tests.hosts.cpython
 
-PATCH_LIST = for venv in .venv .venvs/hosts .venvs/frameworks .venvs/crewai; do \
-	OTEL_SDK_DISABLED=true CREWAI_DISABLE_TELEMETRY=true LITELLM_LOCAL_MODEL_COST_MAP=true \
-	$$venv/bin/python -m tests.hosts.patch_list $(1) || exit; done
+PATCH_LIST = export OTEL_SDK_DISABLED=true CREWAI_DISABLE_TELEMETRY=true LITELLM_LOCAL_MODEL_COST_MAP=true; \
+	$(BIN)/python -m tests.hosts.patch_list $(1) \
+	&& .venvs/hosts/bin/python -m tests.hosts.patch_list $(1) gevent.threadpool eventlet.greenthread \
+	&& .venvs/frameworks/bin/python -m tests.hosts.patch_list $(1) framework \
+	&& .venvs/crewai/bin/python -m tests.hosts.patch_list $(1) crewai
 
 test-patch-list: setup frameworks .venvs/hosts/.ready
 	$(call PATCH_LIST,--check)

@@ -1,6 +1,7 @@
-"""Keeps the tables of docs/patches.md true: python -m tests.hosts.patch_list [--check]
+"""Keeps the table of docs/patches.md true: python -m tests.hosts.patch_list [--check] [MODULE_OR_GROUP...]
 
-Each row is made by patching the library and looking, so an environment answers for the libraries that it has.
+Each row is made by patching the library and looking. With no names, it answers for the observers of the libraries that
+this environment has.
 """
 
 import importlib.util
@@ -33,9 +34,6 @@ def patched_in(library, installer):
     """None if this environment doesn't have it."""
     if not importlib.util.find_spec(library.partition(".")[0]):
         return None
-    for framework in FRAMEWORKS.values():
-        if framework.import_name == library and not framework.supports(framework.installed_version() or ""):
-            return None
     try:
         import_module(library)
     except ImportError:
@@ -49,19 +47,19 @@ def patched_in(library, installer):
     return "; ".join(f"{owner}: `{'`, `'.join(sorted(names[owner]))}`" for owner in sorted(names))
 
 
-def true_page(page):
-    listed = {library: names for library, _, names in _ROW.findall(page)}
-    rows = "".join(
-        f"| `{library}` | {group} | {patched_in(library, installer) or listed.get(library, _UNSEEN)} |\n"
-        for library, (group, installer) in installers().items()
-    )
+def true_page(page, chosen):
+    listed, rows = {library: names for library, _, names in _ROW.findall(page)}, ""
+    for library, (group, installer) in installers().items():
+        is_chosen = {library, group} & chosen if chosen else group != "framework"
+        names = is_chosen and patched_in(library, installer)
+        rows += f"| `{library}` | {group} | {names or listed.get(library, _UNSEEN)} |\n"
     head, rule, rest = page.rpartition("|---|---|---|\n")
     return head + rule + rows + _ROW.sub("", rest)
 
 
 if __name__ == "__main__":
     page = PAGE.read_text()
-    true = true_page(page)
+    true = true_page(page, set(sys.argv[1:]) - {"--check"})
     if "--check" not in sys.argv:
         PAGE.write_text(true)
     elif outdated := set(true.splitlines()) ^ set(page.splitlines()):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import effectspan
+from effectspan.integrations import loops
 from effectspan.observers import libraries
 from tests.support.hosts import sink
 from tests.support.shared import ROOT
@@ -52,3 +53,8 @@ def test_a_misspelled_name_is_warned_of(work, monkeypatch, caplog):
 @pytest.mark.slow
 def test_the_manual_lists_each_patch():
     subprocess.run([sys.executable, "-m", "tests.hosts.patch_list", "--check"], cwd=ROOT, check=True)
+
+
+def test_the_manual_names_each_module_that_is_hooked_to_find_loops():
+    page = (ROOT / "docs" / "patches.md").read_text().partition("| Module | Group |")[0]
+    assert [name for name in (*loops.MODULES, *loops._HELPERS) if f"`{name}`" not in page] == []

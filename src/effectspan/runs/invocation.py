@@ -21,19 +21,19 @@ class Invocation:
         try:
             self.recorder.start()
         except BaseException as interruption:
-            self.cut_short(interruption)
+            self.end_interrupted(interruption)
             raise
 
     def end(self, error: BaseException | None) -> None:
         try:
             self.recorder.finish(finish_reason_of(error), error)
         except BaseException as interruption:
-            self.cut_short(interruption)
+            self.end_interrupted(interruption)
             raise
         if error is not None and not self._was_muted:
             operations.unmute()
 
-    def cut_short(self, interruption: BaseException) -> None:
+    def end_interrupted(self, interruption: BaseException) -> None:
         """End it, if it hasn't ended, after an exception such as a time limit's has struck in our own code."""
         try:
             self.recorder.finish(finish_reason_of(interruption), interruption)

@@ -96,7 +96,7 @@ class Run:
             generator_runs.note_opening(call.recorder.operation, sys._getframe(1))
             self._entered = call, call.recorder.activate()
         except BaseException as interruption:
-            call.cut_short(interruption)
+            call.end_interrupted(interruption)
             raise
         return self
 
@@ -135,7 +135,7 @@ class Run:
         try:
             call.recorder.deactivate(tokens)
         except BaseException as interruption:
-            call.cut_short(interruption)
+            call.end_interrupted(interruption)
             raise
         return call
 

@@ -54,7 +54,7 @@ def plain_function(function: Callable[..., Any], new_call: NewCall, read: Reader
         try:
             return _called(call, read, function, args, kwargs)
         except BaseException as error:
-            call.cut_short(error)
+            call.end_interrupted(error)
             raise
 
     return wrapper

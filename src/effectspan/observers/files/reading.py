@@ -36,7 +36,7 @@ def content(path: bytes, limit: int) -> bytes | int:
 
 
 def _open(path: bytes) -> int:
-    descriptor = _os_open(path, _FLAGS)
+    descriptor: int = _os_open(path, _FLAGS)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise OSError(0, "not a regular file")
