@@ -26,6 +26,7 @@ REPEATED = [
         "i fixed it and pushed, ",
     ),
     *("The job is done if it has been sent. ", "Thanks. ", "I wrote `a.py`. Removed. ", "Action: a\n"),
+    *("已将", "保存了", "he sido ", "!-", "# a\n", "<a_b><c>", "It has been sent. ", "- Added a\n", "all that is "),
 ]
 
 

@@ -30,7 +30,7 @@ def main(address: str, hook_parent: str, job: str, send_back: str) -> None:
     event, agent = json.loads(sys.stdin.buffer.read(MAX_EVENT)), _agent_process(int(hook_parent))
     if os.fork():
         os._exit(0)
-    with suppress(OSError):  # Where the agent's folder is gone, this process's own is the same one.
+    with suppress(OSError):  # If that folder is gone, the hook's own is the agent's current one.
         os.chdir(os.environ.get("CLAUDE_PROJECT_DIR") or event.get("cwd") or ".")
     hidden, may_be_sent_back = _learn_of(agent, is_claude="CLAUDE_PROJECT_DIR" in os.environ and "turn_id" not in event)
     os.environ.update(hidden)
