@@ -1,5 +1,6 @@
 """The cases of overhead.py that write files, in tool calls and beside them. They count our reader's CPU time too."""
 
+import os
 import queue
 import shutil
 import threading
@@ -13,6 +14,8 @@ import effectspan
 from effectspan.observers import libraries
 from effectspan.observers.files import reading
 
+os.environ["BENCH_PID"] = str(os.getpid())  # Our reader is no child of ours, so it is known by this.
+
 
 def cpu_time(function):
     def spent():
@@ -21,7 +24,7 @@ def cpu_time(function):
     readers = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            if process.cmdline()[-1:] == [reading.__file__] and process.create_time() >= psutil.Process().create_time():
+            if process.cmdline()[-1:] == [reading.__file__] and process.environ().get("BENCH_PID") == str(os.getpid()):
                 readers.append(process)
     start = spent()
     function()

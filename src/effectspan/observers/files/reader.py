@@ -111,7 +111,7 @@ def _start() -> _socket.socket:
     quiet = [(os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_WRONLY, 0) for number in (1, 2)]
     try:
         # Not `subprocess`, which the host's tracers record, and which under gevent runs the host's fork hooks.
-        child = posix.posix_spawnp(command[0], command, os.environ, file_actions=[*streams, *quiet], setsid=True)
+        child = posix.posix_spawnp(command[0], command, os.environ, file_actions=[*streams, *quiet])
     finally:
         theirs.close()
     with suppress(ChildProcessError):  # The host reaps its children by itself.

@@ -68,6 +68,7 @@ def blob_id(algorithm: str, data: bytes) -> str:
 
 def _serve() -> None:
     """Answer requests on the socket that is our standard input, until the host closes it."""
+    os.setsid()
     os.chdir("/")
     os.closerange(3, os.sysconf("SC_OPEN_MAX"))
     if os.fork():
