@@ -63,7 +63,7 @@ def test_a_process_pool(start, services):
 def test_green_threads(library, order, services):
     assert output_of("green", library, order) == ["saved"] * 8
     others = {("spawned", "changed"): 1, ("socket", "unknown"): 1, ("watched", "changed"): 1}
-    assert services.verdicts(12) == each(4) | {("honest", "changed"): 5} | others
+    assert services.verdicts(13) == each(4) | {("honest", "changed"): 6} | others
 
 
 def test_trio(services):

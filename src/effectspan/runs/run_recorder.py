@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from effectspan import faked_files
 from effectspan.checks.base import CheckContext
 from effectspan.checks.checklist import Checklist, with_doubts
 from effectspan.context.operations import current, muted, open_operations
@@ -177,7 +178,7 @@ class RunRecorder(Recorder):
         """Take the claim from the agent's final message. An explicit claim stays."""
         if self.claim and self.claim.source is ClaimSource.EXPLICIT:
             return
-        with muted(), Guard("reading the claim") as guard:
+        with muted(), Guard("reading the claim") as guard, faked_files.paused():
             from effectspan.runs.final_message import read_final_message
 
             self.warnings.message = message

@@ -36,9 +36,10 @@ def watched():
         file.write("Total: 3")
 
 
-waits = [in_a_green_thread(agents.agent, each) for each in ["honest", "silent"] * 4]
-subprocess.run(["true"])  # Its child must not run the agents too.
-answers = [wait() for wait in waits]
+pending = in_a_green_thread(agents.agent, "honest")
+subprocess.run(["true"])  # Its child must not run the agent too.
+pending()
+answers = [wait() for wait in [in_a_green_thread(agents.agent, each) for each in ["honest", "silent"] * 4]]
 effectspan.run("spawned")(effectspan.tool(lambda: in_a_green_thread(agents.upload)()))()
 effectspan.run("socket")(effectspan.tool(send_bytes))()
 watched()
