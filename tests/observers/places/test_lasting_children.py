@@ -108,3 +108,14 @@ def test_a_named_pipe_is_a_gap(judged):
     reader = os.open("jobs", os.O_RDONLY | os.O_NONBLOCK)
     assert judged(lambda: Path("jobs").write_text("job"))["verdict"] == "unknown"
     os.close(reader)
+
+
+def test_a_queue_is_a_gap_unless_the_call_made_it_for_itself(judged):
+    def pass_through(queue):
+        queue.put("job")
+        queue.get()
+        queue.close()
+
+    standing = multiprocessing.Queue()
+    assert judged(lambda: pass_through(standing))["verdict"] == "unknown"
+    assert judged(lambda: pass_through(multiprocessing.Queue()))["verdict"] == "zero_effect"
