@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections import Counter
@@ -36,7 +37,11 @@ def wait_until(condition, seconds=60):
 def output_of(program, *arguments):
     """The JSON that it printed. It must end well, and effectspan must have met no fault."""
     command = [sys.executable, "-W", "ignore", "-m", program, *arguments]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    # A log that goes to a pipe, while another run writes a file, looks like a native write and leaves a gap.
+    with tempfile.TemporaryFile("w+") as log:
+        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=log, text=True, timeout=120)
+        log.seek(0)
+        done.stderr = log.read()
     complaints = [line for line in done.stderr.splitlines() if "effectspan" in line and "is flagged as" not in line]
     assert (done.returncode, complaints) == (0, []), done.stderr
     return json.loads(done.stdout)
