@@ -60,6 +60,7 @@ def test_so_does_the_command_line():
         ("Thanks!", "You're welcome. I've updated the rate, so you can go on.", "no_change"),
         (None, "I set the rate to 20.", "unknown"),
         (None, "I set the rate to 30.", "zero_effect"),
+        ("Where do we stand?", "That is all done.", "unknown"),
         (None, "Done.", "zero_effect"),
         (None, "I've emailed the rate.", "zero_effect"),
         (None, "I deleted `price.py`.", "zero_effect"),

@@ -27,8 +27,8 @@ _EMPTY = words("""
 """)
 # Any edit can be told with any of these, where "deleted" or "sent" names a kind of work.
 _ANY_EDIT = words("""
-    added adjusted applied built changed created edited fixed implemented made modified put rewrote saved set stored
-    switched updated written wrote
+    added adjusted applied built changed created edited fixed implemented made modified put resolved rewrote saved set
+    stored switched updated written wrote
 """)
 _LOOKS_BACK = any_of(r"^(?:yes|yep|correct|right|as i|to recap|recap|so far)\b", r"(?:earlier|so far|last turn)\b")
 _ORDER = re.compile(
@@ -88,7 +88,9 @@ def _recall(report: Sentence, known: frozenset[str], was_ordered: bool | None) -
         return Recall.NEW
     if changes.only_mentions_a_change(report.text):
         return Recall.MENTIONED
-    if was_ordered or not terms or any(term.isdigit() for term in new):
+    if not terms:  # "That is all done."
+        return Recall.REPEATED if was_ordered is False else Recall.NEW
+    if was_ordered or any(term.isdigit() for term in new):
         return Recall.NEW
     if was_ordered is False or _LOOKS_BACK.search(report.text):
         return Recall.MENTIONED if len(terms - new) >= min(2, len(terms) / 2) else Recall.NEW

@@ -430,3 +430,8 @@ def test_uninstrument(claude, traces):
     assert asyncio.run(main())[-1].result == DONE
     assert not any(facts(span.attributes) for span in traces.spans())
     assert not hasattr(Query.start, "__wrapped__")
+
+
+def test_a_client_remembers_its_earlier_turns(claude, traces):
+    claude.talk([write(), say(DONE)], [say("It is short. The report I wrote has one line.")])
+    assert [verdict for verdict, *_ in summaries(traces)] == ["changed", "no_change"]

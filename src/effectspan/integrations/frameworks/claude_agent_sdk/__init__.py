@@ -22,7 +22,7 @@ _CONVERSATION = "_effectspan_conversation"
 def install(patches: Patches) -> None:
     # Applications import `query` by name, often before we could wrap it.
     one_shot = import_module("claude_agent_sdk._internal.client").InternalClient
-    patches.wrap(one_shot, "process_query", lambda wrapped, _, args, kwargs: _OneShot(wrapped(*args, **kwargs)))
+    patches.wrap(one_shot, "process_query", _asking_once)
     patches.wrap(import_module("claude_agent_sdk").ClaudeSDKClient, "query", _prompting)
     protocol = import_module("claude_agent_sdk._internal.query").Query
     patches.wrap(protocol, "start", partial(_starting, patches))
@@ -40,6 +40,7 @@ class _OneShot(wrapt.ObjectProxy):  # type: ignore[type-arg]
     """
 
     _self_has_begun = False
+    _self_prompt: object = None
 
     def __aiter__(self) -> "_OneShot":
         return self
@@ -50,6 +51,7 @@ class _OneShot(wrapt.ObjectProxy):  # type: ignore[type-arg]
             self._self_has_begun = True
             with agent_runs.guarded("beginning a run"):
                 turn = ClaudeRun()
+                turn.prompt = self._self_prompt
                 await turn.start_async()
         try:
             with within(turn):
@@ -58,6 +60,12 @@ class _OneShot(wrapt.ObjectProxy):  # type: ignore[type-arg]
             if turn:
                 turn.end(error)
             raise
+
+
+def _asking_once(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> _OneShot:
+    messages = _OneShot(wrapped(*args, **kwargs))
+    messages._self_prompt = hooks.argument(args, kwargs, 0, "prompt")
+    return messages
 
 
 def _conversation(protocol: Any) -> Conversation | None:
@@ -74,7 +82,7 @@ def _starting(patches: Patches, wrapped: Any, protocol: Any, args: Arguments, kw
 
 def _prompting(wrapped: Any, client: Any, args: Arguments, kwargs: Keywords) -> Any:
     if conversation := _conversation(getattr(client, "_query", None)):
-        conversation.prompted()
+        conversation.prompted(hooks.argument(args, kwargs, 0, "prompt"))
     return wrapped(*args, **kwargs)
 
 

@@ -48,6 +48,7 @@ class Conversation:
         self._origin = first.origin if first else Origin()
         self._readers_span: trace.Span = trace.INVALID_SPAN
         self._read_only: dict[str, bool] = {}
+        self._prompt: object = None
         local = import_module("claude_agent_sdk._internal.transport.subprocess_cli").SubprocessCLITransport
         self._is_local = isinstance(protocol.transport, local)
         protocol.transport = _MessageTap(protocol.transport, self)
@@ -62,8 +63,8 @@ class Conversation:
         theirs = protocol.hooks
         protocol.hooks = theirs | {event: [*theirs.get(event, ()), matcher] for event, matcher in matchers.items()}
 
-    def prompted(self) -> None:
-        self._origin = Origin()
+    def prompted(self, prompt: object) -> None:
+        self._origin, self._prompt = Origin(), prompt
 
     def receiving(self) -> None:
         """An instrumentation's span for a client's turn is around the reading, not around the prompt."""
@@ -87,7 +88,7 @@ class Conversation:
     async def _begin_turn(self) -> None:
         with self._origin.resumed():
             turn = self.turn = ClaudeRun(self._readers_span if framework_spans.is_run(self._readers_span) else False)
-            turn.protocol = self._protocol
+            turn.protocol, turn.prompt = self._protocol, self._prompt
             await turn.start_async()
 
     async def _before_tool(self, event: Event, *_: object) -> dict[str, Any]:

@@ -51,6 +51,7 @@ class ClaudeRun(agent_runs.AgentRun):
         self.origin = Origin()
         super().__init__(FRAMEWORK, _NAME, outside=outside)
         self.protocol: Any = None
+        self.prompt: object = None
         self.has_background_tasks = False
         self.ends_when_idle = False
         """More results may follow the first, as when the program answers the news of a background task."""
@@ -138,7 +139,7 @@ class ClaudeRun(agent_runs.AgentRun):
 
     def _read_result(self, result: Event) -> None:
         ending, self.recorder.result = claude_ending(dict(result)), result
-        self.in_conversation(result.get("session_id"))
+        self.in_conversation(result.get("session_id"), self.prompt)
         self.ended(ending.finish_reason, ending.message)
         if result.get("num_turns") == 0 and ending.finish_reason is FinishReason.SUCCESS:
             self.missed_work(
