@@ -3,8 +3,10 @@
 import csv
 import io
 import shutil
+import sqlite3
 import sys
 import tomllib
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -208,3 +210,50 @@ def test_trials_show_warnings_and_teach_nothing(store):
     assert [(trial.success, trial.warnings) for trial in trials.results] == [(True, ("emptied",))] * 2
     assert trials.as_json()["warned_count"] == 2
     assert not (store / log.FOLDER).exists()
+
+
+@pytest.mark.parametrize("declared", [{"ignore": ["cursor.json"]}, {"expect": "out/*.md"}, {"watch": "out"}])
+def test_a_place_that_a_new_declaration_leaves_out_is_not_missing(declared):
+    good_days()
+    assert attr.WARNINGS not in day(12, **declared).attributes
+
+
+def test_a_suggestion_that_flags_on_a_missing_table_passes_a_good_day():
+    @effectspan.tool
+    def load(tables):
+        with closing(sqlite3.connect("shop.db", isolation_level=None)) as database:
+            for table in tables:
+                database.execute(f"CREATE TABLE IF NOT EXISTS {table} (item)")
+                database.execute(f"INSERT INTO {table} VALUES (1)")
+
+    def night(number, *tables):
+        with effectspan.run("load") as run:
+            load(tables)
+            save("cursor.json", str(number))
+        return run.verdict
+
+    for number in range(12):
+        night(number, "orders", "audit")
+    Path("effectspan.toml").write_text(command("suggest", "load"))
+    assert (night(12, "orders", "audit"), night(13, "audit")) == ("changed", "contradicted")
+
+
+def test_deleting_an_old_backup_does_not_stand_for_making_a_new_one():
+    prune = effectspan.tool(lambda number: Path(f"out/db-{number}.sql").unlink(missing_ok=True), name="prune")
+
+    def night(number, *, dumps=True):
+        with effectspan.run("backup") as run:
+            if dumps:
+                save(f"out/db-{number}.sql", "INSERT\n" * 99)
+            prune(number - 3)
+        return run.attributes.get(attr.WARNINGS)
+
+    assert not any(map(night, range(12)))
+    assert tomllib.loads(command("suggest", "backup"))["jobs"]["backup"]["expect"] == ["out/db-*.sql"]
+    assert night(12, dumps=False) == ("far_less",)
+
+
+def test_a_cursor_is_never_suggested_as_the_work():
+    for number in range(24):
+        day(number, report=number % 2)
+    assert not {"expect", "ignore"} & tomllib.loads(command("suggest", "daily"))["jobs"]["daily"].keys()

@@ -69,21 +69,27 @@ class Habits:
         has_changed = usual and all(map(usual.is_far_below, series[0][-LEARNED_AFTER:]))
         return usual if usual and not has_changed else usual_range(series[0])
 
-    def departures(self, run: RunSummary) -> Iterator[RunWarning]:
-        """The warnings of a run that ended in success."""
+    def departures(
+        self, run: RunSummary, is_in_sight: Callable[[str], bool] = lambda place: True
+    ) -> Iterator[RunWarning]:
+        """The warnings of a run that ended in success. Only a place that `is_in_sight` can be missed."""
         recent = self._past[-LEARNED_AFTER:]
         # What is newly out of sight may well have happened.
         if not self.are_alike or (run.is_partial and not all(each.is_partial for each in recent)):
             return
         if not run.places:
-            if times := self.always_changes_something():
-                where = first_few(list(self.places())) or "something"
+            usual = self.places()
+            missed = list(filter(is_in_sight, usual))
+            if (missed or not usual) and (times := self.always_changes_something()):
+                where = first_few(missed) or "something"
                 detail = f"This job changed {where} in {times} earlier runs, and this run changed nothing."
                 yield RunWarning(WarningCode.NOTHING_CHANGED, detail)
             return
         amounts = run.amounts()
         missing = {place: self._always_changes(place) for place in self._candidates() if place not in amounts}
         for place, times in self._narrowest({place: times for place, times in missing.items() if times}).items():
+            if not is_in_sight(place):
+                continue
             verb = "made" if place == COMMIT else "changed"
             instead = first_few(list(run.places))
             detail = f"This job {verb} {place} in {times} earlier runs, but this run changed only {instead}."

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from effectspan.habits.departures import Habits
 from effectspan.habits.places import COMMIT, place_of
 from effectspan.habits.schedules import cron_of
+from effectspan.habits.sight import is_file
 from effectspan.habits.summary import RunSummary, changes_of, teaches
 from effectspan.model import attributes as attr
 from effectspan.model.explanation import location, strings
@@ -109,10 +110,9 @@ def suggest(job: str, runs: Sequence[SpanRecord], calls: Iterable[SpanRecord], c
     good = [RunSummary.of_span(run, cwd) for run in runs if teaches(run.attributes)]
     habits = Habits(good, weekday=None)
     places = list(habits.places())
-    files = [place for place in places if place != COMMIT and not re.match(r"[\w+]{2,}:", place)]
+    files = list(filter(is_file, places))
     own = [place for place in files if _BOOKKEEPING.search(place)]
-    own = own if len(own) < len(places) else []
-    deleted = {place_of(uri, cwd) for run in runs for uri, change in changes_of(run) if change == "deleted"}
+    deleted = {place for run in runs if teaches(run.attributes) for place in _only_deleted(run, cwd)}
     always = bool(habits.always_changes_something())
     expected = [place for place in files if place not in own and place not in deleted and always]
     commits = COMMIT in places and always
@@ -124,7 +124,7 @@ def suggest(job: str, runs: Sequence[SpanRecord], calls: Iterable[SpanRecord], c
         commits,
         tuple(place for place in places if place not in (*own, *[COMMIT] * commits) and place not in expected),
         always,
-        tuple(own),
+        tuple(own) if len(own) < len(places) else (),  # On a quiet day they may be all that it changes.
         *_tools(calls),
         cron_of([run.start_time / 1e9 for run in runs if attr.ATTEMPT_PREVIOUS_SPAN_ID not in run.attributes]),
     )
@@ -139,6 +139,11 @@ def folder_of(runs: Sequence[SpanRecord], here: str) -> str:
         location(uri) for uri in strings(runs[-1].attributes, attr.OBSERVATION_SCOPES) if uri.startswith("file:")
     ]
     return here if any(path.startswith(here + os.sep) for path in files) or len(watched) != 1 else watched[0]
+
+
+def _only_deleted(run: SpanRecord, cwd: str) -> set[str]:
+    changes = [(place_of(uri, cwd), change == "deleted") for uri, change in changes_of(run)]
+    return {place for place, _ in changes} - {place for place, is_deleted in changes if not is_deleted}
 
 
 def _tools(calls: Iterable[SpanRecord]) -> tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]:

@@ -57,7 +57,8 @@ class RunSummary:
         places = {}
         for place, group in sorted(grouped.items(), key=lambda item: (-len(item[1]), item[0]))[:MAX_PLACES]:
             is_new = all(change == "created" or not uri.startswith("file:") for uri, change in group)
-            sizes = [size_of(uri) for uri, _ in group] if len(group) <= _MAX_FILES_MEASURED else [None]
+            left = [uri for uri, change in group if change != "deleted" or not uri.startswith("file:")]
+            sizes = list(map(size_of, left)) if len(left) <= _MAX_FILES_MEASURED else [None]
             size = None if None in sizes else sum(filter(None, sizes))
             places[place] = Amount(len(group), size, family_of(place) if is_new else None)
         return cls(weekday, places, is_partial or len(grouped) > MAX_PLACES or len(changes) > _MAX_EFFECTS_READ)

@@ -7,6 +7,7 @@ from effectspan.detectors.run import warnings_of
 from effectspan.faults import Guard
 from effectspan.habits.departures import Habits
 from effectspan.habits.log import HabitLog
+from effectspan.habits.sight import is_in_sight
 from effectspan.habits.summary import RunSummary, size_on_disk, teaches, weekday_of
 from effectspan.model.facts import Facts
 from effectspan.model.values import FinishReason, WarningCode
@@ -36,7 +37,7 @@ class RunWarnings:
             found += warnings_of(self._run, facts, files, self.message, says_tests_pass=says_tests_pass)
         if self.log:
             with Guard("comparing a run with its job's habits"):
-                found += self._departures(self.log, facts, files.cwd, is_sound=not found)
+                found += self._departures(self.log, facts, files, is_sound=not found)
         if not found:
             return facts
         warnings = one_of_each(found)
@@ -50,8 +51,8 @@ class RunWarnings:
                 self.log.add(self._lesson)
         self.message, self.log, self._lesson = "", None, None
 
-    def _departures(self, log: HabitLog, facts: Facts, cwd: str, *, is_sound: bool) -> list[RunWarning]:
-        seen = facts.observation
+    def _departures(self, log: HabitLog, facts: Facts, files: FileScope, *, is_sound: bool) -> list[RunWarning]:
+        seen, cwd = facts.observation, files.cwd
         changes = [(effect.uri, effect.change) for effect in seen.effects]
         summary = RunSummary.of(
             weekday_of(self._run.started), changes, cwd, is_partial=bool(seen.gaps), size_of=size_on_disk
@@ -60,4 +61,4 @@ class RunWarnings:
         # By its verdict before `flag_on`, or a job that flags on a departure could never change its ways.
         if is_sound and teaches(facts.attributes()):
             self._lesson = summary
-        return list(habits.departures(summary))
+        return list(habits.departures(summary, lambda place: is_in_sight(place, seen, files)))
