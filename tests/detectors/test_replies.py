@@ -59,11 +59,22 @@ def warnings(*calls):
         ("PUT", {"at": "2026-03-01T23:00:00-05:00"}, {"at": "2026-03-02T04:00:00Z"}, None),
         ("PUT", {"email": " A@Example.com", "note": ""}, {"email": "a@example.com", "note": None}, None),
         ("PUT", {"title": "x"}, {"id": 1}, None),
+        ("PUT", {"phone": "(020) 7946 0000", "land": "Germany"}, {"phone": "+442079460000", "land": "DE"}, None),
+        ("PUT", {"phone": "+44 20 7946 0001"}, {"phone": "+442079460000"}, "phone"),
+        ("PUT", {"currency": "EUR"}, {"currency": "USD"}, "currency"),
+        ("POST", {"query": "", "variables": {"in": {"a": "b"}}}, {"data": {"set": {"it": {"id": 1, "a": "c"}}}}, "a"),
+        ("POST", {"query": "", "variables": {"in": {"a": "b"}}}, {"data": {"set": {"it": {"id": 1, "a": "b"}}}}, None),
     ],
 )
 def test_a_reply_disagrees_only_by_more_than_tidying(method, sent, shown, field):
     warning = disagreement(Request(method, "https://api.example/things", {}, json.dumps(sent).encode()), shown)
     assert (warning and warning.detail.rpartition("differs in ")[2]) == (field and f"{field}.")
+
+
+@pytest.mark.parametrize(("shown", "differs"), [("old@example.com", True), ("new@example.com", False)])
+def test_a_form_is_compared_too(shown, differs):
+    request = Request("POST", "https://api.example/customers/7", {}, b"email=new%40example.com&active=true")
+    assert bool(disagreement(request, {"id": 7, "email": shown, "active": True})) is differs
 
 
 def test_dropped_labels_are_named_without_their_values(web):
@@ -81,6 +92,29 @@ def test_a_write_that_is_sent_again_after_the_tool_failed(web):
 
     assert list(warnings(send, send)) == ["repeated_write"]
     assert warnings(send, send) == {}
+
+
+@pytest.mark.parametrize(
+    ("result", "is_an_error"),
+    [
+        ("Error: the reply timed out", True),
+        ("An unexpected error occurred.", True),
+        ("The request failed.", True),
+        ('{"ok": false}', True),
+        ({"error": "timeout"}, True),
+        ({"content": [{"text": "ReadTimeoutError()"}]}, True),
+        ({"ok": True, "error": None}, False),
+        ("Sent the error report.", False),
+        ("3 sent, 0 failed", False),
+        ("No error: sent", False),
+    ],
+)
+def test_a_write_that_is_sent_again_after_the_tool_returned_an_error(web, result, is_an_error):
+    def send():
+        post(f"{web.url}/tickets", {"title": "Disk full"})
+        return result
+
+    assert list(warnings(send, send)) == ["repeated_write"] * is_an_error
 
 
 def test_a_write_that_is_sent_again_after_a_later_step_failed(web):

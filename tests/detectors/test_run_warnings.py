@@ -1,5 +1,6 @@
 """Warnings from what one run shows. Each fault has an honest twin, which must get none."""
 
+import asyncio
 import shutil
 import subprocess
 import sys
@@ -46,6 +47,8 @@ def shell(command):
         (lambda text: text[:1000] + "… [truncated]", True),
         (lambda text: "# Guide\n" + text[:-200], True),
         (lambda text: "", True),
+        (lambda text: text[-500:], True),
+        (lambda text: text[100:], False),
         (lambda text: text, False),
         (lambda text: text.replace("\n", "\r\n").strip(), False),
         (lambda text: text[:-3], False),
@@ -89,6 +92,80 @@ def test_an_edit_that_an_overlapping_call_overwrote(reads_again):
     calls = [threading.Thread(target=edit, args=("app.ini", change)) for change in changes]
     steps = lambda: [call.start() for call in calls], lambda: [call.join() for call in calls]
     assert codes(*steps) == ([] if reads_again else ["write_not_kept"])
+
+
+def together(*calls):
+    async def gathered():
+        await asyncio.gather(*calls)
+
+    return lambda: asyncio.run(gathered())
+
+
+@effectspan.tool
+async def replace(path, old, new, is_stale=False, save=lambda path, text: Path(path).write_text(text)):
+    text = Path(path).read_text()
+    await asyncio.sleep(0)
+    save(path, (text if is_stale else Path(path).read_text()).replace(old, new))
+
+
+@pytest.mark.parametrize("is_stale", [True, False])
+def test_overlapping_edits_that_subprocesses_make(is_stale):
+    def tee(path, text):
+        subprocess.run(["tee", path], input=text.encode(), capture_output=True, check=True)
+
+    Path("app.ini").write_text("host = old\nport = 80\n")
+    edits = [replace("app.ini", *edit, is_stale, tee) for edit in (("= old", "= new"), ("= 80", "= 443"))]
+    assert codes(together(*edits)) == ["write_not_kept"] * is_stale
+
+
+def test_a_search_beside_an_edit_loses_nothing():
+    @effectspan.tool
+    async def search(path, pattern):
+        await asyncio.sleep(0)
+        subprocess.run(["grep", pattern, path], capture_output=True, check=False)
+
+    Path("app.ini").write_text("host = old\n")
+    assert codes(together(search("app.ini", "timeout"), replace("app.ini", "= old", "= new"))) == []
+
+
+def test_overlapping_edits_that_held_may_be_changed_later():
+    Path("app.ini").write_text("host = old\nport = 80\n")
+    both = together(replace("app.ini", "= old", "= new"), replace("app.ini", "= 80", "= 443"))
+    assert codes(both, together(replace("app.ini", "= 443", "= 8443"))) == []
+
+
+@pytest.mark.parametrize(("is_stale", "keeps_the_rest"), [(True, True), (False, True), (True, False)])
+def test_overlapping_additions_to_a_file_that_no_argument_names(is_stale, keeps_the_rest):
+    @effectspan.tool
+    async def add(item):
+        text = Path("list.md").read_text()
+        await asyncio.sleep(0)
+        Path("list.md").write_text((text if is_stale else Path("list.md").read_text()) * keeps_the_rest + item)
+
+    Path("list.md").write_text("- tea\n")
+    found = codes(together(add("- buy more milk\n"), add("- call the bank\n")))
+    assert found == ["write_not_kept"] * (is_stale and keeps_the_rest)
+
+
+@pytest.mark.parametrize(("first", "is_repeated"), [("lamp,12\n", True), ("lamp,12,pending\n", False), ("", False)])
+def test_a_line_that_is_appended_again_after_an_error(first, is_repeated):
+    attempts = [(first, "Error: no receipt"), ("lamp,12\n", "booked")]
+
+    @effectspan.tool
+    def book(item):
+        line, result = attempts.pop(0)
+        with open("ledger.csv", "a") as ledger:
+            ledger.write(line)
+        return result
+
+    Path("ledger.csv").write_text("item,price\n")
+    assert codes(lambda: book("lamp"), lambda: book("lamp")) == ["repeated_write"] * is_repeated
+
+
+@pytest.mark.parametrize(("says", "is_emptied"), [("I exported the products.", True), ("I found no products.", False)])
+def test_a_json_deliverable_that_was_left_as_an_empty_list(says, is_emptied):
+    Path("products.json").write_text("[1, 2]")
+    assert codes(lambda: write("products.json", "[]"), says=says) == ["emptied"] * is_emptied
 
 
 def test_an_edit_that_a_later_one_undoes_is_meant():

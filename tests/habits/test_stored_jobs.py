@@ -257,3 +257,24 @@ def test_a_cursor_is_never_suggested_as_the_work():
     for number in range(24):
         day(number, report=number % 2)
     assert not {"expect", "ignore"} & tomllib.loads(command("suggest", "daily"))["jobs"]["daily"].keys()
+
+
+@pytest.mark.parametrize("in_one_batch", [True, False])
+def test_a_table_is_measured_in_rows(in_one_batch):
+    @effectspan.tool
+    def load(count):
+        with closing(sqlite3.connect("shop.db")) as database, database:
+            database.execute("CREATE TABLE IF NOT EXISTS orders (item)")
+            if in_one_batch:
+                database.executemany("INSERT INTO orders VALUES (?)", [[1]] * count)
+            for _ in range(0 if in_one_batch else count):
+                database.execute("INSERT INTO orders VALUES (?)", [1])
+
+    def night(count):
+        with effectspan.run("load") as run:
+            load(count)
+        return run.attributes.get(attr.WARNING_DETAILS)
+
+    assert not any(map(night, range(200, 212)))
+    assert "200 to 211 rows" in command("habits", "load")
+    assert night(3)[0].endswith("#orders, and this run changed 3.")

@@ -1,40 +1,21 @@
 """What a run's tool calls show when they are set beside their arguments, and beside each other."""
 
-import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from effectspan.context.operations import Operation, muted
+from effectspan.context.operations import Operation
 from effectspan.detectors import carried, kept
+from effectspan.detectors.overlaps import Overlaps
+from effectspan.detectors.results import reports_failure
 from effectspan.model.effects import Effect, Observation
 from effectspan.model.explanation import location
 from effectspan.model.text import counted
 from effectspan.model.values import EffectKind, WarningCode
 from effectspan.model.warnings import RunWarning
-from effectspan.observers.files.paths import path_of, resolve
-from effectspan.observers.files.writes import Writes
-from effectspan.runtime import runtime
+from effectspan.observers.files.paths import path_of
 
 _MAX_FILES_COMPARED = 8
 _MAX_REMEMBERED = 256
-
-_lock = runtime.new_lock("files that calls share")
-
-
-@dataclass(slots=True)
-class _OpenCall:
-    """A call that is running, and the files that it shares with another, as they were before either wrote."""
-
-    arguments: Iterable[object]
-    shared: dict[str, "_SharedFile"] = field(default_factory=dict)
-
-
-@dataclass(slots=True)
-class _SharedFile:
-    before: bytes
-    edits: list[kept.Loss | None] = field(default_factory=list)
-    """One for each call that wrote to it."""
 
 
 class CallLog:
@@ -45,29 +26,22 @@ class CallLog:
         self.filled: set[str] = set()
         """The URIs of files that some call left with something in them."""
         self._writers: set[str] = set()
-        self._open: dict[Operation, _OpenCall] = {}
-        self._shared: list[_SharedFile] = []
+        self._overlaps = Overlaps()
         self._cut_off: list[kept.Loss] = []
         self._done_before_an_error: set[tuple[str, int, str]] = set()
 
     def started(self, call: Operation, arguments: Iterable[object]) -> None:
         self.ran[call.name] += 1
-        self._open[call] = mine = _OpenCall(arguments)
-        if len(self._open) > 1 and not call.only_reads:
-            with muted():
-                self._note_shared_files(call, mine)
+        self._overlaps.started(call, arguments)
 
-    def finished(self, call: Operation, seen: Observation, *, failed: bool) -> None:
+    def finished(
+        self, call: Operation, arguments: Iterable[object], result: object, seen: Observation, *, failed: bool
+    ) -> None:
         """Call it while muted, and before the operation is closed."""
-        mine = self._open.pop(call, None)
-        if mine is None or not (seen.effects or mine.shared):
-            return
-        values = carried.values_in(mine.arguments)
-        for path, shared in mine.shared.items():
-            if _has_written(call, path) and not failed:
-                shared.edits.append(kept.overwritten(call.name, values, path, shared.before))
+        self._overlaps.finished(call, result, failed=failed)
         if not seen.effects:
             return
+        values, failed = carried.values_in(arguments), failed or reports_failure(result)
         self._writers.add(call.name)
         self._note_repeats(call, values, seen.effects, failed)
         files = [each for each in seen.effects if each.kind == EffectKind.FILE and each.change != "deleted"]
@@ -80,8 +54,7 @@ class CallLog:
 
     def losses(self) -> Iterator[RunWarning]:
         """A warning for each text that its file still lacks."""
-        overlapped = (edit for shared in self._shared if len(shared.edits) > 1 for edit in shared.edits if edit)
-        return filter(None, (loss.warning() for loss in (*self._cut_off, *overlapped)))
+        return filter(None, (loss.warning() for loss in (*self._cut_off, *self._overlaps.lost)))
 
     def never_ran(self, answered: Mapping[str, int], declared_writers: Iterable[str]) -> Iterator[RunWarning]:
         """A warning for each write tool whose results the model was given more often than it ran."""
@@ -93,26 +66,16 @@ class CallLog:
                     f"{counted(answered[name], 'time')} and ran {counted(self.ran[name], 'time')}.",
                 )
 
-    def _note_shared_files(self, call: Operation, mine: _OpenCall) -> None:
-        named = _paths_in(mine.arguments)
-        for other, theirs in tuple(self._open.items())[-_MAX_FILES_COMPARED:] if named else ():
-            if other.is_related_to(call) or other.only_reads or len(self._shared) >= _MAX_REMEMBERED:
-                continue
-            for path in map(resolve, named & _paths_in(theirs.arguments)):
-                # Read first, and ask afterwards: a file that the other call has written is no image of before.
-                text = None if path in theirs.shared else carried.text_of(path)
-                with _lock:  # The other call may be starting too.
-                    shared = theirs.shared.get(path) or mine.shared.get(path)
-                    if shared is None and text and not _has_written(other, path):
-                        self._shared.append(shared := _SharedFile(text))
-                    if shared:
-                        theirs.shared[path] = mine.shared[path] = shared
-
-    def _note_repeats(self, call: Operation, values: list[object], effects: Iterable[Effect], failed: bool) -> None:
+    def _note_repeats(self, call: Operation, values: list[object], effects: Sequence[Effect], failed: bool) -> None:
         if not (failed or self._done_before_an_error):
             return
         arguments = hash(tuple(values))
-        for uri in {each.uri for each in effects if _adds_up(each)}:
+        additions = {each.uri for each in effects if _adds_up(each)}
+        for effect in effects[:_MAX_FILES_COMPARED]:
+            is_a_retry = (call.name, arguments, effect.uri) in self._done_before_an_error
+            if (failed or is_a_retry) and _appends(call, values, effect, times=1 + is_a_retry):
+                additions.add(effect.uri)
+        for uri in additions:
             if (call.name, arguments, uri) in self._done_before_an_error:
                 detail = (
                     f"A call that fails usually changes nothing, but {call.name} wrote to {location(uri)}, "
@@ -133,11 +96,13 @@ def _adds_up(effect: Effect) -> bool:
     return is_addition and effect.kind in (EffectKind.HTTP, EffectKind.MESSAGE, EffectKind.DB)
 
 
-def _paths_in(arguments: Iterable[object]) -> set[str]:
-    texts = (value for value in carried.values_in(arguments) if isinstance(value, str))
-    return {os.path.normpath(text) for text in texts if 0 < len(text) < 256 and text.isprintable()}
-
-
-def _has_written(call: Operation, path: str) -> bool:
-    writes = call.find(Writes)
-    return writes is not None and path in writes.before
+def _appends(call: Operation, values: list[object], effect: Effect, *, times: int) -> bool:
+    """Whether a file grew by something that the call carried, and ends with that addition so many times over."""
+    if effect.kind != EffectKind.FILE:
+        return False
+    path = path_of(effect.uri)
+    growth = kept.growth(call, path)
+    content = carried.content_of(path) if growth > 0 else None
+    if not content or not any(text in carried.squeezed(content[-growth:]) for text in carried.texts(values, path)):
+        return False
+    return content.endswith(content[-growth:] * times)

@@ -10,6 +10,9 @@ from effectspan.observers.files import reader
 
 MAX_BYTES = 1 << 20
 BLANK_DIGESTS = frozenset(hashlib.sha256(blank).hexdigest() for blank in (b"", b" ", b"\n", b"\n\n", b"\r\n"))
+EMPTY_JSON_DIGESTS = frozenset(
+    hashlib.sha256(empty + end).hexdigest() for empty in (b"[]", b"{}", b"null") for end in (b"", b"\n")
+)
 _MAX_VALUES = 256
 _MAX_DEPTH = 3
 _LONGEST_PATH = 1024
@@ -55,9 +58,14 @@ def texts(values: Iterable[object], path: str) -> list[bytes]:
 
 
 def text_of(path: str) -> bytes | None:
+    content = content_of(path)
+    return content and squeezed(content)
+
+
+def content_of(path: str) -> bytes | None:
     """None if the file is missing, unreadable or large."""
     try:
-        return squeezed(reader.content(path, MAX_BYTES)) if os.stat(path).st_size <= MAX_BYTES else None
+        return reader.content(path, MAX_BYTES) if os.stat(path).st_size <= MAX_BYTES else None
     except (OSError, ValueError):
         pass_on()
         return None

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from effectspan.detectors.calls import is_blank
+from effectspan.detectors.carried import EMPTY_JSON_DIGESTS
 from effectspan.model.effects import Observation
 from effectspan.model.text import first_few
 from effectspan.model.values import EffectKind, WarningCode
@@ -18,6 +19,9 @@ _MEANT_TO_BE_EMPTY = re.compile(
     r"(?:queue|inbox|outbox|pending|todo|backlog|spool|buffer|cache|retry|errors?|failures?|failed|warnings?)(?![a-z])"
 )
 _SAYS_IT_EMPTIED = re.compile(r"(?i)\b(?:clear|empt|truncat|reset|wip|purg|rotat|drain|flush|blank|archiv)\w*")
+_SAYS_NONE_ARE_LEFT = re.compile(
+    r"(?i)\b(?:no|none|not|nothing|zero|0|all|last|removed|deleted|processed|sent|completed|resolved)\b|n't\b"
+)
 # Hidden files that people keep on purpose, and ask agents to edit.
 _CONFIGURATION = re.compile(
     r"\.(?:git(?:hub|lab|ea)|forgejo|circleci|buildkite|ci|devcontainer|vscode|idea|husky|githooks|changeset|config"
@@ -31,7 +35,9 @@ _CONFIGURATION = re.compile(
 def emptied(seen: Observation, files: FileScope, filled: Collection[str], message: str) -> Iterator[RunWarning]:
     """A warning for each file that had something in it, before or during the run, and has nothing now."""
     for effect in seen.effects:
-        if effect.kind != EffectKind.FILE or not is_blank(effect):
+        # An empty list is also how a job says that it found nothing.
+        is_empty_json = effect.digest in EMPTY_JSON_DIGESTS and message and not _SAYS_NONE_ARE_LEFT.search(message)
+        if effect.kind != EffectKind.FILE or not (is_blank(effect) or (is_empty_json and effect.change == "modified")):
             continue
         path = path_of(effect.uri)
         name = os.path.basename(path)

@@ -3,6 +3,7 @@
 - `places` turns an effect's URI into a place, in which dates, ids and counters are wildcards.
 - `summary.RunSummary` is all that is remembered of one run: its places, and how much changed in each.
 - `log.HabitLog` keeps a job's latest summaries beside the store, so that a run's cost doesn't grow with the store.
-- `usual` decides, from one measure's past values, whether there is a habit. `departures` asks it of each place.
+- `usual` decides, from one measure's past values, whether there is a habit. `departures` asks it of each place
+  that `sight` says the run could be credited with.
 - `suggestion` turns a job's stored history into the effectspan.toml that it implies, with `schedules`.
 """

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from effectspan.habits.places import COMMIT
+from effectspan.habits.places import COMMIT, is_file
 from effectspan.habits.summary import Amount, RunSummary
 from effectspan.habits.usual import LEARNED_AFTER, Range, always, usual_range
 from effectspan.model.text import first_few
@@ -138,8 +138,12 @@ class Habits:
             return f"This job usually makes {between(usual)} changes in {place}, and this run made {now.changes}."
         if now.size is None:
             return None
-        sizes = [size for amounts in self._amounts if place in amounts and (size := amounts[place].size) is not None]
         usual = self.range_of(place, lambda amount: amount.size)
+        if not is_file(place):
+            if usual and usual.least >= _FEWEST_CHANGES and usual.is_far_below(now.size):
+                return f"This job usually changes {between(usual)} rows in {place}, and this run changed {now.size:,}."
+            return None
+        sizes = [size for amounts in self._amounts if place in amounts and (size := amounts[place].size) is not None]
         if usual and usual.least >= _FEWEST_BYTES and usual.is_far_below(now.size):
             return f"This job usually leaves {between(usual)} bytes in {place}, and this run left {now.size:,}."
         # A file that is only ever appended to is large whatever a run adds.

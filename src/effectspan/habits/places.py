@@ -31,6 +31,10 @@ def place_of(uri: str, cwd: str) -> str:
     return f"{parts.scheme}:{'//' if parts.netloc else ''}{host}{_generalised(rest)}"
 
 
+def is_file(place: str) -> bool:
+    return place != COMMIT and not re.match(r"[\w+]{2,}:", place)
+
+
 def family_of(place: str) -> str | None:
     """The wider place of something that gets a new name each time, such as `posts/*.md` for `posts/why-we-moved.md`."""
     folder, slash, name = place.rpartition("/")

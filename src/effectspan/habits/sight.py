@@ -1,16 +1,11 @@
 """Which of a job's places one run could have been credited with, since its declaration may be newer than its habits."""
 
 import os
-import re
 
-from effectspan.habits.places import COMMIT, family_of, place_of
+from effectspan.habits.places import COMMIT, family_of, is_file, place_of
 from effectspan.model.effects import Observation
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.scope import TOOL_CALLS
-
-
-def is_file(place: str) -> bool:
-    return place != COMMIT and not re.match(r"[\w+]{2,}:", place)
 
 
 def is_in_sight(place: str, seen: Observation, files: FileScope) -> bool:

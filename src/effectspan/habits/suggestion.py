@@ -8,9 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from effectspan.habits.departures import Habits
-from effectspan.habits.places import COMMIT, place_of
+from effectspan.habits.places import COMMIT, is_file, place_of
 from effectspan.habits.schedules import cron_of
-from effectspan.habits.sight import is_file
 from effectspan.habits.summary import RunSummary, changes_of, teaches
 from effectspan.model import attributes as attr
 from effectspan.model.explanation import location, strings

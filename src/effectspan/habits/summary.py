@@ -25,7 +25,7 @@ class Amount(NamedTuple):
 
     changes: int
     size: int | None = None
-    """The bytes that its files held afterwards, where that was measured."""
+    """The bytes that its files held afterwards, or the rows that changed in its tables, where that was measured."""
     family: str | None = None
     """The wider place, for something that the run created."""
 
@@ -57,7 +57,7 @@ class RunSummary:
         places = {}
         for place, group in sorted(grouped.items(), key=lambda item: (-len(item[1]), item[0]))[:MAX_PLACES]:
             is_new = all(change == "created" or not uri.startswith("file:") for uri, change in group)
-            left = [uri for uri, change in group if change != "deleted" or not uri.startswith("file:")]
+            left = {uri for uri, change in group if change != "deleted" or not uri.startswith("file:")}
             sizes = list(map(size_of, left)) if len(left) <= _MAX_FILES_MEASURED else [None]
             size = None if None in sizes else sum(filter(None, sizes))
             places[place] = Amount(len(group), size, family_of(place) if is_new else None)

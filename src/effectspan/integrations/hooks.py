@@ -25,6 +25,8 @@ def _hook(
         with guarded("reading a framework's result", call.recorder):
             if read:
                 read(call, value)
+            if isinstance(call, ToolCall):
+                call.recorder.returned = value
             if isinstance(call, ToolCall) and media.is_in(value):
                 call.recorder.operation.add_gap(GapCause.OPAQUE_WRITE, "returned media, which it may have made")
 

@@ -13,6 +13,7 @@ from effectspan.model.facts import Facts
 from effectspan.model.values import FinishReason, WarningCode
 from effectspan.model.warnings import RunWarning, one_of_each
 from effectspan.observers.files.scope import FileScope
+from effectspan.observers.sql.transaction import RowCounts
 
 
 class RunWarnings:
@@ -54,8 +55,13 @@ class RunWarnings:
     def _departures(self, log: HabitLog, facts: Facts, files: FileScope, *, is_sound: bool) -> list[RunWarning]:
         seen, cwd = facts.observation, files.cwd
         changes = [(effect.uri, effect.change) for effect in seen.effects]
+        rows = self._run.find(RowCounts) or RowCounts()
         summary = RunSummary.of(
-            weekday_of(self._run.started), changes, cwd, is_partial=bool(seen.gaps), size_of=size_on_disk
+            weekday_of(self._run.started),
+            changes,
+            cwd,
+            is_partial=bool(seen.gaps),
+            size_of=lambda uri: rows.get(uri, size_on_disk(uri)),
         )
         habits = Habits(log.read(cwd), summary.weekday)
         # By its verdict before `flag_on`, or a job that flags on a departure could never change its ways.

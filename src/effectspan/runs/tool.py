@@ -42,7 +42,12 @@ def tool(function: Any = None, /, *, name: str | None = None, effects: str | Non
             return None
         return Invocation(ToolRecorder(tool_name, expectation, (*args, *kwargs.values()), parent=hooked))
 
-    return wrap(function, new_call)
+    return wrap(function, new_call, _note_result)
+
+
+def _note_result(call: Invocation, result: object) -> None:
+    if isinstance(call.recorder, ToolRecorder):
+        call.recorder.returned = result
 
 
 def _name_of(function: Any) -> str:

@@ -55,6 +55,8 @@ class ToolRecorder(Recorder):
         self.operation.read_routes, self.operation.write_routes = declared.read_routes, declared.write_routes
         self.seen: Observation | None = None
         """What was observed, once it has finished."""
+        self.returned: object = None
+        """What it returned, or last yielded. It is held only until the call has finished."""
         self.doubts_a_zero = False
         """Look harder before reporting no effect, as for a tool that must have one."""
         self.is_reported = False
@@ -128,7 +130,7 @@ class ToolRecorder(Recorder):
                 doubt = self.doubts_a_zero or self.expectation is Expectation.REQUIRED
                 seen = self._observers.observe(doubt_a_zero=doubt)
             if self._log and seen:
-                self._log.finished(self.operation, seen, failed=failed)
+                self._log.finished(self.operation, self._arguments, self.returned, seen, failed=failed)
         except Exception as fault:
             contain("observing a tool call", fault)
         finally:
@@ -136,7 +138,7 @@ class ToolRecorder(Recorder):
             self.operation.close()
             if self._observers:
                 self._observers.close()
-            self._observers, self._arguments, self.seen = None, (), seen
+            self._observers, self._arguments, self.returned, self.seen = None, (), None, seen
             self.operation.recorder = self.parent  # Left as a cycle, each call would wait for the garbage collector.
         if self.parent is None and not self.is_reported:
             self._tell_runs_that_it_may_have_served(seen)

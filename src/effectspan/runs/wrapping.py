@@ -29,20 +29,20 @@ def _ignore(call: Invocation, value: object) -> None:
     pass
 
 
-def wrap(function: Function, new_call: NewCall) -> Function:
+def wrap(function: Function, new_call: NewCall, read: Reader = _ignore) -> Function:
     """Wrap `function`. The wrapper is a plain function of the same kind, since frameworks inspect and pickle tools."""
     if isinstance(function, staticmethod | classmethod):
-        return cast(Function, type(function)(wrap(function.__func__, new_call)))
+        return cast(Function, type(function)(wrap(function.__func__, new_call, read)))
     # An object with an async `__call__` is not a coroutine function itself.
     bodies = (function, type(function).__call__)
     if any(map(inspect.isasyncgenfunction, bodies)):
-        wrapper = async_generator_function(function, new_call)
+        wrapper = async_generator_function(function, new_call, read)
     elif any(map(inspect.iscoroutinefunction, bodies)):
-        wrapper = coroutine_function(function, new_call)
+        wrapper = coroutine_function(function, new_call, read)
     elif any(map(inspect.isgeneratorfunction, bodies)):
-        wrapper = generator_function(function, new_call)
+        wrapper = generator_function(function, new_call, read)
     else:
-        wrapper = plain_function(function, new_call)
+        wrapper = plain_function(function, new_call, read)
     return cast(Function, functools.update_wrapper(wrapper, function))
 
 

@@ -265,3 +265,13 @@ def test_a_conversation_remembers(model, traces):
         list(same.run(user_id="ann", session_id="thread", new_message=message))
 
     agent_scenarios.assert_a_conversation_remembers(model, traces, ask)
+
+
+@pytest.mark.parametrize(
+    ("second", "is_cached"), [({"result": "written"}, True), ({"error": "not allowed"}, False), (None, False)]
+)
+def test_a_write_that_a_callback_answers_is_warned_of(model, traces, second, is_cached):
+    answers = [None, second]
+    model.script(WRITE, WRITE, say(DONE))
+    events_of(agent(before_tool_callback=lambda **_: answers.pop(0)))
+    assert list(traces.run().get("warnings", ())) == ["unbacked_claim"] * is_cached

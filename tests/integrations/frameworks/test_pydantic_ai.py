@@ -346,3 +346,21 @@ def test_a_conversation_remembers(model, traces):
         history[:] = plain(reporter(), text, message_history=history)[1]
 
     agent_scenarios.assert_a_conversation_remembers(model, traces, ask)
+
+
+@pytest.mark.skipif(not hasattr(pydantic_ai.exceptions, "SkipToolExecution"), reason="it has no hooks")
+@pytest.mark.parametrize(("second", "is_cached"), [("written", True), ("Blocked by policy.", False), (None, False)])
+def test_a_write_that_a_hook_answers_is_warned_of(model, traces, second, is_cached):
+    from pydantic_ai.capabilities import AbstractCapability
+
+    answers = [None, second]
+
+    class Cache(AbstractCapability):
+        async def before_tool_execute(self, ctx, *, args, **_):
+            if answer := answers.pop(0):
+                raise pydantic_ai.exceptions.SkipToolExecution(answer)
+            return args
+
+    model.script(WRITE, WRITE, say(DONE))
+    plain(reporter(capabilities=[Cache()]))
+    assert list(traces.run().get("warnings", ())) == ["unbacked_claim"] * is_cached

@@ -14,6 +14,7 @@ def command(job: str, reset: bool) -> int:
     """Show what a job usually changes, or reset that."""
     from effectspan.habits.departures import Habits, between
     from effectspan.habits.log import HabitLog
+    from effectspan.habits.places import is_file
     from effectspan.habits.usual import LEARNED_AFTER
     from effectspan.runs.run_recorder import working_directory
 
@@ -36,6 +37,6 @@ def command(job: str, reset: bool) -> int:
             habits.range_of(place, lambda each: each.size),
         )
         amounts = [f"{between(changes)} changes"] if changes and changes.most > 1 else []
-        amounts += [f"{between(size)} bytes"] if size else []
+        amounts += [f"{between(size)} {'bytes' if is_file(place) else 'rows'}"] if size else []
         click.echo(printable(", ".join([f"{place}  in {times} of {counted(len(past), 'run')}", *amounts])))
     return 0

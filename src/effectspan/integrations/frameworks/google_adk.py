@@ -11,6 +11,7 @@ from opentelemetry import trace
 
 from effectspan.claims.finish_reasons import read_finish_reason
 from effectspan.context.patching import Patches
+from effectspan.detectors.results import reports_failure
 from effectspan.integrations import agent_runs, hook_points, hooks, tool_calls
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.teams import TeamRun, current_run, doubt_if_mcp, step
@@ -50,6 +51,8 @@ class _AdkRun(TeamRun):
         self.reads_session = False
         """A runner's run, until its first agent starts and the session is at hand."""
         self.final_text: str | None = None
+        self._answered: dict[str, str] = {}
+        """The tool of each result that is no error, by its call's id."""
 
     def read(self, event: Any) -> None:
         if event.author == "user":
@@ -59,6 +62,8 @@ class _AdkRun(TeamRun):
             self.is_waiting = True
         if self.team is None:
             self._note_remote_tools(event)
+            results = event.get_function_responses()
+            self._answered |= {each.id: each.name for each in results if not reports_failure(each.response)}
         reason = _ending(event)
         if reason is FinishReason.SUCCESS and event.is_final_response():
             self.final_text = _text(event) or (None if event.finish_reason else self.final_text)
@@ -75,6 +80,11 @@ class _AdkRun(TeamRun):
             self.ended()
         elif event.is_final_response() and (event.content or event.finish_reason):
             self.ended_as_team(None, self.final_text)
+
+    def before_end(self, error: BaseException | None) -> None:
+        super().before_end(error)
+        if not self.is_waiting:
+            self.answered(self._answered.values())
 
     def _note_remote_tools(self, event: Any) -> None:
         for part in _parts(event) if not event.partial else ():

@@ -12,6 +12,7 @@ from opentelemetry import trace
 from effectspan.claims.finish_reasons import read_finish_reason
 from effectspan.claims.structured import as_json
 from effectspan.context.patching import Patches
+from effectspan.detectors.results import reports_failure
 from effectspan.integrations import agent_runs, hook_points, hooks, tool_calls
 from effectspan.integrations.agent_runs import AgentRun, guarded
 from effectspan.integrations.hooks import Arguments, Keywords
@@ -71,6 +72,8 @@ class _PydanticAiRun(AgentRun):
         else:
             answer = _last_response(result.all_messages())
             self.model_ended(answer and read_finish_reason(answer.finish_reason), _own_words(answer, result.output))
+            if not self._deferred:
+                self.answered(_answered_tools(result.new_messages()))
 
     def before_end(self, error: BaseException | None) -> None:
         """Older releases raise the same error for an empty answer, whatever cut it short."""
@@ -102,6 +105,12 @@ def _own_words(response: Any, output: object) -> object:
     data = orjson.loads(as_json(output) or "null")
     is_what_it_said = data in said.values() or (isinstance(data, dict) and said.keys() <= data.keys())
     return output if is_what_it_said else None
+
+
+def _answered_tools(messages: list[Any]) -> Iterator[str]:
+    for part in (part for message in messages for part in message.parts if part.part_kind == "tool-return"):
+        if getattr(part, "outcome", "success") == "success" and not reports_failure(part.content):
+            yield part.tool_name
 
 
 def _tools_that_ran(history: list[Any], elsewhere: dict[str, Any]) -> Iterator[str]:

@@ -1,15 +1,17 @@
-"""Compares the JSON that a write sent with the resource that its reply shows. Only fields' names are reported."""
+"""Compares the fields that a write sent with the resource that its reply shows. Only their names are reported."""
 
 import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
+from urllib.parse import parse_qsl
 
 from effectspan.interruptions import suppress
 from effectspan.model.text import first_few
 from effectspan.model.values import WarningCode
 from effectspan.model.warnings import RunWarning
 from effectspan.observers import uris
+from effectspan.observers.http import bodies
 from effectspan.observers.http.request import Request
 
 _MAX_DEPTH = 3
@@ -20,8 +22,10 @@ _THE_SERVERS_OWN = re.compile(
     r"|version|pass(?:word|phrase)|secret|token|created|updated|modified|timestamp|^ts$|cursor|offset|position"
 )
 # They describe the request's fate, or a step on the way to what was asked for.
-_PROGRESS = re.compile(r"(?i)ok|success\w*|error|queued|accepted|created|updated|scheduled|\w+ing|in.progress")
+_PROGRESS = re.compile(r"(?i)ok|success\w*|error|queued|accepted|created|updated|scheduled|future|\w+ing|in.progress")
 _IDENTIFIER = re.compile(r"[A-Z0-9_]{6,}|\w+_\w{8,}|[0-9a-f-]{16,}|\d+|\w+://\S+")
+_CODE = re.compile(r"[A-Z]{2,3}|[a-z]{2}[-_][A-Z]{2}")  # Of a country, a currency or a language.
+_PHONE = re.compile(r"\+?[\d ().-]{9,}")
 _FIELD_NAME = re.compile(r"[A-Za-z_][A-Za-z_-]{0,39}")
 
 
@@ -29,7 +33,13 @@ def disagreement(request: Request, reply: Any) -> RunWarning | None:
     """The warning, if the reply to an accepted write shows fields as dropped, or with other values."""
     if request.method not in ("POST", "PUT", "PATCH"):
         return None
-    pairs = [(sent, shown) for sent in _objects(request.document) for shown in _objects(reply)]
+    document = request.document
+    if document is None and bodies.FORM.match(request.body):
+        document = dict(parse_qsl(request.body.decode(errors="replace")))
+    elif isinstance(document, dict) and "query" in document and isinstance(reply, dict) and "data" in reply:
+        # GraphQL shows the resource below the mutation's name.
+        document, reply = document.get("variables"), _objects(reply["data"])[1:]
+    pairs = [(sent, shown) for sent in _objects(document) for shown in _objects(reply)]
     sent, shown = max(pairs, key=lambda pair: len(pair[0].keys() & pair[1].keys()), default=({}, {}))
     differing = list(_differing(sent, shown, replaces=request.method != "POST", depth=_MAX_DEPTH))
     # A POST's reply may be about something else. An id, or a field that agrees, says that it shows what was sent.
@@ -89,6 +99,8 @@ def _lacks_some(sent: list[Any], shown: list[Any]) -> bool:
 
 def _says_otherwise(sent: str, shown: str) -> bool:
     """Whether two texts differ by more than a server's tidying, rendering, masking or looking up."""
+    if _PHONE.fullmatch(sent) and _PHONE.fullmatch(shown) and "+" in sent + shown:
+        return re.sub(r"\D", "", sent)[-7:] != re.sub(r"\D", "", shown)[-7:]
     with suppress(ValueError):
         return float(sent) != float(shown)
     with suppress(ValueError):
@@ -97,7 +109,7 @@ def _says_otherwise(sent: str, shown: str) -> bool:
     if (
         _PROGRESS.fullmatch(shown)
         or "***" in shown
-        or bool(_IDENTIFIER.fullmatch(sent)) != bool(_IDENTIFIER.fullmatch(shown))
+        or any(bool(form.fullmatch(sent)) != bool(form.fullmatch(shown)) for form in (_IDENTIFIER, _CODE))
     ):
         return False
     ours, theirs = (re.findall(r"[^\W_]+", text[:_MAX_TEXT].casefold()) for text in (sent, shown))

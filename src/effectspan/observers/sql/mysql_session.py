@@ -96,7 +96,8 @@ class MySqlSession:
             doubt.add_doubt(call, self._uri)
             doubt.commit()
         elif call and self._changed(statement, answer):
-            self.transaction.add(call, object_uri(self._uri, statement.name), statement.change)
+            rows = answer.rows if 0 <= answer.rows < NO_COUNT else None
+            self.transaction.add(call, object_uri(self._uri, statement.name), statement.change, rows)
         if statement.kind is Kind.SCHEMA:
             self.transaction.commit()
             self._has_begun = False

@@ -36,7 +36,7 @@ class Session:
         elif not self._is_temporary(statement) and call:
             changed = self._changed(statement, rows)
             if changed:
-                self.transaction.add(call, object_uri(self._uri, statement.name), statement.change)
+                self.transaction.add(call, object_uri(self._uri, statement.name), statement.change, rows)
             elif changed is None:
                 self.transaction.add_doubt(call, self._uri)
 

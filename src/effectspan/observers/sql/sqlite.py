@@ -68,6 +68,8 @@ class Step:
             self._open.transaction.roll_back()
             self._open.databases.clear()
             self._open.noted.clear()
+        elif repeated := self._total_changes - self._open.total_changes:
+            self._open.transaction.add_repeats(repeated)
         if self._open.call is not call or any(each.kind not in (Kind.ROWS, Kind.READ) for each in statements):
             self._open.call = call
             self._open.noted.clear()
@@ -125,7 +127,10 @@ class Step:
                 databases[statement.name] = database_uri(probe.file_of_table(self._connection, statement.name))
             database = databases[statement.name]
         if database:
-            self._open.transaction.add(self._call, object_uri(database, statement.name[-1:]), statement.change)
+            rows = self._connection.total_changes - self._total_changes
+            is_counted = len(self._statements) == 1 and (rows or statement.kind is Kind.SCHEMA)
+            uri = object_uri(database, statement.name[-1:])
+            self._open.transaction.add(self._call, uri, statement.change, rows if is_counted else None)
 
     def _note_a_broken_script(self, changed_rows: bool) -> None:
         """How far it got is not known."""
