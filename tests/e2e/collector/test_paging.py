@@ -212,7 +212,7 @@ def test_every_panel_shows_what_the_runs_imply(day):
         "Collector targets up": {(): 3},
         "Warnings": {},
         "Spans refused a second": {(): 0},
-        "Spans not sent a second": {(): 0},
+        "Spans not sent a second": {},  # the Collector makes this series at the first failure
         "Requests queued": {(): 0},
         "Targets down": {(): 0},
         "Claimed": {(): 8},
