@@ -27,8 +27,11 @@ class Handler(BaseHTTPRequestHandler):
         store_report(self.rfile.read(int(self.headers["Content-Length"])).decode())
         context.detach(token)
         self.send_response(200)
-        self.send_header("Content-Length", "0")
+        # An empty reply would read as a webhook's, which is an effect. This one shows neither a read nor a write.
+        reply = b"The report has 8 characters."
+        self.send_header("Content-Length", str(len(reply)))
         self.end_headers()
+        self.wfile.write(reply)
 
 
 def serve():
@@ -43,7 +46,8 @@ def save_report(port, how):
     headers = {}
     propagate.inject(headers)
     request = urllib.request.Request(f"http://127.0.0.1:{port}/rpc", how.encode(), headers)
-    urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).close()
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
+        return reply.read().decode()
 
 
 def act(port, how):
