@@ -43,6 +43,7 @@ metrics:
     attributes:
       - ref_group: attributes.gen_ai.work.metric
       - { ref: gen_ai.work.collector_id, requirement_level: required }
+      - { ref: gen_ai.work.resource, requirement_level: opt_in }
 
   - name: gen_ai.work.working_runs
     instrument: counter
@@ -52,6 +53,7 @@ metrics:
     attributes:
       - { ref: gen_ai.work.name, requirement_level: required }
       - { ref: gen_ai.work.collector_id, requirement_level: required }
+      - { ref: gen_ai.work.resource, requirement_level: opt_in }
 
   - name: gen_ai.work.idle_runs
     instrument: counter
@@ -61,6 +63,7 @@ metrics:
     attributes:
       - { ref: gen_ai.work.name, requirement_level: required }
       - { ref: gen_ai.work.collector_id, requirement_level: required }
+      - { ref: gen_ai.work.resource, requirement_level: opt_in }
 
   - name: gen_ai.work.flagged_run
     instrument: gauge
@@ -76,6 +79,7 @@ metrics:
       - { ref: gen_ai.work.expected, requirement_level: required }
       - { ref: gen_ai.work.explanation, requirement_level: recommended }
       - { ref: gen_ai.work.host, requirement_level: recommended }
+      - { ref: gen_ai.work.resource, requirement_level: opt_in }
       - { ref: gen_ai.work.test_run, requirement_level: { conditionally_required: On a test run. } }
 
   - name: gen_ai.work.last_run.time
@@ -86,6 +90,7 @@ metrics:
     attributes:
       - ref_group: attributes.gen_ai.work.metric
       - { ref: gen_ai.work.collector_id, requirement_level: required }
+      - { ref: gen_ai.work.resource, requirement_level: opt_in }
 
   - name: gen_ai.work.last_effect.time
     instrument: gauge
@@ -95,3 +100,4 @@ metrics:
     attributes:
       - { ref: gen_ai.work.name, requirement_level: required }
       - { ref: gen_ai.work.collector_id, requirement_level: required }
+      - { ref: gen_ai.work.resource, requirement_level: opt_in }
