@@ -132,7 +132,10 @@ def _new_run(runner: Any, _: Arguments, kwargs: Keywords) -> _AdkRun:
 
 async def _until_done(run_async: Callable[..., Any], **kwargs: Any) -> AsyncGenerator[Any, None]:
     """Holds each final message until it is known to stand, since most callers stop at the first."""
-    run, events = current_run(_NAME), run_async(**kwargs)
+    run = None
+    with agent_runs.guarded("finding an ADK run"):
+        run = current_run(_NAME)
+    events = run_async(**kwargs)
     while True:
         held: list[Any] = []
         try:
