@@ -14,8 +14,9 @@ from effectspan.observers.files import noise
 from effectspan.otlp.spans import SpanRecord
 from effectspan.review.delivery import Delivery, inspect_delivery
 from effectspan.review.gates import Gate, gates
+from effectspan.store.finding import stored_run
 from effectspan.store.folder import Store
-from effectspan.store.history import job_name, stored_run
+from effectspan.store.history import job_name
 from effectspan.telemetry.records import finished_span
 
 MAX_TEXT = 2000
@@ -27,7 +28,7 @@ class Review:
     def __init__(self, store: Store, wanted: str | None, places: Sequence[str], config_file: Path | None) -> None:
         noise.declare_own(store.folder)
         self._store = store
-        self.history, self.run = stored_run(store, wanted)
+        self.history, self.run = stored_run(store, wanted, with_later_runs=True)
         declared = config.load(config_file)
         job = declared.jobs.get(job_name(self.run))
         expected = declared.defaults.expect + (job.declaration.expect if job else ())

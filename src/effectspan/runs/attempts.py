@@ -5,14 +5,15 @@ from effectspan.model import attributes as attr
 from effectspan.model.facts import AttributeValue
 from effectspan.otlp.spans import SpanRecord
 from effectspan.settings import settings
+from effectspan.store.finding import stored_run
 from effectspan.store.folder import Store
-from effectspan.store.history import History, attempt_number
+from effectspan.store.history import attempt_number
 
 
 def stored_attempt(wanted: str) -> SpanRecord:
     """Raises InputError."""
     with muted():
-        return History.outline(settings.store or Store.default()).find(wanted)
+        return stored_run(settings.store or Store.default(), wanted)[1]
 
 
 def attributes_of_retry(earlier: SpanRecord) -> dict[str, AttributeValue]:

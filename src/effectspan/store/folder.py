@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from effectspan.otlp.spans import SpanRecord, to_otlp
 from effectspan.runtime import runtime
 
 VARIABLE = "EFFECTSPAN_STORE"
+
+_DAY_FILE = re.compile(r"spans-\d{4}-\d\d-\d\d(\.\w+)?\.jsonl")
 
 
 def _close_all(descriptors: set[int]) -> None:
@@ -47,7 +50,7 @@ class Store:
 
     def append(self, span: SpanRecord) -> None:
         """Adds a span to the file of the day on which it ended. Raises OSError."""
-        day = time.strftime("%Y-%m-%d", time.gmtime(span.end_time / 1e9))
+        day = _day_of(span.end_time)
         path = self.folder / f"spans-{day}.jsonl"
         while True:
             descriptor = _create(path)
@@ -82,10 +85,12 @@ class Store:
             raise
         return release
 
-    def files(self) -> list[Path]:
-        """The files of finished spans, oldest first."""
+    def files(self, since: int | None = None) -> list[Path]:
+        """The files of finished spans, oldest first, without the days that ended before `since`."""
+        first = f"spans-{_day_of(min(max(0, since or 0), time.time_ns()))}"
         with suppress(FileNotFoundError):
-            return sorted(path for path in self.folder.iterdir() if path.suffix == ".jsonl")
+            found = sorted(name for name in os.listdir(self.folder) if name.endswith(".jsonl"))
+            return [self.folder / name for name in found if name >= first or not _DAY_FILE.fullmatch(name)]
         return []
 
     def unfinished(self) -> Iterator[tuple[Path, SpanRecord, bool]]:
@@ -93,27 +98,37 @@ class Store:
         for path in sorted((self.folder / locks.UNFINISHED).glob("*.json")):
             with suppress(FileNotFoundError), path.open("rb") as file:
                 is_going = not locks.is_abandoned(file.fileno(), path)
-                yield from ((path, span, is_going) for span in _read(path, _warn))
+                yield from ((path, span, is_going) for span in self.spans_in(path))
 
-    def spans(self, on_damage: Callable[[object], object] = _warn) -> Iterator[SpanRecord]:
-        """Every stored span, with the runs whose process died, and without those that are still running."""
+    def spans(
+        self, on_damage: Callable[[object], object] = _warn, *, files: Iterable[Path] | None = None
+    ) -> Iterator[SpanRecord]:
+        """The spans of some files, or of all, with the runs whose process died, and without those still running."""
         interrupted = {span.span_id: span for _, span, is_going in self.unfinished() if not is_going}
-        for path in self.files():
-            for span in _read(path, on_damage):
+        for path in self.files() if files is None else files:
+            for span in self.spans_in(path, on_damage):
                 interrupted.pop(span.span_id, None)
                 yield span
         yield from interrupted.values()
 
+    def spans_in(self, path: Path, on_damage: Callable[[object], object] = _warn) -> Iterator[SpanRecord]:
+        from effectspan.otlp.trace_files import read_spans
 
-def _read(path: Path, on_damage: Callable[[object], object]) -> Iterator[SpanRecord]:
-    from effectspan.otlp.trace_files import read_spans
+        try:
+            yield from read_spans([path], on_damage)
+        except FileNotFoundError:
+            return  # It was pruned, or its run has ended.
+        except InputError as error:
+            on_damage(error)
 
-    try:
-        yield from read_spans([path], on_damage)
-    except FileNotFoundError:
-        return  # It was pruned, or its run has ended.
-    except InputError as error:
-        on_damage(error)
+
+def is_day_file(path: Path) -> bool:
+    """Whether its name says on which day its spans ended. Any other file may have been put there by hand."""
+    return _DAY_FILE.fullmatch(path.name) is not None
+
+
+def _day_of(nanoseconds: int) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(nanoseconds / 1e9))
 
 
 def _create(path: Path) -> int:

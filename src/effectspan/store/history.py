@@ -62,12 +62,12 @@ class History:
         return cls(store.spans(), str(store.folder))
 
     @classmethod
-    def outline(cls, store: Store) -> "History":
-        """A history of the store's runs and reviews alone.
+    def outline(cls, store: Store, since: int | None = None) -> "History":
+        """A history of the store's runs and reviews alone, from the day of `since` on.
 
         It leaves out what the runs hold, which is most of a store.
         """
-        return cls(filter(_is_run_or_review, store.spans()), str(store.folder))
+        return cls(filter(is_run_or_review, store.spans(files=store.files(since))), str(store.folder))
 
     def add(self, span: SpanRecord) -> None:
         """Indexes one more span. A run or a review must be the latest so far."""
@@ -135,16 +135,6 @@ class History:
         return sorted(found.values(), key=_ended)
 
 
-def stored_run(store: Store, wanted: str | None) -> tuple[History, SpanRecord]:
-    """A run as `History.find` chooses it, in an outline that also has all that this one holds."""
-    history = History.outline(store)
-    run = history.find(wanted)
-    for span in store.spans():
-        if span.trace_id == run.trace_id and not _is_run_or_review(span):
-            history.add(span)
-    return history, run
-
-
 def key_of(span: SpanRecord) -> tuple[str, str]:
     return span.trace_id, span.span_id
 
@@ -167,7 +157,7 @@ def attempt_number(run: SpanRecord) -> int:
     return count_of(run, attr.ATTEMPT_NUMBER) or 1
 
 
-def _is_run_or_review(span: SpanRecord) -> bool:
+def is_run_or_review(span: SpanRecord) -> bool:
     return span.attributes.get(attr.LEVEL) in (Level.RUN, Level.SUBRUN) or attr.ACCEPTANCE_STATUS in span.attributes
 
 

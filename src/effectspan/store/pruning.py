@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import stat
 import tempfile
 from collections import defaultdict
@@ -18,9 +17,8 @@ from effectspan.model.values import Level
 from effectspan.otlp import locks
 from effectspan.otlp.exports import MALFORMED
 from effectspan.otlp.spans import SpanRecord, from_otlp
-from effectspan.store.folder import Store
-
-_DAY_FILE = re.compile(r"spans-\d{4}-\d\d-\d\d(\.\w+)?\.jsonl")
+from effectspan.store.folder import Store, is_day_file
+from effectspan.store.index import StoreIndex
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +51,7 @@ def prune(store: Store, cutoff: int, *, dry_run: bool = False) -> int:
         if not is_running and stale.holds(span):
             path.unlink(missing_ok=True)
             removed |= _run_ids([span])
+    StoreIndex(store).forget_missing_files()
     return len(removed)
 
 
@@ -115,7 +114,7 @@ def _is_stale_line(spans: list[SpanRecord], stale: _StaleTraces, path: Path, des
     """
     if spans:
         return all(map(stale.holds, spans))
-    return bool(_DAY_FILE.fullmatch(path.name)) and os.fstat(descriptor).st_mtime_ns < stale.cutoff
+    return is_day_file(path) and os.fstat(descriptor).st_mtime_ns < stale.cutoff
 
 
 def _copy_metadata(path: str, original: os.stat_result) -> None:

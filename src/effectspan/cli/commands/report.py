@@ -12,7 +12,7 @@ from effectspan.cli.selection import selection_options
 from effectspan.model.errors import InputError
 from effectspan.model.text import counted, printable
 from effectspan.store.folder import Store
-from effectspan.store.history import History, Selection
+from effectspan.store.history import Selection
 
 
 @click.command("report")
@@ -35,6 +35,7 @@ def command(files: tuple[str, ...], output: Path, limit: int, write_tools: tuple
     """
     from effectspan.recorded.trace_history import read_history
     from effectspan.report import data, page
+    from effectspan.store.finding import recent_history
 
     if write_tools and not files:
         raise InputError("--write-tool goes with trace files: stored runs are already judged")
@@ -47,7 +48,7 @@ def command(files: tuple[str, ...], output: Path, limit: int, write_tools: tuple
     history = (
         read_history(files, write_tools, skipped.append)
         if files
-        else History(store.spans(skipped.append), str(store.folder))
+        else recent_history(store, Selection(**filters), limit, skipped.append)
     )
     for damage in skipped:
         click.echo(f"effectspan: skipped {printable(str(damage), limit=2000)}", err=True)

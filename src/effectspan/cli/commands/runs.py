@@ -75,7 +75,7 @@ def command(limit: int | None, output: str, cutoff: int | None, dry_run: bool, *
         return 0
     if dry_run:
         raise InputError("--dry-run goes with --prune")
-    history = History.outline(store)
+    history = History.outline(store, selection.since)
     found = history.runs(selection, with_subruns=bool(selection.jobs or selection.verdicts or selection.warnings))
     runs = found[: limit or (_TABLE_ROWS if output == "text" else None)]
     if output == "csv":

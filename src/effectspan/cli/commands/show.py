@@ -10,8 +10,8 @@ from effectspan.cli import history_summary, summary
 from effectspan.model import attributes as attr
 from effectspan.model.text import printable
 from effectspan.otlp.spans import SpanRecord
+from effectspan.store.finding import stored_run
 from effectspan.store.folder import Store
-from effectspan.store.history import stored_run
 
 
 @click.command("show")
