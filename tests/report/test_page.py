@@ -242,3 +242,112 @@ def test_ten_thousand_runs_and_every_cut_is_stated(report):
     page.fill("#search", runs[0].span_id)
     page.click("#rows button")
     assert "30 more left out." in page.inner_text("dialog")
+
+
+def is_open(page):
+    return page.locator("dialog[open]").count() == 1
+
+
+def test_back_closes_a_run_and_forward_and_reload_keep_the_view(report, fleet):
+    page = report()
+    page.select_option("#job", "sync")
+    page.click("#verdicts [value=zero_effect]")
+    page.click("#rows button")
+    page.go_back()
+    assert (is_open(page), len(texts(page, "#rows tr"))) == (False, 1)
+    page.go_forward()
+    assert is_open(page)
+    page.reload()
+    assert (is_open(page), page.input_value("#job"), len(texts(page, "#rows tr"))) == (True, "sync", 1)
+    page.click("dialog header button")
+    page.wait_for_url(lambda url: "run=" not in url)
+    page.go_back()
+    assert (is_open(page), len(texts(page, "#rows tr"))) == (False, 4)
+
+
+def test_the_start_of_an_id_is_a_link(report, fleet):
+    assert fleet.span_id in report(fragment="#" + fleet.span_id[:8].upper()).inner_text("dialog")
+
+
+def test_a_job_s_row_leads_to_its_silent_greens(report, fleet):
+    keep(Store.default(), *(run("sync") for _ in range(126)))
+    page = report()
+    assert texts(page, ".silents")[0].startswith("1 silent, latest ")
+    page.click(".strip .silents")
+    assert texts(page, "#rows td:first-child") == ["✕ zero_effect"]
+    assert page.get_attribute("#only [value=silent]", "aria-pressed") == "true"
+
+
+def test_warnings_are_marked_and_have_a_filter(report, fleet):
+    keep(Store.default(), run("sync", facts={"warnings": ["emptied"], "warning.details": ["It was left empty."]}))
+    page = report()
+    page.click("#only [value=warned]")
+    assert (texts(page, "#rows .tag"), page.locator(".cell.warned").count()) == (["⚠ emptied"], 1)
+    page.click("#rows button")
+    assert "emptied It was left empty." in texts(page, "dialog tr")
+
+
+def test_a_chart_s_numbers_by_touch_and_by_keyboard(report, fleet):
+    page = report(width=320, has_touch=True)
+    page.tap("summary >> nth=0")
+    page.press("summary >> nth=1", "Enter")
+    assert sum(map(int, texts(page, "#timeline-numbers td:nth-child(2):visible"))) == 5
+    assert texts(page, "#curves-numbers tr:visible")[1].startswith("1 100% 75% ")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    page.tap(".strip .cell.silent")
+    assert page.eval_on_selector_all("dialog, .scroll", "all => all.every(one => one.scrollWidth <= one.clientWidth)")
+
+
+def test_each_label_is_by_its_own_line_when_observed_is_above_claimed(report):
+    facts = {"claim.status": "needs_input", "check.passed_count": 1}
+    keep(Store.default(), run(facts=facts), run(facts=facts))
+    page = report()
+    observed, claimed = (page.locator(f".series.{name} .value").bounding_box()["y"] for name in ("observed", "claimed"))
+    assert observed + 100 < claimed
+
+
+def test_the_panel_stays_through_a_double_click_a_drag_and_space(report, fleet):
+    page = report()
+    page.dblclick("#rows td >> nth=0")
+    page.keyboard.press("Space")
+    for start, end in ((900, 100), (100, 900)):
+        page.mouse.move(start, 300)
+        page.mouse.down()
+        page.mouse.move(end, 300)
+        page.mouse.up()
+    assert is_open(page)
+    page.mouse.click(100, 400)
+    assert not is_open(page)
+
+
+def test_a_long_list_of_calls_keeps_the_flagged_and_says_what_is_missing(report):
+    busy, bare = run("busy"), run("bare", facts={"tool_call.count": 3})
+    calls = [run("look", facts={"level": "tool"}, inside=busy, days_ago=0.01) for _ in range(230)]
+    keep(Store.default(), busy, bare, *calls, run("save", effects=0, facts={"level": "tool"}, inside=busy))
+    text = report(fragment="#" + busy.span_id).inner_text("dialog")
+    assert "The tool call said it was done, but nothing changed" in text
+    assert "31 more left out" in text
+    assert "counted 3 tool calls, and none was recorded" in report(fragment="#" + bare.span_id).inner_text("dialog")
+
+
+def test_what_was_not_counted_is_counted_in_full(report, work):
+    with library.run("job", watch="out") as judged:
+        library.tool(lambda: [Path(f"{n}.md").write_text("x") for n in range(230)], name="save")()
+    assert "and 227 more" in judged.attributes["gen_ai.work.explanation"]
+
+
+def test_a_filter_that_matches_nothing_says_so(report, fleet):
+    assert texts(report("--job", "nobody"), "h1") == [
+        "No run matches the command\N{RIGHT SINGLE QUOTATION MARK}s filters."
+    ]
+
+
+def test_the_search_finds_an_absolute_path_with_a_decomposed_accent(report, work, fleet):
+    uri = (work / "caf\N{LATIN SMALL LETTER E WITH ACUTE} menu.md").as_uri()
+    keep(
+        Store.default(), run(facts={"artifact.uris": [uri], "artifact.changes": ["created"], "artifact.digests": [""]})
+    )
+    page = report()
+    page.fill("#search", f"{work}/cafe\N{COMBINING ACUTE ACCENT} menu.md")
+    assert len(texts(page, "#rows tr:visible")) == 1
+    assert "can\N{RIGHT SINGLE QUOTATION MARK}t see the contents" in page.inner_text("#subline")

@@ -1,5 +1,6 @@
 """Text from outside, made safe to export and to print."""
 
+import re
 from collections.abc import Sequence
 
 MAX_LENGTH = 512
@@ -23,5 +24,8 @@ def counted(number: int, noun: str) -> str:
 
 
 def first_few(items: Sequence[str], shown: int = 3) -> str:
+    """The first items, and how many more there are. A list that was cut before may end with its own "and 9 more"."""
+    earlier_cut = re.fullmatch(r"and (\d{1,9}) more", items[-1]) if len(items) > shown else None
+    more = len(items) - shown + (int(earlier_cut[1]) - 1 if earlier_cut else 0)
     listed = ", ".join(items[:shown])
-    return listed if len(items) <= shown else f"{listed} and {len(items) - shown} more"
+    return f"{listed} and {more} more" if more > 0 else listed

@@ -27,6 +27,7 @@ def report_data(history: History, selection: Selection, limit: int, folder: str)
     sample = filter(replace(selection, verdicts=(), warnings=()).matches, everything)
     return {
         "version": __version__,
+        "folderName": os.path.basename(folder),
         "written": time.time() * 1000,
         "filteredOut": len(everything) - len(matching),
         "overLimit": len(matching) - len(runs),

@@ -37,12 +37,13 @@ class Table(NamedTuple):
     """The page knows some by name: `Result` and `Verdict` are badges, and `Took` is in milliseconds."""
     rows: Sequence[Sequence[Any]]
     left_out: int = 0
+    note: str = ""
 
 
 def tables(history: History, run: SpanRecord) -> Iterator[Table]:
     """A run's tables that are not empty, each cut to `MAX_ROWS`."""
     for table in _whole_tables(history, run):
-        if table.rows or table.left_out:
+        if table.rows or table.left_out or table.note:
             yield table._replace(rows=table.rows[:MAX_ROWS], left_out=table.left_out + len(table.rows[MAX_ROWS:]))
 
 
@@ -66,15 +67,27 @@ def _whole_tables(history: History, run: SpanRecord) -> Iterator[Table]:
     yield Table("Gaps in the observation", (), _columns(run, [attr.OBSERVATION_GAPS]))
     yield Table("Seen but not counted", (), [[location(uri)] for uri in strings(facts, attr.OBSERVATION_UNCOUNTED)])
 
-    calls = [_call(span) for span in inside if span.attributes.get(attr.LEVEL) == Level.TOOL]
-    lost = max(0, count_of(run, attr.TOOL_CALL_COUNT) - len(calls))
-    yield Table("Tool calls", ("Verdict", "Tool", "Observed", "Took"), calls, lost)
+    yield _call_table(run, [span for span in inside if span.attributes.get(attr.LEVEL) == Level.TOOL])
     receipts = [_receipt(span) for span in inside if attr.RECEIPT_SOURCE in span.attributes]
     yield Table("Receipts", ("Command", "Exit", "Tests", "Took"), receipts)
 
     rows = [(label, str(facts[name])) for label, name in _FACTS.items() if name in facts]
     rows += [("Watched", location(scope)) for scope in strings(facts, attr.OBSERVATION_SCOPES)]
     yield Table("Facts", (), rows)
+
+
+def _call_table(run: SpanRecord, calls: list[SpanRecord]) -> Table:
+    """In order. Where there are too many, the flagged ones are the last to go."""
+    by_worth = sorted(range(len(calls)), key=lambda index: not calls[index].attributes.get(attr.FLAGGED))
+    rows = [_call(calls[index]) for index in sorted(by_worth[:MAX_ROWS])]
+    made = count_of(run, attr.TOOL_CALL_COUNT)
+    if made <= len(calls):
+        note = ""
+    elif calls:
+        note = f"The run counted {counted(made, 'tool call')}, and only {len(calls)} of them were recorded."
+    else:
+        note = f"The run counted {counted(made, 'tool call')}, and none was recorded."
+    return Table("Tool calls", ("Verdict", "Tool", "Observed", "Took"), rows, len(calls) - len(rows), note)
 
 
 def _check_table(title: str, results: list[tuple[str, str, str]], left_out: int = 0) -> Table:
@@ -88,6 +101,8 @@ def _columns(span: SpanRecord, names: Sequence[str]) -> list[tuple[str, ...]]:
 def _call(span: SpanRecord) -> tuple[Any, ...]:
     facts = span.attributes
     observed = counted(count_of(span, attr.EFFECT_COUNT), "effect") if attr.EFFECT_COUNT in facts else "not observed"
+    if facts.get(attr.FLAGGED):
+        observed = str(facts.get(attr.EXPLANATION, observed))
     observed = "; ".join([observed, *strings(facts, attr.OBSERVATION_GAPS)])
     return str(facts.get(attr.VERDICT)), job_name(span), observed, _took(span)
 

@@ -9,7 +9,17 @@ from string import Template
 from typing import Any
 
 # They share one scope, in this order.
-_SCRIPTS = ("elements.js", "runs.js", "timeline.js", "history.js", "curves.js", "table.js", "detail.js", "main.js")
+_SCRIPTS = (
+    "elements.js",
+    "runs.js",
+    "timeline.js",
+    "history.js",
+    "curves.js",
+    "table.js",
+    "detail.js",
+    "address.js",
+    "main.js",
+)
 _STYLES = ("page.css", "table.css", "charts.css", "detail.css")
 
 

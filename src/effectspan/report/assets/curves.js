@@ -20,6 +20,7 @@ function drawCurve() {
   if (!curve) {
     show(byId("curves"), html("p", { class: "empty" }, "A curve needs two runs of one job, or a set of trials."));
     show(byId("curves-note"));
+    numbers("curves-numbers", [], []);
     return;
   }
   const width = chartWidth("curves");
@@ -30,8 +31,10 @@ function drawCurve() {
   const [low, high] = [0, 1].map((end) => points(curve.interval.map((interval) => interval[end])));
 
   // The two labels at the end must not cover each other.
-  const observedAt = Math.min(CHART.bottom - 14, Math.max(y(curve.observed[last]), CHART.top + 30));
-  const labelAt = { observed: observedAt, claimed: Math.min(y(curve.claimed[last]), observedAt - 30) };
+  // Observed is the higher where verified runs made no claim.
+  const [lower, upper] = curve.observed[last] > curve.claimed[last] ? ["claimed", "observed"] : ["observed", "claimed"];
+  const lowerAt = Math.min(CHART.bottom - 14, Math.max(y(curve[lower][last]), CHART.top + 30));
+  const labelAt = { [lower]: lowerAt, [upper]: Math.min(y(curve[upper][last]), lowerAt - 30) };
   const series = (name) =>
     svg(
       "g",
@@ -55,6 +58,8 @@ function drawCurve() {
   const band = svg("polygon", { class: "band", points: polyline([...high, ...low.reverse()]) });
   const labels = curve.observed.map((_, index) => axisLabel(x(index), index ? `${index + 1}` : "k = 1"));
   show(byId("curves"), chart(width, spoken.join("; "), ticks, band, series("claimed"), series("observed"), labels));
+  const row = (rate, k) => [k + 1, percent(curve.claimed[k]), percent(rate), curve.interval[k].map(percent).join("–")];
+  numbers("curves-numbers", ["k", "Claimed", "Observed", "95% band"], curve.observed.map(row));
   show(
     byId("curves-note"),
     `All ${counted(curve.runs, "run")} of ${counted(curve.tasks, "task")}, with a 95% band.`,

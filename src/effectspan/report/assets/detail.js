@@ -11,14 +11,14 @@ const CELLS = {
   "SHA-256": (digest) => digest && html("code", { class: "digest" }, digest),
 };
 
-function detailTable([title, columns, rows, leftOut]) {
+function detailTable([title, columns, rows, leftOut, note]) {
   const column = (index) => (Object.hasOwn(CELLS, columns[index]) ? columns[index].toLowerCase() : undefined);
   const content = (value, index) => (column(index) ? CELLS[columns[index]](value) : value);
   const row = (values) =>
     html(
       "tr",
       {},
-      values.map((value, index) => html("td", { class: column(index) }, content(value, index))),
+      values.map((value, index) => html("td", { class: column(index), "data-label": columns[index] }, content(value, index))),
     );
   const head =
     columns.length > 0 &&
@@ -42,6 +42,7 @@ function detailTable([title, columns, rows, leftOut]) {
         html("table", { class: head ? undefined : "pairs" }, head, html("tbody", {}, rows.map(row))),
       ),
     leftOut > 0 && html("p", { class: "note" }, `${number(leftOut)} more left out.`),
+    note && html("p", { class: "note" }, note),
   );
 }
 
@@ -84,8 +85,14 @@ function relations(run) {
 }
 
 function openRun(run) {
+  const wasOpen = Boolean(openId);
+  showRun(run);
+  remember(!wasOpen, { openedRun: true });
+}
+
+function showRun(run) {
   const dialog = byId("detail");
-  const close = html("button", { type: "button", click: () => dialog.close() }, "Close");
+  const close = html("button", { type: "button", click: (event) => isSecondClick(event) || closeRun() }, "Close");
   const tables = [...run.tables.map((index) => report.parts[index]), ...relations(run)];
   show(
     dialog,
@@ -95,10 +102,11 @@ function openRun(run) {
       html(
         "header",
         {},
+        close,
         html(
           "div",
           {},
-          html("h2", { id: "detail-title" }, run.job, " ", badge(run.verdict)),
+          html("h2", { id: "detail-title", tabindex: -1 }, run.job, " ", badge(run.verdict)),
           html(
             "p",
             { class: "note" },
@@ -106,7 +114,6 @@ function openRun(run) {
             html("code", {}, run.id),
           ),
         ),
-        close,
       ),
       html(
         "p",
@@ -132,14 +139,42 @@ function openRun(run) {
   );
   if (!dialog.open) dialog.showModal();
   dialog.scrollTop = 0;
-  close.focus();
-  history.replaceState(null, "", `#${run.id}`);
+  byId("detail-title").focus(); // On the button, the Space that is meant to scroll would close it.
+  openId = run.id;
 }
 
-function openLinkedRun() {
-  const id = location.hash.slice(1);
-  const run = runs.find((each) => each.id === id);
-  show(byId("unlinked"), `The link is to run ${id}, which is not in this report.`);
-  byId("unlinked").hidden = !id || Boolean(run);
-  if (run) openRun(run);
+function hideRun() {
+  const id = openId;
+  openId = "";
+  byId("detail").close();
+  // The dialog can't give the focus back to a cell that was drawn again meanwhile.
+  if (!id || document.activeElement.closest("main")) return;
+  [...byId("history").querySelectorAll(".cell")].find((each) => each.value === id)?.focus({ preventScroll: true });
+}
+
+function closeRun() {
+  hideRun();
+  rememberClosing();
+}
+
+function showLinkedRun(id) {
+  const found = id ? runs.filter((run) => run.id.startsWith(id.toLowerCase())) : [];
+  const problem = found.length ? `could be any of ${number(found.length)} runs` : "is not in this report";
+  show(byId("unlinked"), `The link is to run ${id}, which ${problem}.`);
+  byId("unlinked").hidden = !id || found.length === 1;
+  if (found.length === 1) showRun(found[0]);
+  else hideRun();
+}
+
+// The second half of the double click that opened the dialog lands on whatever is now under the pointer.
+const isSecondClick = (event) => event.detail > 1;
+
+function listenToDialog() {
+  const dialog = byId("detail");
+  // A drag between the panel and the backdrop also ends in a click on the backdrop.
+  let pressed, released;
+  dialog.onpointerdown = (event) => (pressed = event.target);
+  dialog.onpointerup = (event) => (released = event.target);
+  dialog.onclick = (event) => pressed === dialog && released === dialog && !isSecondClick(event) && closeRun();
+  dialog.oncancel = (event) => (event.preventDefault(), closeRun());
 }

@@ -28,6 +28,7 @@ function percent(rate) {
 
 const timeFormat = (options) => new Intl.DateTimeFormat(undefined, options);
 const fullTime = timeFormat({ dateStyle: "medium", timeStyle: "medium" });
+const shortTime = timeFormat({ month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 
 function duration(milliseconds) {
   const seconds = milliseconds / 1000;
@@ -57,6 +58,14 @@ function chart(width, label, ticks, ...marks) {
   ]);
   const size = { width, height: CHART.height, viewBox: `0 0 ${width} ${CHART.height}` };
   return svg("svg", { ...size, class: "chart", role: "img", "aria-label": label }, grid, marks);
+}
+
+// A chart's values as a table, for those who have no pointer to hover with.
+function numbers(id, columns, rows) {
+  const line = (tag, values) => html("tr", {}, ...values.map((value) => html(tag, {}, value)));
+  const body = html("tbody", {}, ...rows.map((row) => line("td", row)));
+  show(byId(id), html("table", {}, html("thead", {}, line("th", columns)), body));
+  byId(id).parentElement.hidden = !rows.length;
 }
 
 const axisLabel = (x, text, anchor = "middle") => svg("text", { x, y: CHART.bottom + 19, "text-anchor": anchor }, text);

@@ -6,27 +6,34 @@ const MORE_JOBS = 50;
 let jobsShown = FIRST_JOBS;
 
 function cell(run) {
-  const label = `${OUTCOMES[run.outcome].label}: ${run.verdict}, ${fullTime.format(run.end)}`;
-  const style = `cell ${run.outcome} ${run.claimed ? "said" : ""}`;
+  const warned = run.warnings ? `. Warning: ${run.warnings.join(", ")}` : "";
+  const label = `${OUTCOMES[run.outcome].label}: ${run.verdict}, ${fullTime.format(run.end)}${warned}`;
+  const style = `cell ${run.outcome} ${run.claimed ? "said" : ""} ${run.warnings ? "warned" : ""}`;
   const attributes = { type: "button", class: style, "aria-label": label, title: `${label}\n${run.explanation}` };
   return html("button", { ...attributes, value: run.id, click: () => openRun(run) }, OUTCOMES[run.outcome].sign);
+}
+
+function silentLink(job, text) {
+  const click = () => (filterBy({ job, only: "silent" }), byId("runs-heading").focus());
+  return html("button", { type: "button", class: "link silents", click }, text);
 }
 
 function jobRow({ job, group, counts }) {
   // Drawing replaces the button, so the keyboard's place moves to its successor.
   const choose = () => (filterBy({ job }), byId("history").querySelector("button").focus());
   const name = html("button", { type: "button", class: "link", title: job, click: choose }, job);
-  const silent = counts.silent > 0 && [" ", html("b", {}, `· ${number(counts.silent)} silent`)];
-  const figures = html("small", {}, `${number(counts.observed)} of ${number(counts.runs)} observed`, silent);
+  const figures = html("small", {}, `${number(counts.observed)} of ${number(counts.runs)} observed`);
+  const latest = group.find(ONLY.silent.holds);
+  const silent = latest && silentLink(job, `${number(counts.silent)} silent, latest ${shortTime.format(latest.end)}`);
   const strip = html("div", { class: "strip", role: "toolbar", "aria-label": `Runs of ${job}, oldest first` });
-  return { group, strip, row: html("div", { class: "job" }, html("div", {}, name, figures), strip) };
+  return { job, group, strip, row: html("div", { class: "job" }, html("div", {}, name, figures, silent), strip) };
 }
 
-function fillStrip({ group, strip }, room) {
+function fillStrip({ job, group, strip }, room) {
   const shown = group.length > room ? group.slice(0, room - 4) : group;
   const earlier = group.slice(shown.length);
   const silent = tally(earlier).silent;
-  const leftOut = [`+${number(earlier.length)} earlier`, silent > 0 && html("b", {}, `${number(silent)} silent`)];
+  const leftOut = [`+${number(earlier.length)} earlier`, silent > 0 && silentLink(job, `${number(silent)} silent`)];
   show(strip, earlier.length > 0 && html("small", {}, leftOut), shown.map(cell).reverse());
   roving(strip);
 }
@@ -54,6 +61,7 @@ function drawHistory(some) {
   show(
     byId("history-note"),
     "Oldest to newest. A green cap is a claim of success, and the cell under it is what was found.",
+    some.some(ONLY.warned.holds) && " An amber bar under a cell is a warning.",
     more,
   );
 

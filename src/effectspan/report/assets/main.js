@@ -1,19 +1,28 @@
 // The filters and the headline, and what ties the views together.
 
-const NO_FILTERS = { job: "", verdicts: [], search: "" };
-let filters = NO_FILTERS;
-let chosen = runs;
+const ONLY = {
+  silent: { label: "Silent greens", holds: (run) => run.outcome === "silent" },
+  warned: { label: "With warnings", holds: (run) => Boolean(run.warnings) },
+};
+let chosen;
 
-function filterBy(changes) {
-  filters = { ...filters, ...changes };
+function applyFilters(wanted) {
+  if (!chosen || wanted.job !== filters.job) offerCurves(wanted.job);
+  filters = wanted;
   byId("job").value = filters.job;
   byId("search").value = filters.search;
-  if ("job" in changes) offerCurves(filters.job);
   draw();
 }
 
+function filterBy(changes) {
+  const isTyping = filters.search && Object.keys(changes).join() === "search";
+  applyFilters({ ...filters, ...changes });
+  remember(!isTyping);
+}
+
 function headline(counts) {
-  if (!counts.runs) return [runs.length ? "No run matches these filters." : "There are no runs yet."];
+  if (!runs.length) return [report.filteredOut ? "No run matches the command’s filters." : "There are no runs yet."];
+  if (!counts.runs) return ["No run matches these filters."];
   if (!counts.claimed) return [`No success was claimed in ${counted(counts.runs, "run")}.`];
   const claims = `${counted(counts.claimed, "run")} claimed success. `;
   if (counts.silent) return [claims, html("em", {}, `${number(counts.silent)} didn’t deliver.`)];
@@ -36,9 +45,9 @@ function drawSummary(some) {
     byId("subline"),
     some.length > 0 && `${scope}${subruns ? `, counting ${counted(subruns, "subrun")}` : ""}. `,
     some.length < runs.length && `The filters leave out ${number(runs.length - some.length)}. `,
-    runs.length
-      ? "A silent green claims success, and what was observed says otherwise."
-      : "Record one with effectspan run.",
+    some.length > 0 && "A silent green claims success, and what was observed says otherwise.",
+    !runs.length && !report.filteredOut && "Record one with effectspan run.",
+    filters.search && " The search can’t see the contents of files and messages, or rows that a long table leaves out.",
   );
   const figure = (name, value, style) => html("div", { class: style }, html("dt", {}, name), html("dd", {}, value));
   show(
@@ -65,20 +74,29 @@ function offerVerdicts() {
   const chip = ([verdict]) =>
     html("button", { type: "button", value: verdict, click: () => toggle(verdict) }, badge(verdict), html("small"));
   show(byId("verdicts"), groups.map(chip));
+
+  const onlyChip = ([only, { label, holds }]) => {
+    const click = () => filterBy({ only: filters.only === only ? "" : only });
+    return runs.some(holds) && html("button", { type: "button", value: only, click }, label, html("small"));
+  };
+  show(byId("only"), Object.entries(ONLY).map(onlyChip));
 }
 
 function draw() {
-  const words = filters.search.toLowerCase().split(/\s+/).filter(Boolean);
-  const candidates = runs.filter(
-    (run) => (!filters.job || run.job === filters.job) && words.every((word) => searchText(run).includes(word)),
-  );
+  const isFound = searchFor(filters.search);
+  const found = runs.filter((run) => (!filters.job || run.job === filters.job) && isFound(run));
+  for (const chip of byId("only").children) {
+    chip.setAttribute("aria-pressed", filters.only === chip.value);
+    show(chip.lastChild, number(found.filter(ONLY[chip.value].holds).length));
+  }
+  const candidates = filters.only ? found.filter(ONLY[filters.only].holds) : found;
   const some = candidates.filter((run) => !filters.verdicts.length || filters.verdicts.includes(run.verdict));
   const byVerdict = groupBy(candidates, (run) => run.verdict);
   for (const chip of byId("verdicts").children) {
     chip.setAttribute("aria-pressed", filters.verdicts.includes(chip.value));
     show(chip.lastChild, number(byVerdict.get(chip.value)?.length ?? 0));
   }
-  byId("clear").hidden = !(filters.job || filters.search || filters.verdicts.length);
+  byId("clear").hidden = !(filters.job || filters.search || filters.only || filters.verdicts.length);
   byId("views").hidden = !some.length;
   chosen = some;
   drawSummary(some);
@@ -92,14 +110,6 @@ function drawCharts() {
   drawHistory(chosen);
   drawTimeline(chosen);
   drawCurve();
-}
-
-// The dialog can't give the focus back to a cell that was drawn again meanwhile.
-function closeRun() {
-  const id = location.hash.slice(1);
-  history.replaceState(null, "", location.href.split("#")[0]);
-  if (document.activeElement.closest("main")) return;
-  [...byId("history").querySelectorAll(".cell")].find((each) => each.value === id)?.focus({ preventScroll: true });
 }
 
 function describeReport() {
@@ -132,9 +142,8 @@ function listen() {
   byId("curve").onchange = drawCurve;
   byId("theme").onclick = switchTheme;
   byId("skip").onclick = () => byId("runs-heading").focus();
-  dialog.onclick = (event) => event.target === dialog && dialog.close();
-  dialog.onclose = () => dialog.open || closeRun();
-  addEventListener("hashchange", openLinkedRun);
+  listenToDialog();
+  addEventListener("popstate", followAddress);
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || dialog.open || event.target === byId("search")) return;
     event.preventDefault();
@@ -156,5 +165,4 @@ show(
 describeReport();
 offerVerdicts();
 listen();
-filterBy(NO_FILTERS);
-openLinkedRun();
+followAddress();

@@ -56,6 +56,16 @@ function searchText(run) {
   const parts = [...run.gates, ...run.tables].map((index) => report.parts[index][2]);
   const decisions = (run.decisions ?? []).map(([, , who, why]) => [who, why]);
   const words = [run.verdict, run.outcome === "silent" ? OUTCOMES.silent.label : "", run.acceptance];
-  run.text = [run.id, run.trace, run.job, run.explanation, words, decisions, parts].join(" ").toLowerCase();
-  return run.text;
+  run.text = [run.id, run.trace, run.job, run.explanation, words, decisions, parts].join(" ");
+  return (run.text = folded(run.text));
+}
+
+const folded = (text) => text.normalize("NFC").toLowerCase();
+
+// A pasted path starts with folders that the report has shortened to …
+function searchFor(typed) {
+  const text = folded(typed).replaceAll("file://", "");
+  const at = text.trim().startsWith("/") ? `${text.trim()}/`.lastIndexOf(`/${folded(report.folderName)}/`) : -1;
+  const readings = present([text, at >= 0 && `…${text.trim().slice(at)}`]).map((each) => each.split(/\s+/));
+  return (run) => !text || readings.some((words) => words.every((word) => searchText(run).includes(word)));
 }

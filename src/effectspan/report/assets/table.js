@@ -15,6 +15,7 @@ function runRow(run) {
       {},
       name,
       present(tags).map((tag) => html("span", { class: "tag" }, tag)),
+      (run.warnings ?? []).map((code) => html("span", { class: "tag warning" }, `⚠ ${code}`)),
     ),
     html("td", {}, run.explanation),
     html("td", { class: isReviewed ? undefined : "unreviewed" }, isReviewed ? badge(run.acceptance) : "not assessed"),

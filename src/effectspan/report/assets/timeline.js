@@ -82,6 +82,11 @@ function drawTimeline(some) {
   const total = tally(some);
   const label = `Runs over time. Of ${total.runs}, ${total.claimed} claimed success, and ${total.observed} were observed.`;
   show(byId("timeline"), chart(width, label, ticks, svg("defs", {}, hatching()), bars, labels));
+  const row = ([slot, group]) => {
+    const counts = tally(group);
+    return [format.format(slot * size), ...[counts.runs, counts.claimed, counts.observed, counts.silent].map(number)];
+  };
+  numbers("timeline-numbers", ["From", "Runs", "Claimed", "Observed", "Silent"], [...groups].reverse().map(row));
   show(
     byId("timeline-note"),
     `Each bar is the runs that ended in ${period}. Grey is neither observed nor a silent green.`,
