@@ -30,7 +30,7 @@ _PAGE_LABELS = f"{_JOB}, gen_ai_work_verdict, {_TRACE}, gen_ai_work_expected, ge
 
 
 @dataclass(frozen=True, slots=True)
-class Scope:
+class Deployment:
     """The part of a job's place that its rules name. An empty text stands for any."""
 
     environment: str = ""
@@ -42,7 +42,7 @@ class _Subject:
     """A job in a scope, as labels."""
 
     name: str
-    scope: Scope
+    scope: Deployment
 
     @property
     def labels(self) -> dict[str, str]:
@@ -71,7 +71,10 @@ def rule_file(jobs: Iterable[Job], year: int | None = None) -> str:
 
 
 def rule_group(
-    jobs: Iterable[Job], scopes: Sequence[Scope] = (Scope(),), runbooks: str = RUNBOOKS, year: int | None = None
+    jobs: Iterable[Job],
+    scopes: Sequence[Deployment] = (Deployment(),),
+    runbooks: str = RUNBOOKS,
+    year: int | None = None,
 ) -> dict[str, Any]:
     """The rules of each job in each scope. Clock changes are written from `year` on, by default this one."""
     if "{{" in runbooks or not runbooks.startswith(("http://", "https://")):
@@ -200,7 +203,7 @@ def _missed_rules(subject: _Subject, schedule: str) -> Iterator[Rule]:
     yield _record("effectspan:place:seen", f"max by ({_JOB}) ({last_runs} or last_over_time({in_place}[1d]))")
 
     # Another team's rule file may need effectspan:job:seen to have one series for each name.
-    seen = "effectspan:job:seen" if subject.scope == Scope() else "effectspan:scope:seen"
+    seen = "effectspan:job:seen" if subject.scope == Deployment() else "effectspan:scope:seen"
     in_scope = f"{seen}{{{subject.itself}}}"
     # With no run, it is the time when this rule was first loaded: a fresh install has missed nothing.
     yield _record(seen, f"max({last_runs} or last_over_time({in_scope}[1d]))\nor vector(time())", **subject.labels)

@@ -10,7 +10,7 @@ from croniter import croniter
 
 from effectspan.alerts.calendar import cron_matches
 from effectspan.alerts.documents import as_yaml
-from effectspan.alerts.rules import Scope, rule_file, rule_group
+from effectspan.alerts.rules import Deployment, rule_file, rule_group
 from effectspan.alerts.schedule import parse_schedule
 from effectspan.declarations.config import Job
 from effectspan.model.text import printable
@@ -207,7 +207,7 @@ def test_a_healthy_staging_job_does_not_hide_a_dead_production_job(firing, sched
 
 def test_only_the_named_environments_are_held_to_a_schedule_even_if_the_job_never_ran_there(firing):
     job = Job("a", schedule="0 * * * *", grace=600)
-    rules = as_yaml({"groups": [rule_group([job], [Scope("production"), Scope("staging")], year=2027)]})
+    rules = as_yaml({"groups": [rule_group([job], [Deployment("production"), Deployment("staging")], year=2027)]})
     runs = {1: "changed@laptop", 2: "changed@staging", 61: "changed@staging"}
     firing(job, "AgentJobMissed", runs, {65: [], 80: ["production"]}, label="environment", rules=rules)
 

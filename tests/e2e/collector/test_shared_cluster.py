@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from effectspan.alerts.documents import as_yaml
-from effectspan.alerts.rules import Scope, rule_file, rule_group
+from effectspan.alerts.rules import Deployment, rule_file, rule_group
 from effectspan.declarations.config import Job
 from tests.support.alerting import Alertmanager, Prometheus, alerts_in, printed, webhook
 from tests.support.collector import HONEST, SILENT, Collector, span
@@ -49,7 +49,9 @@ class Cluster:
             )
             for _ in "ab"
         ]
-        scoped = rule_group([Job("hourly", schedule="24h")], [Scope("production", "shop"), Scope("staging", "shop")])
+        scoped = rule_group(
+            [Job("hourly", schedule="24h")], [Deployment("production", "shop"), Deployment("staging", "shop")]
+        )
         rule_files = [
             rule_file([Job("nightly", schedule="30s", grace=1)]),
             as_yaml({"groups": [scoped]}),

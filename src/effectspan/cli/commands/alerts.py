@@ -40,7 +40,7 @@ def command(
 
     if "" in environments:
         raise click.BadParameter("it is empty", param_hint="--environment")
-    scopes = [rules.Scope(environment, namespace) for environment in dict.fromkeys(environments or [""])]
+    scopes = [rules.Deployment(environment, namespace) for environment in dict.fromkeys(environments or [""])]
     groups = [rules.rule_group(config.load(path).jobs.values(), scopes, runbooks or rules.RUNBOOKS)]
     document = {"groups": groups} if object_name is None else documents.prometheus_rule(object_name, groups)
     text = rules.HEADER + documents.as_yaml(document)

@@ -19,7 +19,7 @@ def uri(place: str, field: str = "") -> str:
     return f"state://{place}/{field}" if field.isidentifier() and len(field) <= _MAX_NAME else f"state://{place}"
 
 
-class _Change(NamedTuple):
+class _StateChange(NamedTuple):
     subject: object
     field: str
     uri: str
@@ -72,14 +72,14 @@ def report(
         is_changed = not _are_equal(old, new)
         if is_changed and not failed and old.is_whole == new.is_whole:
             rivals = [other for other, shared in sharers or () if shared & (old.holders | new.holders)]
-            _count(work, _Change(subject, name, where, old, new), rivals)
+            _count(work, _StateChange(subject, name, where, old, new), rivals)
         elif is_changed or old.notes != new.notes:
             work.add_gap(GapCause.OPAQUE_WRITE, f"changed {where}, which may be only its own notes")
         elif not (old.is_whole and new.is_whole):
             work.add_gap(GapCause.OPAQUE_WRITE, f"could change {where}, which is too large or opaque to compare")
 
 
-def _count(work: Operation, change: _Change, rivals: list[Operation]) -> None:
+def _count(work: Operation, change: _StateChange, rivals: list[Operation]) -> None:
     """It counts for an operation only if every call that could have made it is part of that."""
     for operation in work.open_ancestry():
         if operation.only_reads:
@@ -107,7 +107,7 @@ class _NetChanges:
         """It keeps the object too, so that no other gets its id."""
         self._effects: dict[tuple[int, str], Effect] = {}
 
-    def update(self, effects: list[Effect], change: _Change) -> None:
+    def update(self, effects: list[Effect], change: _StateChange) -> None:
         key = id(change.subject), change.field
         _, first = self._first.setdefault(key, (change.subject, change.old))
         if earlier := self._effects.pop(key, None):

@@ -68,7 +68,7 @@ class Snapshot:
 
 def of_fields(subject: Any, left_out: Container[str] = ()) -> dict[str, Snapshot]:
     """One for each of its attributes or keys. Anything else has one field, whose name is empty."""
-    reader = _Reader(_package(type(subject)))
+    reader = _Walker(_package(type(subject)))
     shape, fields = reader.shape(subject), {"": subject}
     if shape is _Shape.RECORD:
         fields = _attributes(subject)
@@ -82,7 +82,7 @@ def of_fields(subject: Any, left_out: Container[str] = ()) -> dict[str, Snapshot
     return found
 
 
-class _Reader:
+class _Walker:
     def __init__(self, package: str) -> None:
         self._package = package
         self._budget = MAX_VALUES
@@ -196,7 +196,7 @@ def _storage(kind: type) -> list[tuple[str, Any]]:
 
 
 @lru_cache(maxsize=1024)
-def _shape(kind: type, package: str) -> _Shape:
+def _shape(kind: Any, package: str) -> _Shape:
     """`package` is that of the object that was handed over, and so may be an application that is installed."""
     if kind in _PLAIN:
         return _Shape.VALUE
