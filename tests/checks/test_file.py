@@ -25,7 +25,10 @@ def checked(check, script="true", content=None):
     ("options", "detail"),
     [
         ({"contains": ["status", '"ok",\n']}, None),
-        ({"contains": ["status", "Total"]}, "r lacks the expected text"),
+        (
+            {"contains": ["status", "Total"]},
+            "r lacks the expected text, which is in the job's declaration and in Run.checks[i].values",
+        ),
         ({"matches": r'^"status": "\w+",$'}, None),
         ({"matches": re.compile("STATUS", re.IGNORECASE)}, None),
         ({"matches": r"\d{3}"}, "r doesn't match the pattern"),

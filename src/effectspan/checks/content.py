@@ -8,6 +8,9 @@ from effectspan.model.errors import InputError
 from effectspan.parsing import arguments, charsets
 from effectspan.parsing.json_text import parsed
 
+LACKS_TEXT = "lacks the expected text, which is in the job's declaration and in Run.checks[i].values"
+"""The text itself may be private, so what is exported says only where to find it."""
+
 
 class Fault(NamedTuple):
     detail: str
@@ -33,7 +36,7 @@ class Content:
         if self._equals is not None and not fields.same(self._equals, text):
             return Fault("it has another value", f"expected {fields.shown(self._equals)}, found {fields.shown(text)}")
         if (wanted := self.missing(text)) is not None:
-            return Fault("it lacks the expected text", f"expected {fields.shown(wanted)} in {fields.shown(text)}")
+            return Fault(f"it {LACKS_TEXT}", f"expected {fields.shown(wanted)} in {fields.shown(text)}")
         if not self.json:
             return None
         if (document := parsed(text)) is None:

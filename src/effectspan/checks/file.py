@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from effectspan.checks.base import Check, CheckContext
-from effectspan.checks.content import Content
+from effectspan.checks.content import LACKS_TEXT, Content
 from effectspan.interruptions import pass_on
 from effectspan.model.effects import CheckResult
 from effectspan.model.errors import InputError
@@ -107,7 +107,7 @@ class File(Check):
     def _inspect_text(self, name: str, text: str) -> CheckResult:
         unix_text = text.replace("\r\n", "\n").replace("\r", "\n")
         if (wanted := self._content.missing(text, unix_text)) is not None:
-            return self.failed(f"{name} lacks the expected text", values=f"expected to find {wanted!r}")
+            return self.failed(f"{name} {LACKS_TEXT}", values=f"expected to find {wanted!r}")
         if self._pattern and not (self._pattern.search(unix_text) or self._pattern.search(text)):
             return self.failed(f"{name} doesn't match the pattern", values=f"expected {self._pattern.pattern!r}")
         if not self._is_json:
