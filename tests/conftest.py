@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -58,3 +59,10 @@ def telemetry():
     settings.tracer_provider = recorded.provider
     yield recorded
     recorded.assert_names_are_registered()
+
+
+def pytest_configure():
+    """Under `nohup` or `&` these signals are ignored, which children would inherit. A handler is not inherited."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) is signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)

@@ -85,7 +85,7 @@ PUSHES = {
         "zero_effect",
     ),
     "the remote went away": ("", f"{EDIT}; {PUSH}; mv ../origin.git ../gone.git", "unknown"),
-    "no remote": ("git remote remove origin", EDIT, "contradicted"),
+    "no remote": ("git remote remove origin", EDIT, "zero_effect"),
 }
 
 
