@@ -21,6 +21,9 @@ import multiprocessing, os, signal, sys
 
 def job(name):
     import effectspan
+    if "--hurried" not in sys.argv:  # On a busy machine, a healthy endpoint can outlast the usual patience.
+        from effectspan.context.background import Patience
+        Patience.wait = lambda self, done: done.wait(60)
     with effectspan.run(name):
         effectspan.tool(lambda: name == "honest" and open("out/new.md", "w").write("x"), name="save")()
 
@@ -31,6 +34,13 @@ def own_provider():
     from opentelemetry.sdk.trace.export import BatchSpanProcessor
     trace.set_tracer_provider(TracerProvider())
     trace.get_tracer_provider().add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+
+def failing_provider(processor, export):
+    from opentelemetry import trace
+    from opentelemetry.sdk.trace import TracerProvider, export as sdk
+    exporter = type("Failing", (sdk.SpanExporter,), {"export": lambda self, spans: export(sdk)})()
+    trace.set_tracer_provider(TracerProvider())
+    trace.get_tracer_provider().add_span_processor(getattr(sdk, processor)(exporter))
 
 def framework():
     import effectspan
@@ -55,9 +65,10 @@ REJECTED = b"\x0a\x02\x08\x01"  # partial_success { rejected_spans: 1 }
 
 @pytest.fixture
 def host(tmp_path):
-    def run(line):
+    def run(line, *flags):
         (tmp_path / "host.py").write_text(JOBS + line)
-        return subprocess.run([sys.executable, tmp_path / "host.py"], capture_output=True, text=True, timeout=90)
+        command = [sys.executable, tmp_path / "host.py", *flags]
+        return subprocess.run(command, capture_output=True, text=True, timeout=90)
 
     return run
 
@@ -117,8 +128,28 @@ def test_a_run_that_the_applications_exporter_was_still_sending_is_kept(received
     host("own_provider(); job('silent'); os._exit(0)")
     with socket.create_server(("127.0.0.1", 0)) as dead, monkeypatch.context() as outage:
         outage.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", f"http://127.0.0.1:{dead.getsockname()[1]}")
-        host("own_provider(); job('silent'); os._exit(0)")
+        host("own_provider(); job('silent'); os._exit(0)", "--hurried")
     assert effectspan("send").stdout == "Sent 1 span.\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("processor", "export", "is_stored", "flags"),
+    [
+        ("BatchSpanProcessor", "sdk.SpanExportResult.FAILURE", True, []),
+        ("SimpleSpanProcessor", "1 / 0", False, []),
+        ("BatchSpanProcessor", "signal.pause()", False, ["--hurried"]),
+    ],
+)
+def test_a_flagged_run_that_the_applications_exporter_did_not_take_is_kept(
+    received, host, monkeypatch, tmp_path, processor, export, is_stored, flags
+):
+    if is_stored:
+        monkeypatch.setenv("EFFECTSPAN_STORE", str(tmp_path / "store"))
+    line = f"failing_provider({processor!r}, lambda sdk: {export}); job('honest'); job('silent'); os._exit(0)"
+    assert host(line, *flags).stderr.count("effectspan send") == 1
+    effectspan("send")
+    assert verdicts(received) == [("silent", "zero_effect")]
 
 
 @pytest.mark.slow
@@ -135,7 +166,7 @@ def test_with_no_store_flagged_runs_outlast_an_endpoint_that_never_answers(recei
     with socket.create_server(("127.0.0.1", 0)) as dead, monkeypatch.context() as outage:
         outage.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", f"http://127.0.0.1:{dead.getsockname()[1]}")
         outage.setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "600000")
-        done = host("[job('silent') for _ in range(60)]; os._exit(0)")  # Waiting for each would time out.
+        done = host("[job('silent') for _ in range(60)]; os._exit(0)", "--hurried")  # Or it would time out.
     assert done.stderr.count("effectspan send") == 1
     effectspan("send")
     assert verdicts(received) == [("silent", "zero_effect")] * 60

@@ -28,6 +28,12 @@ def processors_of(owner: Any) -> tuple[Any, ...]:
     return tuple(getattr(processor_of(owner), "_span_processors", ()))
 
 
+def exporters_of(owner: Any) -> list[Any]:
+    """The exporters behind those processors, where they are the SDK's own kinds or derive from them."""
+    found = (getattr(each, "span_exporter", None) for each in processors_of(owner))
+    return [each for each in found if hasattr(each, "__dict__")]
+
+
 def remove_processor(provider: Any, processor: object) -> None:
     if processor in (processors := processors_of(provider)):
         provider._active_span_processor._span_processors = tuple(each for each in processors if each is not processor)

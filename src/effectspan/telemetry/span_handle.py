@@ -6,7 +6,6 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 from opentelemetry import context, trace
@@ -15,8 +14,10 @@ from effectspan.faults import Guard, contain
 from effectspan.model import attributes as attr
 from effectspan.model.facts import AttributeValue
 from effectspan.model.text import printable
+from effectspan.model.values import Level
 from effectspan.otlp.spans import SpanRecord
-from effectspan.telemetry import delivery, environment, providers, signals, spans
+from effectspan.telemetry import environment, providers, signals, spans
+from effectspan.telemetry.delivery import Delivery
 from effectspan.telemetry.records import context_of
 
 # Not the global generator: the host may have seeded it, and must get the numbers that it would get without us.
@@ -42,6 +43,7 @@ class SpanHandle:
     _parent_context: context.Context | None = None
     _own_context: context.Context | None = None
     _made_up_context: trace.SpanContext | None = None
+    _delivery: Delivery | None = None
     _outer_context = trace.INVALID_SPAN_CONTEXT
 
     def __init__(
@@ -156,6 +158,9 @@ class SpanHandle:
                 signals.emit(self._attributes, span)
         except Exception as fault:
             contain("writing the verdict", fault)
+        if self._attributes.get(attr.FLAGGED) and self._is_a_run and span.get_span_context().trace_flags.sampled:
+            with Guard("sending a run's span"):
+                self._delivery = Delivery(span, self.record, is_flagged=True)
         try:
             if self._owns_span:
                 span.end()
@@ -167,8 +172,13 @@ class SpanHandle:
     def deliver(self) -> None:
         """After `end`, for a run: get the span out of the process as soon as its owner has ended it too."""
         if self.span and self.span.get_span_context().trace_flags.sampled:
-            is_flagged = bool(self._attributes.get(attr.FLAGGED))
-            spans.after_end(self.span, partial(delivery.deliver, self.span, self.record, is_flagged=is_flagged))
+            way_out = self._delivery or Delivery(self.span, self.record, is_flagged=False)
+            self._delivery = None
+            spans.after_end(self.span, way_out.flush)
+
+    @property
+    def _is_a_run(self) -> bool:
+        return self._attributes.get(attr.LEVEL) != Level.TOOL
 
     def _name(self) -> str:
         return f"{self._attributes[attr.GEN_AI_OPERATION_NAME]} {self._subject}"
