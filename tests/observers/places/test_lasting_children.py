@@ -19,7 +19,8 @@ INTERPRETER = [sys.executable, "-Sc", "import sys\nfor line in sys.stdin: exec(l
 def start(work):
     started = []
 
-    def start(command, **options):
+    def start(command, *, before_our_patches=False, **options):
+        libraries.uninstall() if before_our_patches else libraries.install()
         started.append(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, **options))
         return started[-1]
 
@@ -36,15 +37,28 @@ def sending(process, text):
     return send
 
 
-@pytest.mark.parametrize("is_older_than_our_patches", [False, True])
 @pytest.mark.parametrize(
     ("line", "verdict"),
     [("echo x > new", "changed"), ("echo x > missing/new", "zero_effect"), ("hostname >&2", "unknown")],
 )
-def test_a_shell(judged, start, line, verdict, is_older_than_our_patches):
-    if not is_older_than_our_patches:
-        libraries.install()
+def test_a_shell(judged, start, line, verdict):
     assert judged(sending(start(["sh"]), f"{line}; echo"))["verdict"] == verdict
+
+
+def test_work_for_a_child_that_is_older_than_our_patches_is_a_gap(judged, start):
+    shell = start(["sh"], before_our_patches=True)
+    sending(shell, "echo")()
+    assert judged(lambda: None)["verdict"] == "zero_effect"
+    assert judged(sending(shell, "echo x > new; echo"))["verdict"] == "unknown"
+
+
+def test_so_is_work_that_it_has_yet_to_read(judged, start):
+    os.mkfifo("gate")
+    shell = start(["sh", "-c", "echo; read word < gate; exec sh"], before_our_patches=True)
+    shell.stdout.readline()
+    seen = judged(lambda: print("touch new", file=shell.stdin, flush=True))
+    Path("gate").write_text("\n")
+    assert seen["verdict"] == "unknown"
 
 
 def test_a_shell_is_followed_into_another_folder(judged, start, tmp_path):

@@ -1,9 +1,10 @@
 """Children that outlast a tool call and take their work through a pipe: shells, interpreters and stdio servers."""
 
-import gc
 import io
 import os
+import stat
 import subprocess
+import sys
 import time
 import weakref
 from collections.abc import Mapping, Sequence
@@ -48,6 +49,8 @@ class LastingChild:
         self._settings = [value for name, value in (environment or {}).items() if os.environ.get(name) != value]
         self._process: weakref.ref[subprocess.Popen[Any]] | None = None
         self._terminal = -1
+        self._pipe: tuple[int, str] | None = None
+        """For a child that was there before us: our descriptor of its input, and what /proc calls that pipe."""
 
     @property
     def has_ended(self) -> bool:
@@ -63,8 +66,23 @@ class LastingChild:
     def is_fed_by(self, descriptor: int) -> bool:
         process = self._process() if self._process else None
         if process is None:
-            return descriptor == self._terminal and os.isatty(descriptor)
+            return descriptor == self._open_pipe() or (descriptor == self._terminal and os.isatty(descriptor))
         return process.stdin is not None and not process.stdin.closed and process.stdin.fileno() == descriptor
+
+    def bytes_received(self) -> int | None:
+        """What it has read from anywhere, and what waits in its pipe, as far as that is known."""
+        waiting = bytearray(4)
+        if (descriptor := self._open_pipe()) is not None:
+            import fcntl
+            import termios
+
+            with suppress(OSError):
+                fcntl.ioctl(descriptor, termios.FIONREAD, waiting)
+        read = read_counter(self.pid, b"rchar")
+        return None if read is None else read + int.from_bytes(waiting, sys.byteorder)
+
+    def _open_pipe(self) -> int | None:
+        return self._pipe[0] if self._pipe and _target_of("self", self._pipe[0]) == self._pipe[1] else None
 
     def folder(self) -> str | None:
         """Where it is working. None without /proc."""
@@ -144,21 +162,28 @@ def follow_terminal(pid: int, descriptor: int) -> None:
 
 
 def follow_earlier_children() -> None:
-    """Find the children that were started before our patches were made."""
-    try:
-        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-    except ChildProcessError:
+    """Find the children that were started before our patches were made, by the pipes that we hold to their input."""
+    if sys.platform != "linux":
         return
-    except AttributeError:
-        pass  # This system can't say, without reaping one, whether there are any.
-    for process in gc.get_referrers(subprocess.Popen, *subprocess.Popen.__subclasses__()):
-        if (
-            issubclass(type(process), subprocess.Popen)
-            and getattr(process, "stdin", None)
-            and process.returncode is None
-        ):
-            words = process.args if isinstance(process.args, list | tuple) else [process.args]
-            follow(process, [os.fsdecode(word) for word in words], os.getcwd())
+    with suppress(OSError):
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)  # It raises if there are none.
+        ours = {_target_of("self", each): each for each in map(int, os.listdir("/proc/self/fd")) if _is_writable(each)}
+        for pid in descendants(os.getpid()):
+            pipe = _target_of(pid, 0)
+            if pipe.startswith("pipe:") and (descriptor := ours.pop(pipe, None)) is not None:
+                _register(LastingChild(pid, _arguments_of(pid), os.getcwd()))._pipe = descriptor, pipe
+
+
+def _target_of(process: int | str, descriptor: int) -> str:
+    with suppress(OSError):
+        return os.readlink(f"/proc/{process}/fd/{descriptor}")
+    return ""
+
+
+def _is_writable(descriptor: int) -> bool:
+    with suppress(OSError):
+        return bool(os.lstat(f"/proc/self/fd/{descriptor}").st_mode & stat.S_IWUSR)
+    return False
 
 
 def _register(child: LastingChild) -> LastingChild:
@@ -191,11 +216,11 @@ class Intake:
 
     def __init__(self) -> None:
         listening = (each for each in tuple(children.values()) if not (each.is_announced or each.has_ended))
-        self._before = {each: (each.times_heard, read_counter(each.pid, b"rchar")) for each in listening}
+        self._before = {each: (each.times_heard, each.bytes_received()) for each in listening}
 
     def doubt(self, call: Operation) -> None:
         for child, (times_heard, before) in self._before.items():
-            if child.times_heard == times_heard and before and (read_counter(child.pid, b"rchar") or 0) > before:
+            if child.times_heard == times_heard and before is not None and (child.bytes_received() or 0) > before:
                 call.add_gap(GapCause.SUBPROCESS, f"may have sent work to a running process ({child.name})")
 
 
