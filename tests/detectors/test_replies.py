@@ -47,6 +47,7 @@ def warnings(*calls):
         ("PUT", {"settings": {"active": False}}, {"settings": {"active": True}}, "active"),
         ("PUT", {"due": "2026-03-09"}, {"due": "2026-03-01T00:00:00Z"}, "due"),
         ("PUT", {"a@example.com": "owner"}, {"a@example.com": "guest"}, "a field"),
+        ("PUT", {"xKqZtRbNwPmLvHdGfJsC": "on"}, {"xKqZtRbNwPmLvHdGfJsC": "off"}, "a field"),
         ("POST", {"labels": ["bug"]}, {"id": 1, "labels": [{"id": 3, "name": "bug"}]}, None),
         ("POST", {"labels": ["Bug", "bug"]}, {"id": 1, "labels": ["bug"]}, None),
         ("POST", {"channel": "#general", "text": "Hi"}, {"channel": "C024BE91L", "text": "Hi"}, None),

@@ -14,6 +14,7 @@ import effectspan
 from effectspan.observers.commands.masking import without_secrets
 from effectspan.observers.commands.outline import outline
 from effectspan.observers.messages.redis_commands import key_uri
+from effectspan.observers.state import handed
 from effectspan.observers.uris import safe_url
 from tests.support.web import serving
 
@@ -59,6 +60,7 @@ def test_none_is_left_in_a_command_a_url_or_a_key(seed):
     for secret in planted(seed):
         urls = [url.replace("§", secret) for url in URLS]
         kept = [*map(safe_url, urls), *(key_uri("redis://a/0", key.replace("§", secret)) for key in KEYS)]
+        kept += [handed.uri("deps", key) for key in (secret, f"card_{secret}")]
         kept += without_secrets(["curl", *urls], {})
         assert [each for each in kept if secret in each] == []
 

@@ -46,12 +46,17 @@ def disagreement(request: Request, reply: Any) -> RunWarning | None:
     is_an_echo = "id" in shown or any(shown[key] == sent[key] for key in sent.keys() & shown.keys())
     if not differing or not (is_an_echo or request.method != "POST"):
         return None
-    fields = first_few([name if _FIELD_NAME.fullmatch(name) else "a field" for name in dict.fromkeys(differing)])
+    fields = first_few([_exportable(name) for name in dict.fromkeys(differing)])
     return RunWarning(
         WarningCode.REPLY_DISAGREES,
         f"A reply usually shows what was sent, but the one to a {request.method} to {uris.safe_url(request.url)} "
         f"differs in {fields}.",
     )
+
+
+def _exportable(name: str) -> str:
+    """A key that is not plainly words may be the user's data."""
+    return name if _FIELD_NAME.fullmatch(name) and uris.is_plain(name) else "a field"
 
 
 def _objects(document: Any) -> list[dict[str, Any]]:

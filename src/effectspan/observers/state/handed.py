@@ -9,14 +9,14 @@ from effectspan.model.gaps import Gap
 from effectspan.model.values import EffectKind, GapCause
 from effectspan.observers.state import snapshots
 from effectspan.observers.state.snapshots import Snapshot
+from effectspan.observers.uris import is_plain
 
-_MAX_NAME = 64
 _ABSENT = Snapshot()
 
 
 def uri(place: str, field: str = "") -> str:
     """A key that is not a plain name may be the user's data, and is left out."""
-    return f"state://{place}/{field}" if field.isidentifier() and len(field) <= _MAX_NAME else f"state://{place}"
+    return f"state://{place}/{field}" if field.isidentifier() and is_plain(field) else f"state://{place}"
 
 
 class _StateChange(NamedTuple):
