@@ -197,3 +197,22 @@ def test_a_finished_call_is_freed_without_the_garbage_collector():
             assert calls[0]() is None
     finally:
         gc.enable()
+
+
+def test_a_lazy_argument_is_not_made_to_load(work):
+    loads = []
+
+    class Lazy:
+        @property
+        def __class__(self):
+            loads.append(1)
+            return dict
+
+    @effectspan.tool
+    def save(user):
+        with open("report.md", "w") as file:
+            file.write("Total")
+
+    with effectspan.run("job") as run:
+        save(Lazy())
+    assert (run.verdict, loads) == ("changed", [])

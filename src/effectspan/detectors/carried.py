@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import Any
 
 from effectspan.interruptions import pass_on
 from effectspan.observers.files import reader
@@ -23,7 +24,7 @@ def values_in(arguments: Iterable[object]) -> list[object]:
     return list(islice(_flattened(arguments, _MAX_DEPTH), _MAX_VALUES))
 
 
-def _flattened(values: Iterable[object], depth: int) -> Iterator[object]:
+def _flattened(values: Iterable[Any], depth: int) -> Iterator[object]:
     # Exact types, and a model's own dictionary, so that no code of the host's runs.
     for value in islice(values, _MAX_VALUES):
         kind = type(value)
@@ -31,9 +32,9 @@ def _flattened(values: Iterable[object], depth: int) -> Iterator[object]:
             yield value
         elif kind.__module__.startswith("pathlib"):
             yield str(value)
-        elif depth and isinstance(value, list | tuple) and kind in (list, tuple):
+        elif depth and kind in (list, tuple):
             yield from _flattened(tuple(value), depth - 1)
-        elif depth and isinstance(value, dict) and kind is dict:
+        elif depth and kind is dict:
             yield from _flattened(tuple(value.values()), depth - 1)
         elif depth and hasattr(kind, "__pydantic_fields__"):
             yield from _flattened(tuple(vars(value).values()), depth - 1)

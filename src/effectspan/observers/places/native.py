@@ -69,13 +69,16 @@ def period_of(
     return period
 
 
-def texts_in(values: Iterable[object], depth: int = 3) -> Iterator[str]:
+def texts_in(values: Iterable[Any], depth: int = 3) -> Iterator[str]:
     """The strings and paths among a tool's arguments, and in their lists and dictionaries."""
     for value in islice(values, 256):
-        if isinstance(value, str | os.PathLike):
+        kind = type(value)  # `isinstance` asks for `__class__`, which makes a lazy object load.
+        if issubclass(kind, str | os.PathLike):
             yield str(value)
-        elif depth and isinstance(value, dict | list | tuple):
-            yield from texts_in(tuple(value.values()) if isinstance(value, dict) else value, depth - 1)
+        elif depth and issubclass(kind, dict):
+            yield from texts_in(tuple(dict.values(value)), depth - 1)
+        elif depth and issubclass(kind, list | tuple):
+            yield from texts_in(value, depth - 1)
 
 
 def observe(periods: list[WritingPeriod], since_ns: int, scope: FileScope, compared: Container[str]) -> Observation:
