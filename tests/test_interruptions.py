@@ -12,6 +12,7 @@ import pytest
 
 import effectspan
 from effectspan import faults
+from effectspan.checks.call import Call
 from effectspan.context import operations
 from effectspan.faults import Guard
 from effectspan.interruptions import suppress
@@ -82,6 +83,16 @@ def test_an_exception_from_another_thread_passes_a_guard():
     main = threading.get_ident()
     with pytest.raises(Deadline), Guard("waiting"):
         threading.Timer(0.2, throw).start() or threading.Event().wait(0.6)
+
+
+def test_an_alarm_is_not_taken_for_a_file_that_is_not_there_yet(handle):
+    def expire(*_):
+        raise Anything("the time is up")
+
+    handle(expire)
+    check = Call(lambda: signal.raise_signal(signal.SIGUSR1), demands_change=True)
+    with pytest.raises(Anything):
+        check.before(".")
 
 
 @pytest.mark.slow

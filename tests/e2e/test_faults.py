@@ -144,6 +144,7 @@ def test_an_exception_in_any_part_never_reaches_the_agent_or_pages(guarded, monk
 def test_an_exception_in_any_check_is_an_unknown_check(guarded, kind, method):
     real = getattr(importlib.import_module(f"effectspan.checks.{kind}"), checks.KINDS[kind])
     methods = {"__init__": lambda self: None, "name": kind, "covers": lambda self, effect: False}
+    methods["patience"] = lambda self, seen: 0
     broken = type("Broken", (real,), methods | {"before": lambda *_: None, method: lambda *_: 1 / 0})
     with effectspan.run("job", watch=".", expect=broken()) as run:
         sh("echo x > a")
@@ -163,7 +164,7 @@ def test_many_runs_leave_nothing_behind(scope):
 
     tracemalloc.start()
     try:
-        before, later = after(100), after(400)
+        before, later = after(300), after(400)  # The first fill what is bounded, such as the latest calls.
     finally:
         tracemalloc.stop()
     assert later[:2] <= before[:2]

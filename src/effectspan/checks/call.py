@@ -59,6 +59,7 @@ class Call(Check):
                 return CheckStatus.FAILED
             return self._answer().status if self.demands_change else None
         except _NOT_THERE_YET:
+            pass_on()
             return CheckStatus.FAILED
 
     def after(self, before: CheckStatus | None, aftermath: CheckContext) -> CheckResult:

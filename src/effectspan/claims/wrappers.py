@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from effectspan.claims.phrases import words
+from effectspan.interruptions import pass_on
 from effectspan.model.values import ClaimStatus
 from effectspan.parsing.json_text import parsed
 
@@ -49,6 +50,7 @@ def _python_literal(text: str) -> Any:
     try:
         return ast.literal_eval(text)
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        pass_on()
         return None
 
 

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import partial
 from types import FunctionType, MethodType
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import wrapt
 
 from effectspan.context.stand_ins import Layer, is_foreign_proxy, unbound
+from effectspan.interruptions import pass_on, suppress
 
 _MAX_VISITS = 256
 
@@ -67,4 +67,5 @@ def _attributes(value: object) -> Iterable[object]:
     try:
         return tuple(object.__getattribute__(value, "__dict__").values())
     except (AttributeError, TypeError):
+        pass_on()
         return ()

@@ -3,7 +3,6 @@
 import inspect
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -14,6 +13,7 @@ from effectspan.context.chains import layer_below, lowest_proxy
 from effectspan.context.stand_ins import Layer, unbound
 from effectspan.context.stand_ins import Wrapper as Wrapper
 from effectspan.faults import Guard
+from effectspan.interruptions import suppress
 from effectspan.runtime import runtime
 
 _ABSENT = object()

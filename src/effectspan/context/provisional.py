@@ -1,9 +1,9 @@
 """A report that stands until more is known, so that it is right whenever the tool call happens to end."""
 
 from collections import Counter
-from contextlib import suppress
 
 from effectspan.context.operations import Operation
+from effectspan.interruptions import suppress
 from effectspan.model.effects import Effect
 from effectspan.model.gaps import Gap
 from effectspan.runtime import runtime

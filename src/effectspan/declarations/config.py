@@ -6,7 +6,7 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from importlib import import_module
@@ -18,7 +18,7 @@ from effectspan.checks.base import Check
 from effectspan.checks.commands import parse_command
 from effectspan.declarations.declaration import Declaration
 from effectspan.faults import warn_once
-from effectspan.interruptions import pass_on
+from effectspan.interruptions import pass_on, suppress
 from effectspan.model.errors import InputError
 from effectspan.parsing import arguments, charsets, durations
 

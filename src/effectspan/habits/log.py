@@ -23,7 +23,7 @@ class HabitLog:
     """A line of JSON for each run. A missing file is made from the newest stored spans. A torn line is skipped."""
 
     def __init__(self, store: Store, job: str) -> None:
-        self._store = store
+        self.store = store
         self._job = job
         self._path = store.folder / FOLDER / hashlib.sha256(job.encode()).hexdigest()[:32]
         self._lines: list[bytes] = []
@@ -55,7 +55,7 @@ class HabitLog:
 
     def _replace(self, lines: Sequence[bytes]) -> None:
         self._lines, self._is_torn = list(lines), False
-        self._store.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.store.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._path.parent.mkdir(mode=0o700, exist_ok=True)
         draft = self._path.with_suffix(f".{os.urandom(4).hex()}")
         with open(draft, "wb", opener=_private) as file:
@@ -65,7 +65,7 @@ class HabitLog:
     def _stored(self, cwd: str) -> list[RunSummary]:
         """The job's latest good runs that are near the end of the store."""
         wanted, found = json.dumps(self._job).encode(), list[RunSummary]()
-        for line in _newest_lines(self._store.files()):
+        for line in _newest_lines(self.store.files()):
             if wanted in line and len(found) < WINDOW:
                 with suppress(ValueError):
                     runs = (span for span in from_otlp(json.loads(line)) if self._is_good_run(span.attributes))

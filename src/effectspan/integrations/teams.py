@@ -79,7 +79,7 @@ class TeamRun(AgentRun):
 
     def ended_as_team(self, reason: FinishReason | None = None, message: object = None) -> None:
         """A member that was cut short, and not tried again, cuts the team short. By default the last word is theirs."""
-        cut = next((ending for ending in self._endings.values() if ending in _CUTS), None)
+        cut = next((ending for ending in tuple(self._endings.values()) if ending in _CUTS), None)
         swallowed_error = self.recorder.swallowed_error  # The last member's.
         self.ended(reason if reason is FinishReason.PAUSED else cut or reason, message or self._last_word)
         self.recorder.swallowed_error = None if message else swallowed_error

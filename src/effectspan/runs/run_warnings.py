@@ -48,7 +48,7 @@ class RunWarnings:
     def learn(self) -> None:
         """Call it once, while muted, when the run has been judged for the last time."""
         if self.log and self._lesson:
-            with Guard("remembering what a run changed"):
+            with Guard(f"writing to the store in {self.log.store.folder}"):
                 self.log.add(self._lesson)
         self.message, self.log, self._lesson = "", None, None
 

@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib import import_module
 from typing import TypeVar
 
 from effectspan.faults import warn_once
-from effectspan.interruptions import pass_on
+from effectspan.interruptions import pass_on, suppress
 from effectspan.runtime import runtime
 
 Built = TypeVar("Built")

@@ -5,12 +5,13 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from effectspan.context.operations import muted
 from effectspan.faults import Guard
+from effectspan.interruptions import suppress
 from effectspan.testruns.counts import Counts, total
 from effectspan.testruns.invocation import Command, View, invocation_of
 from effectspan.testruns.output import OutputReader

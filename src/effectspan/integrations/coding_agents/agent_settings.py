@@ -3,13 +3,13 @@
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from effectspan.integrations.coding_agents import installation
 from effectspan.integrations.coding_agents.installation import AGENTS
+from effectspan.interruptions import suppress
 from effectspan.model.errors import InputError
 
 _MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")

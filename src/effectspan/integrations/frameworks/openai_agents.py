@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import AsyncIterator, Iterator
-from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -15,6 +14,7 @@ from effectspan.integrations import agent_runs, endings, hook_points, hooks, too
 from effectspan.integrations.agent_runs import AgentRun, guarded
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.tool_calls import ToolCall
+from effectspan.interruptions import suppress
 from effectspan.model.values import FinishReason
 from effectspan.recorded import tables
 

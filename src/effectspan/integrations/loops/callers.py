@@ -6,8 +6,9 @@ import sys
 import sysconfig
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from types import FrameType
+
+from effectspan.interruptions import suppress
 
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _INSTALLED = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")

@@ -6,10 +6,10 @@ and differs from the copy's last commit. Commits made there are seen with the re
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from stat import S_ISREG
 
 from effectspan.context.operations import Operation
+from effectspan.interruptions import pass_on, suppress
 from effectspan.model.effects import Effect, Observation
 from effectspan.model.values import EffectKind
 from effectspan.observers.base import SystemObserver
@@ -59,6 +59,7 @@ class AgentWorktrees(SystemObserver):
         try:
             tops = [root + _FOLDER + name for name in sorted(os.listdir(root + _FOLDER))]
         except OSError:
+            pass_on()
             return []
         own = self._run.find(OwnWorktrees)
         return [copy for top in tops if (own is None or top in own) and (copy := Repository.at(top))]
@@ -102,4 +103,5 @@ def _went(path: str, since_ns: int) -> bool:
     try:
         return not os.path.lexists(path) and os.stat(os.path.dirname(path)).st_mtime_ns >= since_ns
     except OSError:
+        pass_on()
         return False

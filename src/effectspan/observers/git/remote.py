@@ -8,9 +8,10 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from effectspan.interruptions import suppress
 from effectspan.observers.files.paths import file_uri, resolve
 from effectspan.observers.git.command import GitError, ask, git
 from effectspan.observers.git.history import CommitGraph

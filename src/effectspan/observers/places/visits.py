@@ -38,7 +38,7 @@ class Places:
 
     def close(self) -> None:
         self.folders.close()
-        for view in self.repositories.values():
+        for view in tuple(self.repositories.values()):
             view.close()
 
 
@@ -126,7 +126,7 @@ class Visit:
         self.doubts.clear()
         for view in self._folders:
             self._places.folders.close_view(view)
-        for repository in self.repositories.values():
+        for repository in tuple(self.repositories.values()):
             repository.close()
 
     def _meet_rivals(self) -> None:
@@ -187,7 +187,7 @@ class Visit:
                 self._doubt(GapCause.UNSEEN_WRITE, f"may have written to {path}, which was already open")
                 continue
             is_credited = True
-            rivals = [each._call for each in self._rivals if each._claim_to(path) >= self._claim_to(path)]
+            rivals = [each._call for each in tuple(self._rivals) if each._claim_to(path) >= self._claim_to(path)]
             for each in self._call.open_ancestry():
                 if all(each in rival.ancestors for rival in rivals):
                     writes.credit(each, path, before, instead_of=own.get(path) if was_opened else None)

@@ -189,7 +189,7 @@ def _storage(kind: type) -> list[tuple[str, Any]]:
     return [
         (name, slot)
         for base in kind.__mro__
-        for name, slot in vars(base).items()
+        for name, slot in vars(base).copy().items()
         if name != "__pydantic_fields_set__"
         and (type(slot) is MemberDescriptorType or (name == "__dict__" and type(slot).__name__ == "getset_descriptor"))
     ]
@@ -203,12 +203,12 @@ def _shape(kind: Any, package: str) -> _Shape:
     for shape, bases in ((_Shape.VALUE, _VALUES), (_Shape.MAPPING, dict), (_Shape.COLLECTION, _COLLECTIONS)):
         if issubclass(kind, bases):
             return shape
-    names = {name for base in kind.__mro__ for name in vars(base)}
+    names = {name for base in kind.__mro__ for name in vars(base).copy()}
     if issubclass(kind, type) or _package(kind) in _PLUMBING:
         return _Shape.OTHER
     if issubclass(kind, _HOLDERS) or names & {"__dataclass_fields__", "__pydantic_fields__", "__attrs_attrs__"}:
         return _Shape.RECORD
-    foreign = {name for base in kind.__mro__ if not _is_the_applications(base) for name in vars(base)}
+    foreign = {name for base in kind.__mro__ if not _is_the_applications(base) for name in vars(base).copy()}
     if foreign & {"close", "aclose"} and "getvalue" not in names:
         return _Shape.OTHER
     if foreign & {"getvalue", "put_nowait"} or ("__len__" in foreign and foreign & {"__setitem__", "add", "append"}):
