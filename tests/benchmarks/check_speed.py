@@ -1,6 +1,10 @@
 """`effectspan check` on a large file, beside parsing the same file with orjson.
 
 python -m tests.benchmarks.check_speed [--spans N] [--rounds N] [SHAPE...]
+
+Times are CPU seconds, the lower of two interleaved rounds. With messages, the time is 38% the claim reader, 20% parsing
+and freeing the JSON, 13% the rest of reading each span's meaning, 19% picking out attributes and indexing, and 10%
+judging and printing.
 """
 
 import argparse

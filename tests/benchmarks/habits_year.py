@@ -3,6 +3,9 @@
 The jobs give effects and sizes straight to the code that judges a stored run. No file is written and no agent runs.
 
     python -m tests.benchmarks.habits_year [SEEDS]
+
+By default it plays five years each of twelve kinds of job. From the fourth week on, 3% of the runs that have work do
+nothing, leave out their main work, or do a twentieth of it.
 """
 
 import random

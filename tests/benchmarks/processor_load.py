@@ -1,6 +1,12 @@
 """One load through a Collector with no processor, with gen_ai_work, and with groupbytrace. Linux only.
 
 Run: make bench-processor
+
+Each Collector receives OTLP over HTTP, batches, and exports over gRPC with gzip to another on loopback. A trace is
+eight spans from two processes. Half of the agents' runs are chosen by a selector, and three in four are held, for 5
+seconds and with no storage. Every span has to arrive. The loads are 100,000 traces at 5,000 a second with 320 bytes a
+span, 50,000 with messages at 2,500 a second with 730 bytes a span, and 100,000 mixed ones. Figures are medians of three
+interleaved pairs, but groupbytrace and the million traces run once.
 """
 
 import argparse

@@ -1,6 +1,11 @@
 """Replays tau-bench and AgentDojo episodes as stock traces through `effectspan check`.
 
 python -m tests.benchmarks.replay [DATA_FOLDER]
+
+Each episode of DATA_FOLDER/{tau-bench,agentdojo}/episodes.jsonl goes through `check` with the benchmark's write tools.
+Pass and fail are the benchmarks' own `reward` and `utility`, and a false alarm is a flagged episode that passed.
+Whether an AgentDojo task needs a change is inferred from the runs that passed it, and 21 episodes where that isn't
+known are left out.
 """
 
 import json

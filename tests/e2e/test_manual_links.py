@@ -4,7 +4,8 @@ import pytest
 
 from tests.support.shared import ROOT
 
-PAGES = sorted([ROOT / "README.md", ROOT / "semconv" / "README.md", *(ROOT / "docs").rglob("*.md")])
+READMES = [ROOT / folder / "README.md" for folder in ("", "collector-config", "semconv", "src/genaiworkprocessor")]
+PAGES = sorted([*READMES, *(ROOT / "docs").rglob("*.md")])
 
 
 def anchors(page):

@@ -6,4 +6,7 @@
 - `usual` decides, from one measure's past values, whether there is a habit. `departures` asks it of each place
   that `sight` says the run could be credited with.
 - `suggestion` turns a job's stored history into the effectspan.toml that it implies, with `schedules`.
+
+Files that get a new name each time count as their folder and extension. A file that is only appended to is measured by
+its growth, and a table in rows. A job whose runs don't resemble each other, such as a coding agent, has no habit.
 """

@@ -1,4 +1,12 @@
-"""A run's artifacts as they are now, where they were finally delivered."""
+"""A run's artifacts as they are now, where they were finally delivered.
+
+An artifact is looked for by its name and then by its digest, among at most 100,000 names in each folder. A delivered
+file stands only for the artifact that it matches best, and later reviews follow the place that a decision recorded.
+With no place given, a file that was moved within the watched folders is found by its digest.
+
+A file that a later run wrote is not an interrupted run's draft, unless `--delivered` points to it and no other draft is
+left. Of more than 64 drafts, those that a `File` check matches are kept first, and then those that git doesn't ignore.
+"""
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence

@@ -6,4 +6,14 @@
 - `finding` makes a history of only what a command needs, and `index` tells it which files those are.
 - `unsent` notes the spans that an exporter did not deliver, for `effectspan send`.
 - `pruning` removes old traces.
+
+The folder holds:
+
+- `spans-YYYY-MM-DD.jsonl`, and `spans-YYYY-MM-DD.ID.jsonl` from a writer that found the day's file locked for 2 s;
+- `unfinished/ID.json`, the checkpoint of each run in progress;
+- `unsent/*.ids`, the undelivered spans. `send` leaves alone those that a live process is still sending;
+- `index/`, each day's ids, which is a cache and is safe to delete;
+- `conversations/ID`, digests of what earlier turns did, which go some time after 30 idle days;
+- `habits/`, a summary of each job's latest runs, which is made again from the stored runs if it is missing;
+- `trials/*.journal`, the results so far of an interrupted set of trials.
 """

@@ -1,4 +1,7 @@
-"""Removes old runs from the store, while others write to it."""
+"""Removes old runs from the store, while others write to it.
+
+A decision or a retry that is stored during a prune stays, but may come too late to keep the old run that it links to.
+"""
 
 import json
 import os

@@ -1,4 +1,7 @@
-"""CrewAI. A flow, a crew or a lone agent is a run, and each task is a part of its crew's."""
+"""CrewAI. A flow, a crew or a lone agent is a run, and each task is a part of its crew's.
+
+Neither instrumentation has a span for `akickoff`, and OpenLLMetry has none for tools, so we make those.
+"""
 
 import asyncio
 import inspect

@@ -1,4 +1,8 @@
-"""smolagents."""
+"""smolagents.
+
+OpenInference never ends the span of a run that raises. We end it, so that the verdict is exported. A remote executor is
+tested only with a stand-in.
+"""
 
 from importlib import import_module
 from typing import Any

@@ -1,4 +1,10 @@
-"""The files of a scope, kept current. Inotify or a scan nominates paths, and their contents decide."""
+"""The files of a scope, kept current. Inotify or a scan nominates paths, and their contents decide.
+
+Each file first gets a content id: from git's index if it is clean there, and otherwise by hashing. With inotify, a tool
+call then costs the same in a tree of any size. Where inotify is missing, overflows or runs out, each look is a scan. It
+misses writes through a memory map or an outside hard link, so a run is scanned in full before a zero or a `forbid` is
+trusted.
+"""
 
 import errno
 import os

@@ -1,4 +1,9 @@
-"""Whether a 2xx reply says that nothing was done: by a refusal, a count of zero, or a batch in which all failed."""
+"""Whether a 2xx reply says that nothing was done: by a refusal, a count of zero, or a batch in which all failed.
+
+A body says so with `"ok": false`, a `status` such as "error" or 409, a non-empty `errors`, a count of 0 or a SOAP
+fault, also one level down. A document with an `id` is taken for the record itself, and what only repeats the request is
+no failure, so an order whose status was set to "rejected" counts. A mere hint, such as `[]` after a DELETE, is a gap.
+"""
 
 import re
 from collections.abc import Iterable

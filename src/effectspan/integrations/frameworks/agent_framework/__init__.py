@@ -1,4 +1,8 @@
-"""Microsoft Agent Framework. The `run` of an agent or a workflow gives a coroutine, or a `ResponseStream`."""
+"""Microsoft Agent Framework. The `run` of an agent or a workflow gives a coroutine, or a `ResponseStream`.
+
+With `send_back`, the verdict is on a span of ours around the attempts' native spans. When the application's own
+middleware calls the agent twice, it is on the first attempt's span.
+"""
 
 import asyncio
 import warnings
