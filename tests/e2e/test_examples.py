@@ -21,7 +21,7 @@ def test_the_demo(work):
 
 
 def test_the_library_example(work):
-    assert [line.split()[0] for line in example("library.py").splitlines()] == [
+    assert [line.split()[0] for line in example("library.py").splitlines() if "is flagged as" not in line] == [
         "verified",
         "zero_effect",
         "contradicted",

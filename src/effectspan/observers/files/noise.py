@@ -32,6 +32,10 @@ _AUTHORED = frozenset(
 )
 
 _LOG = re.compile(r"\.log(?:[.-][\d_-]+)?(?:\.gz)?$")  # rotated ones too
+# Another process, such as an MCP server, may keep a store that this one was not told of.
+_IN_A_STORE = re.compile(
+    r"/(?:spans-\d{4}-\d\d-\d\d(?:\.\w+)?\.(?:jsonl|list)|(?:habits|unfinished|unsent)/[0-9a-f]{16,32}(?:\.\w+)?)$"
+)
 
 own_paths = runtime.add("our own paths", set[str](), reset=set.clear)
 """Our own files and folders, and others that only record the run."""
@@ -61,7 +65,7 @@ def declare_own(path: str | os.PathLike[str]) -> None:
 
 
 def is_own(path: str) -> bool:
-    return bool(own_paths) and any(is_within(path, own) for own in tuple(own_paths))
+    return any(is_within(path, own) for own in tuple(own_paths)) or _IN_A_STORE.search(path) is not None
 
 
 def declare_session(path: str | os.PathLike[str]) -> None:

@@ -102,7 +102,7 @@ class LocalCall:
         """Whether all that it can have done shows in the places that are being looked at."""
         if self._visit is None or not self._is_closed or result is None:
             return False
-        failed = getattr(result, "is_error", False) or getattr(result, "isError", False)
+        failed = result.is_error if hasattr(result, "is_error") else getattr(result, "isError", False)
         self._visit.is_thorough = True
         with muted():
             is_quiet = self._written is not None and self._written == self._server.written()
