@@ -15,8 +15,9 @@ class Handler(BaseHTTPRequestHandler):
             return
         self.server.seen.append((self.path, body))
         self.send_response(self.server.status)
-        self.send_header("Content-Length", "0")
+        self.send_header("Content-Length", str(len(self.server.answer)))
         self.end_headers()
+        self.wfile.write(self.server.answer)
 
     def log_message(self, *_):
         pass
@@ -27,7 +28,7 @@ class Hooks(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.seen, self.status, self.released = [], 200, threading.Event()
+        self.seen, self.status, self.answer, self.released = [], 200, b"OK", threading.Event()
         self.address = f"127.0.0.1:{self.server_port}"
 
     def messages(self):

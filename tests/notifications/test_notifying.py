@@ -1,17 +1,22 @@
+import email
+import email.policy
 import logging
 import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import requests
+from aiosmtpd.controller import Controller
 from opentelemetry import context
 
 import effectspan
 from effectspan.notifications import lines
 from tests.support import commands
 from tests.support.otlp import http_receiver
+from tests.support.servers import free_port
 
 PASSED, FAILED = "/check/sesame?create=1", "/check/sesame/fail?create=1"
 
@@ -62,6 +67,79 @@ def test_a_storm_of_jobs_is_bounded_too_and_is_counted_without_an_exit(hooks, mo
     while len(hooks.messages()) < 6:
         time.sleep(0.01)
     assert hooks.messages()[5]["title"] == "1 more flagged run"
+
+
+def job_in_a_new_process(name="report", **options):
+    lines._lines.clear()
+    return job(name, notify="CHAT", **options)
+
+
+@pytest.fixture
+def store(tmp_path):
+    effectspan.instrument(store=tmp_path / "runs")
+    return tmp_path / "runs"
+
+
+def test_a_storm_of_processes_is_three_messages_and_the_next_run_counts_the_rest(hooks, store, monkeypatch):
+    for name in ["report"] * 10 + ["other"]:
+        job_in_a_new_process(name)
+    job_in_a_new_process(honest=True)
+    assert [each["title"] for each in hooks.messages()] == ["report: zero_effect"] * 3 + ["other: zero_effect"]
+    assert "That makes 3 flagged runs of this job within 5 minutes" in hooks.messages()[2]["message"]
+    monkeypatch.setattr(lines, "QUIET_SECONDS", 0.001)
+    for honest in (True, True, False):
+        job_in_a_new_process(honest=honest)
+    assert [each["title"] for each in hooks.messages()[4:]] == ["7 more flagged runs", "report: zero_effect"]
+    assert not any("sesame" in path.name + path.read_text() for path in store.rglob("*.json*"))
+
+
+def test_messages_that_failed_hold_back_no_other_process(hooks, store):
+    hooks.status = 500
+    for _ in range(3):
+        job_in_a_new_process()
+    hooks.status, hooks.seen = 200, []
+    job_in_a_new_process()
+    assert len(hooks.messages()) == 1
+
+
+@pytest.mark.parametrize("damage", ["", '{"started": "x"', '{"started": 1e300, "sent": 3}', "[]", None])
+def test_a_tally_that_cannot_be_used_holds_nothing_back(hooks, store, damage):
+    for _ in range(3):
+        job_in_a_new_process()
+    (path,) = (store / "notified").iterdir()
+    path.unlink()
+    path.mkdir() if damage is None else path.write_text(damage)
+    job_in_a_new_process()
+    assert len(hooks.messages()) == 4
+
+
+def test_a_flagged_run_is_mailed(work, monkeypatch):
+    mails = []
+
+    async def deliver(server, session, envelope):
+        mails.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        return "250 Queued"
+
+    handler = SimpleNamespace(handle_DATA=deliver)
+    server = Controller(handler, hostname="127.0.0.1", port=free_port(), server_hostname="office", ready_timeout=60)
+    monkeypatch.setenv("MAIL", f"mailto://127.0.0.1:{server.port}?from=agent@example.com&to=ada@example.com")
+    server.start()
+    try:
+        silent = job("résumé", notify="MAIL")
+        assert all(line.last.wait(60) for line in lines._lines.values())
+    finally:
+        server.stop()
+    (mail,) = mails
+    assert (mail["To"], mail["Subject"]) == ("ada@example.com", "résumé: zero_effect")
+    assert silent.attributes["gen_ai.work.explanation"] in mail.get_body(("plain",)).get_content()
+
+
+@pytest.mark.parametrize(("answer", "cause"), [(b"OK (not found)", "no check"), (b"OK (rate limited)", "too many")])
+def test_a_ping_that_healthchecks_drops_is_reported_though_its_status_is_200(hooks, caplog, answer, cause):
+    hooks.answer = answer
+    job(honest=True, heartbeat="CHECK")
+    assert "nothing reached CHECK" in caplog.text
+    assert cause in caplog.text
 
 
 def test_after_a_failure_the_next_run_is_sent(hooks, caplog):

@@ -12,6 +12,7 @@ from effectspan.model.text import counted
 from effectspan.notifications.throttle import Throttle
 from effectspan.otlp.spans import SpanRecord
 from effectspan.runtime import runtime
+from effectspan.store.folder import Store
 
 _logged = runtime.add(
     "flagged runs logged", Throttle(60, for_each=3, in_all=10), reset=Throttle.clear, after_fork=Throttle.clear
@@ -31,24 +32,24 @@ def log_flagged(facts: Mapping[str, Any]) -> None:
     )
 
 
-def notify(run: SpanRecord, addresses: Iterable[Address], heartbeat: Address | None) -> None:
+def notify(run: SpanRecord, addresses: Iterable[Address], heartbeat: Address | None, store: Store | None) -> None:
     """Send a flagged run to the addresses, and any run to the heartbeat. Waits for a bounded time.
 
     An address that can't work is reported after a good run too, so that it is mended before it is needed.
     """
     from effectspan.notifications import lines, services
 
-    opened: dict[lines.ServiceLine | lines.HeartbeatLine, None] = {}
+    opened: dict[lines.ServiceLine, None] = {}
     for address in addresses:
         with _reporting(address):
             services.require_apprise()
-            line = lines.line_to(lines.ServiceLine, address)
-            if run.attributes[attr.FLAGGED]:
-                opened[line] = None
+            opened[lines.line_to(lines.ServiceLine, address)] = None
+    busy: list[lines.AddressLine] = [line for line in opened if line.tell(run, store)]
     if heartbeat:
         with _reporting(heartbeat):
-            opened[lines.line_to(lines.HeartbeatLine, heartbeat)] = None
-    lines.wait_for([each for each in opened if each.tell(run)])
+            if (pinged := lines.line_to(lines.HeartbeatLine, heartbeat)).tell(run):
+                busy.append(pinged)
+    lines.wait_for(busy)
 
 
 @contextmanager

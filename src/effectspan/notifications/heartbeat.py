@@ -8,6 +8,11 @@ from effectspan.notifications.message import Message
 from effectspan.otlp.spans import SpanRecord
 
 _TIMEOUT = 10
+# Healthchecks answers 200 to a ping by UUID that it drops.
+_DROPPED = {
+    b"OK (not found)": "the server has no check at that URL",
+    b"OK (rate limited)": "the server dropped the ping, as one of too many",
+}
 
 
 def suffix_for(run: SpanRecord) -> str:
@@ -33,4 +38,6 @@ def ping(url: str, suffix: str, message: Message) -> str | None:
         return "it is not an http:// or https:// URL"
     except requests.RequestException as error:  # Its text quotes the address.
         return f"the server could not be reached ({type(error).__name__})"
-    return None if reply.status_code < 300 else f"the server answered {reply.status_code}"
+    return (
+        _DROPPED.get(reply.content.strip()) if reply.status_code < 300 else f"the server answered {reply.status_code}"
+    )

@@ -3,6 +3,7 @@
 import atexit
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Collection
 from functools import partial
 from typing import TypeVar, cast
@@ -13,9 +14,11 @@ from effectspan.declarations.addresses import Address
 from effectspan.faults import warn_once
 from effectspan.model import attributes as attr
 from effectspan.notifications import heartbeat, message, services
+from effectspan.notifications.tally import MOST_MESSAGES, Tally
 from effectspan.notifications.throttle import Throttle
 from effectspan.otlp.spans import SpanRecord
 from effectspan.runtime import runtime
+from effectspan.store.folder import Store
 from effectspan.telemetry.sdk_internals import untraced
 
 QUIET_SECONDS = 300.0
@@ -51,8 +54,7 @@ class AddressLine:
             if refusal:
                 warn_once(f"nothing reached {self._label}: {refusal}")
                 if on_failure:
-                    with _lock:
-                        on_failure()
+                    on_failure()
 
         self.last = self._background.submit(job)
 
@@ -65,19 +67,34 @@ class ServiceLine(AddressLine):
         self._throttle = Throttle(QUIET_SECONDS, for_each=1, in_all=5)
         self._timer: threading.Timer | None = None
 
-    def tell(self, run: SpanRecord) -> bool:
-        """Whether a message is on its way."""
-        job = str(run.attributes[attr.NAME])
+    def tell(self, run: SpanRecord, store: Store | None) -> bool:
+        """Takes a run of any verdict, and says whether a message is on its way."""
+        job, earlier = str(run.attributes[attr.NAME]), self.last
+        tally = Tally(store, self._url, job, QUIET_SECONDS) if store else None
+        if tally and (held := tally.take_held()):
+            self._submit(partial(self._send, message.about_held(Counter({job: held}))))
+        if run.attributes[attr.FLAGGED] and self._admits(job):
+            number = tally.count() if tally else 1
+            if number <= MOST_MESSAGES:
+                text = message.about(run) if number < MOST_MESSAGES else message.about_storm(run, number, QUIET_SECONDS)
+                self._submit(partial(self._send, text), partial(self._failed, job, tally))
+        return self.last is not earlier
+
+    def _admits(self, job: str) -> bool:
         with _lock:
             is_admitted, timer = self._throttle.admits(job), None
             if not (is_admitted or self._timer):
                 timer = self._timer = threading.Timer(self._throttle.seconds_left, self.close)
-        if is_admitted:
-            self._submit(partial(self._send, message.about(run)), partial(self._throttle.failed, job))
-        elif timer:
+        if timer:
             timer.daemon = True
             timer.start()
         return is_admitted
+
+    def _failed(self, job: str, tally: Tally | None) -> None:
+        with _lock:
+            self._throttle.failed(job)
+        if tally:
+            tally.failed()
 
     def close(self) -> None:
         with _lock:

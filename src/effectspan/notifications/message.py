@@ -36,6 +36,12 @@ def about(run: SpanRecord) -> Message:
     return _as_text(f"{test}{facts[attr.NAME]}: {facts[attr.VERDICT]}", lines)
 
 
+def about_storm(run: SpanRecord, count: int, seconds: float) -> Message:
+    title, body = about(run)
+    storm = f"That makes {count} flagged runs of this job within {seconds / 60:g} minutes."
+    return Message(title, f"{body}\n{storm} Any more in that time are only counted.")
+
+
 def about_held(held: Counter[str]) -> Message:
     lines = [f"{job}: {count}" for job, count in held.most_common(_MOST_JOBS_NAMED)]
     if len(held) > len(lines):

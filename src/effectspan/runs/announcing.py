@@ -36,7 +36,7 @@ def announce(run: Recorder, spec: RunSpec, declared: Declaration) -> None:
         run.handle.deliver()
     if (declared.notify or declared.heartbeat) and attr.TRIAL_ID not in facts:
         with Guard("notifying"):
-            announcing.notify(run.handle.record(), declared.notify, declared.heartbeat)
+            announcing.notify(run.handle.record(), declared.notify, declared.heartbeat, run.store)
     for callback in callbacks:
         with Guard("calling on_verdict"):
             callback(run)
