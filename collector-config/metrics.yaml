@@ -54,6 +54,12 @@ connectors:
         conditions: ['span.attributes["gen_ai.work.level"] != "tool"']
         attributes: [*name, *environment, *namespace, *resource, *verdict, { key: ended }]
         gauge: &end_time { value: Double(span.end_time_unix_nano) / 1000000000.0 }
+      - name: gen_ai.work.last_run.node_time
+        description: When the job's last run or subrun ended, by its node's clock. Only where that clock is fast.
+        unit: s
+        conditions: ['span.attributes["gen_ai.work.level"] != "tool" and span.attributes["node_ended"] != nil']
+        attributes: [*name, *environment, *namespace, *resource, { key: ended }]
+        gauge: { value: 'Double(span.attributes["node_ended"]) / 1000000000.0' }
       - name: gen_ai.work.last_effect.time
         description: When the job's last run or subrun with an effect ended.
         unit: s
@@ -144,7 +150,10 @@ processors:
           - delete_key(span.attributes, "gen_ai.work.test_run") where span.attributes["gen_ai.work.test_run"] != true
           - set(span.attributes["gen_ai.work.warnings"], []) where span.attributes["gen_ai.work.level"] != "run" or not IsList(span.attributes["gen_ai.work.warnings"])
           # A node's clock may be wrong, so a run ends when it arrives. One that is plainly older was held up, or replayed.
-          - set(span.end_time, Now()) where span.end_time_unix_nano <= 0 or span.end_time > Now() - Duration("90s")
+          # A fast node's cron starts its runs early, so its time is kept too: as the end itself, if it is nearly right.
+          - set(span.end_time, Now()) where span.end_time > Now() - Duration("90s") and span.end_time < Now()
+          - set(span.attributes["node_ended"], span.end_time_unix_nano) where span.end_time > Now() + Duration("30s") and span.end_time < Now() + Duration("1h")
+          - set(span.end_time, Now()) where span.end_time_unix_nano <= 0 or span.end_time > Now() + Duration("30s")
           - set(span.attributes["ended"], span.end_time_unix_nano)
       - context: span
         conditions: ['span.attributes["gen_ai.work.flagged"] == true']

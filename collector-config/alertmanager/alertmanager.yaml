@@ -5,7 +5,7 @@ route:
   receiver: pager
   routes:
     - matchers:
-        - alertname =~ "Agent(RunFlagged|FlaggedRatioHigh|Job(Missed|KeepsFailing|StaysUnknown|StoppedHavingEffects)|CollectorDown)"
+        - alertname =~ "Agent(RunFlagged|FlaggedRatioHigh|Job(Missed|KeepsFailing|StaysUnknown|StoppedHavingEffects)|Collector(Down|Missing))"
       receiver: pager
       # A job's flagged runs are one incident. The first pages at once, and later ones are told together.
       group_by: [alertname, gen_ai_work_name, deployment_environment_name, service_namespace, gen_ai_work_resource]

@@ -223,12 +223,22 @@ spec:
         group by (job) (effectspan:collector:up == 0)
         or (group by (job) (last_over_time(effectspan:collector:up[1d])) unless on (job) up unless on () effectspan:collector:up)
     - alert: AgentCollectorDown
-      expr: effectspan:collector:down * scalar(count(effectspan:collector:up == 1) or vector(0))
+      expr: |
+        label_replace(effectspan:collector:down and on () effectspan:collector:up == 1, "others_up", "true", "", "")
+        or on (job) effectspan:collector:down
       for: 5m
       labels:
         severity: page
-        others_up: '{{ if gt $value 0.0 }}true{{ end }}'
       annotations:
         summary: A Collector that judges agents' runs is down
         description: Until it is back, a run that did nothing may not be paged.
         runbook_url: http://localhost:9090/user/AgentCollectorDown.md
+    - alert: AgentCollectorMissing
+      expr: absent(effectspan:collector:up) unless on () effectspan:spans:total
+      for: 1d
+      labels:
+        severity: ticket
+      annotations:
+        summary: No Collector and no run has been seen for a day
+        description: A run that did nothing may not be paged.
+        runbook_url: http://localhost:9090/user/AgentCollectorMissing.md

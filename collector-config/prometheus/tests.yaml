@@ -332,3 +332,19 @@ tests:
       - eval_time: 29m
         alertname: AgentCollectorDown
         exp_alerts: [{ exp_labels: { severity: page, job: effectspan }, exp_annotations: *down }]
+
+  - name: rules with no Collector are a ticket after a day, and a pushed run ends it
+    interval: 1h
+    input_series:
+      - { series: 'gen_ai_work_runs_total{gen_ai_work_name="a", gen_ai_work_collector_id="1@1"}', values: _x25 1 }
+    alert_rule_test:
+      - { eval_time: 23h, alertname: AgentCollectorMissing }
+      - eval_time: 24h30m
+        alertname: AgentCollectorMissing
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations:
+              summary: No Collector and no run has been seen for a day
+              description: A run that did nothing may not be paged.
+              runbook_url: http://localhost:9090/user/AgentCollectorMissing.md
+      - { eval_time: 25h5m, alertname: AgentCollectorMissing }

@@ -92,6 +92,18 @@ metrics:
       - { ref: gen_ai.work.collector_id, requirement_level: required }
       - { ref: gen_ai.work.resource, requirement_level: opt_in }
 
+  - name: gen_ai.work.last_run.node_time
+    instrument: gauge
+    unit: s
+    brief: >
+      When the job's last run or subrun ended by its node's clock, in seconds since the epoch, if that clock was from
+      30 seconds to an hour ahead. Made by the Collector.
+    stability: development
+    attributes:
+      - { ref: gen_ai.work.name, requirement_level: required }
+      - { ref: gen_ai.work.collector_id, requirement_level: required }
+      - { ref: gen_ai.work.resource, requirement_level: opt_in }
+
   - name: gen_ai.work.last_effect.time
     instrument: gauge
     unit: s

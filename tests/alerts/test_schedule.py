@@ -62,3 +62,10 @@ def test_spellings_of_one_cron_expression(text, same):
 def test_what_cannot_be_used_names_its_cause(text, cause):
     with pytest.raises(InputError, match=cause):
         parse_schedule(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "minutes"), [("@daily", 60), ("* * * * *", 1), ("*/10 9 * * *", 10), ("2,30,58 * * * *", 4)]
+)
+def test_the_shortest_gap_of_a_cron_expression(text, minutes):
+    assert parse_schedule(text).shortest_gap == 60 * minutes

@@ -168,15 +168,21 @@ def _schedule_rules(job: Job, subject: _Subject, zones: dict[str, tzinfo]) -> It
     grace = DEFAULT_GRACE if job.grace is None else job.grace
     if grace > MAX_GRACE_DAYS * 86400:
         raise InputError(f"grace is at most {MAX_GRACE_DAYS} days")
+    last_runs = f"max_over_time(gen_ai_work_last_run_time_seconds{{{subject.anywhere}}}[15m])"
     if isinstance(schedule, Cron):
         zone = job.timezone or "UTC"
         zones[zone] = _zone(zone)
         text += f" ({zone})"
         yield from _cron_rules(schedule, zone, grace, subject, text)
+        # A fast node's cron starts a run before it is due. A lead of a whole gap or more would hide a dead job.
+        last_runs += (
+            f"\nor max_over_time(gen_ai_work_last_run_node_time_seconds{{{subject.anywhere}}}[15m])"
+            f"\n  < on ({_JOB}) group_left () max by ({_JOB}) ({last_runs}) + {schedule.shortest_gap}"
+        )
     else:
         deadline = f"vector(time() - {math.ceil(schedule.seconds + grace)})"
         yield _record("effectspan:job:due", deadline, **subject.labels, schedule=text)
-    yield from _missed_rules(subject, text)
+    yield from _missed_rules(subject, text, last_runs)
 
 
 def _cron_rules(schedule: Cron, zone: str, grace: float, subject: _Subject, text: str) -> Iterator[Rule]:
@@ -196,17 +202,21 @@ def _cron_rules(schedule: Cron, zone: str, grace: float, subject: _Subject, text
     yield _record("effectspan:job:due", f"last_over_time({fired}[1d] offset {max(math.ceil(grace), 1)}s)")
 
 
-def _missed_rules(subject: _Subject, schedule: str) -> Iterator[Rule]:
+def _missed_rules(subject: _Subject, schedule: str, last_runs: str) -> Iterator[Rule]:
     """A job is missed in each place where it has run, and in its scope as a whole if no such place is left."""
     in_place = f"effectspan:place:seen{{{subject.anywhere}}}"
-    last_runs = f"max_over_time(gen_ai_work_last_run_time_seconds{{{subject.anywhere}}}[15m])"
-    yield _record("effectspan:place:seen", f"max by ({_JOB}) ({last_runs} or last_over_time({in_place}[1d]))")
+    # A place is not learned from a series that has ended: a Collector that was just upgraded kept no places.
+    yield _record(
+        "effectspan:place:seen",
+        f"max by ({_JOB}) ({last_runs}\nor last_over_time({in_place}[1d]))\n"
+        f"and on ({_JOB}) (gen_ai_work_last_run_time_seconds{{{subject.anywhere}}} or last_over_time({in_place}[1d]))",
+    )
 
     # Another team's rule file may need effectspan:job:seen to have one series for each name.
     seen = "effectspan:job:seen" if subject.scope == Deployment() else "effectspan:scope:seen"
     in_scope = f"{seen}{{{subject.itself}}}"
     # With no run, it is the time when this rule was first loaded: a fresh install has missed nothing.
-    yield _record(seen, f"max({last_runs} or last_over_time({in_scope}[1d]))\nor vector(time())", **subject.labels)
+    yield _record(seen, f"max({last_runs}\nor last_over_time({in_scope}[1d]))\nor vector(time())", **subject.labels)
 
     # A place that has been missed for a week was probably taken down.
     due = f"effectspan:job:due{{{subject.itself}, {_matchers(schedule=schedule)}}}"

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from typing import Any
 
 from croniter import CroniterError, croniter
@@ -38,6 +39,12 @@ class Cron:
     weekdays: Field  # Sunday is 0
     weeks: dict[int, frozenset[int]]  # for `fri#2` and `L5`: which of a month's such weekdays, by weekday
     either_day: bool  # cron runs on a matching day *or* weekday when both are restricted
+
+    @property
+    def shortest_gap(self) -> int:
+        """The fewest seconds between two of its times, or an hour if that is less."""
+        minutes = sorted(self.minutes or range(60))
+        return 60 * min(later - earlier for earlier, later in pairwise([*minutes, minutes[0] + 60]))
 
 
 def parse_schedule(text: str) -> Interval | Cron:

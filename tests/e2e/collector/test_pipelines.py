@@ -142,6 +142,15 @@ def test_a_run_from_a_wrong_clock_ends_when_it_arrives(collector):
     for metric in ("last_run_time", "flagged_run"):
         found = eventually(lambda metric=metric: collector.series(f"gen_ai_work_{metric}_seconds"))
         assert {labels["name"] for labels, ended in found if before <= ended <= time.time()} == set(clocks)
+    ((labels, ended),) = eventually(lambda: collector.series("gen_ai_work_last_run_node_time_seconds"))
+    assert (labels["name"], ended) == ("fast", pytest.approx(clocks["fast"] / 1e9, abs=0.01))
+
+
+def test_a_clock_that_is_a_little_fast_is_believed(collector):
+    ended = int(time.time()) + 25
+    collector.send([span(HONEST, endTimeUnixNano=str(ended * 10**9))])
+    ((_, found),) = eventually(lambda: collector.series("gen_ai_work_last_run_time_seconds"))
+    assert found >= ended
 
 
 def test_sampling_keeps_agents_spans_and_drops_others(tmp_path):

@@ -56,10 +56,12 @@ def firing(tmp_path):
     """Check which values of `label` an alert has at some minutes, given the runs as {minute: verdict}.
 
     A verdict may be followed by `@` and an environment. `down` is the minutes in which no rule is evaluated.
-    `rules` stands in for the job's. They are evaluated every `step` minutes.
+    `rules` stands in for the job's. They are evaluated every `step` minutes. The node's clock is `fast` minutes ahead.
     """
 
-    def check(job, alert, runs, expected, start=MONDAY, label="name", down=range(0), scraped_for=1, rules=None, step=1):
+    def check(
+        job, alert, runs, expected, start=MONDAY, label="name", down=range(0), scraped_for=1, rules=None, step=1, fast=0
+    ):
         epoch = int(datetime.fromisoformat(start).replace(tzinfo=UTC).timestamp())
         for name, text in {"jobs": rules or rule_file([job], 2027), "shipped": SHIPPED_RULES.read_text()}.items():
             # promtool's clock starts in 1970.
@@ -77,6 +79,9 @@ def firing(tmp_path):
             }
             values = "_ " * minute + f"{epoch + 60 * minute} " * scraped_for + "stale"
             series.append({"series": selector("gen_ai_work_last_run_time_seconds", **labels), "values": values})
+            if fast:
+                node_time = selector("gen_ai_work_last_run_node_time_seconds", **labels | {"verdict": ""})
+                series.append({"series": node_time, "values": "_ " * minute + f"{epoch + 60 * (minute + fast)} stale"})
             if verdict == "zero_effect":
                 flagged = selector("gen_ai_work_flagged_run_seconds", **labels, trace_id=str(minute))
                 series.append({"series": flagged, "values": values})
@@ -210,6 +215,20 @@ def test_only_the_named_environments_are_held_to_a_schedule_even_if_the_job_neve
     rules = as_yaml({"groups": [rule_group([job], [Deployment("production"), Deployment("staging")], year=2027)]})
     runs = {1: "changed@laptop", 2: "changed@staging", 61: "changed@staging"}
     firing(job, "AgentJobMissed", runs, {65: [], 80: ["production"]}, label="environment", rules=rules)
+
+
+def test_a_run_that_a_fast_nodes_cron_started_early_is_not_missed(firing):
+    job = Job("a", schedule="0 * * * *", grace=300)
+    firing(job, "AgentJobMissed", {10: "changed@production"}, {70: [], 124: [], 128: ["a"]}, fast=50)
+
+
+def test_a_fast_clock_does_not_hide_a_dead_job(firing):
+    firing(Job("a", schedule="*/10 * * * *", grace=120), "AgentJobMissed", {11: "changed"}, {25: ["a"]}, fast=50)
+
+
+def test_what_a_collector_served_before_its_upgrade_is_not_a_place(firing):
+    runs = {1: "changed", 30: "changed@production", 80: "changed@production"}
+    firing(Job("a", schedule="1h", grace=600), "AgentJobMissed", runs, {90: []}, down=range(5))
 
 
 def test_a_place_that_was_taken_down_is_forgotten_after_a_week(firing):
