@@ -43,6 +43,7 @@ def follow(session, folder):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(600)
 @pytest.mark.parametrize(("page", "folder", "sessions"), [("README.md", ".", 2), ("docs/tutorial.md", "new", 5)])
 def test_the_commands_print_what_is_shown(tmp_path, page, folder, sessions):
     (tmp_path / "docs").symlink_to(ROOT / "docs")
