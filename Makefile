@@ -6,7 +6,7 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/effectspan-build
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .DEFAULT_GOAL := help
-.PHONY: help setup demo test test-core test-fast lint lint-python format generate
+.PHONY: help setup demo test test-all test-core test-fast lint lint-python format generate
 
 help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
@@ -24,13 +24,22 @@ $(UV):
 demo: setup ## Judge an honest agent and a silent one (scripted model: no key, no network)
 	@$(BIN)/python docs/examples/demo.py
 
-test: test-core ## Set up and run every test
+# These start many processes, or need a server, a browser or another language's tools.
+NOT_QUICK := $(addprefix --ignore=tests/,e2e integrations/coding_agents observers/messages observers/sql report \
+	testruns/test_real_runners.py)
+QUICK_TESTS := -q -rfE -m "not slow" $(NOT_QUICK)
+
+test: setup ## The quick tests, which need only Python, make and git
+	CI= $(BIN)/pytest $(QUICK_TESTS)
+	@echo "Left out: tests marked slow, databases and queues, the browser, agent frameworks and coding agents,"
+	@echo "other versions of Python and our dependencies, and the Collector. \`make test-all\` runs them."
+
+test-all: test-core ## Every test, with real servers, frameworks and the Collector, which it installs
 
 test-core: setup
 	$(BIN)/pytest
 
-test-fast: setup ## The inner loop: no builds and no servers
-	$(BIN)/pytest -q -m "not slow" --ignore tests/e2e
+test-fast: test
 
 lint: lint-python ## Style, types and import order
 
@@ -48,5 +57,5 @@ format: setup ## Format the code
 generate: setup ## Write the constants and the reference page from semconv/
 	$(BIN)/python semconv/generate.py
 
-# Each of these adds its own prerequisites to `test` and `lint`.
+# Each of these adds its own prerequisites to `test-all` and `lint`.
 include $(wildcard make/*.mk)

@@ -1,4 +1,4 @@
-# Speed, as ratios within one run. None of this is part of `make test`.
+# Speed, as ratios within one run. None of this is part of `make test-all`.
 .PHONY: bench
 
 # Not editable, since that adds to the start of every process that is timed.

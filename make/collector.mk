@@ -81,10 +81,10 @@ e2e-tools: collector $(JAEGER) $(PROMETHEUS) $(PROMTOOL) $(ALERTMANAGER)
 e2e: setup .venv/.grafana .venvs/schemas/.ready e2e-tools ## Test with a real Collector, Prometheus, Alertmanager and Jaeger (needs Go)
 	COLLECTOR_E2E=1 $(BIN)/pytest tests/e2e/collector $(E2E_ARGS)
 
-e2e-prometheus-3: $(PROMETHEUS_3) $(PROMTOOL_3) ## The same with Prometheus 3, which `make test` leaves out for its build time
+e2e-prometheus-3: $(PROMETHEUS_3) $(PROMTOOL_3) ## The same with Prometheus 3, which `make test-all` leaves out for its build time
 	$(MAKE) e2e PROMETHEUS=$(PROMETHEUS_3) PROMTOOL=$(PROMTOOL_3)
 
-test: test-collector
+test-all: test-collector
 ifneq ($(or $(filter true,$(CI)),$(shell command -v go)),)
 test-collector: e2e
 else

@@ -17,7 +17,7 @@ RELEASES := .venvs/oldest/.ready .venvs/oldest-crewai/.ready .venvs/newest-mcp/.
 
 frameworks: .venvs/frameworks/.ready .venvs/crewai/.ready $(RELEASES) ## Install the oldest and newest agent frameworks
 
-test: test-frameworks
+test-all: test-frameworks
 
 # .venvs/oldest has the oldest OpenTelemetry SDK that we support, so the tests of spans run there as well.
 test-frameworks: setup frameworks ## Run each framework's real loop against a scripted model

@@ -1,7 +1,7 @@
 # The servers that agents run in, the tracers that run beside us, and CPython's own tests under our patches.
 .PHONY: test-hosts test-cpython test-patch-list patch-list
 
-test: test-hosts test-patch-list
+test-all: test-hosts test-patch-list
 
 test-hosts: .venvs/hosts/.ready ## Run agents in gunicorn, uvicorn and Celery, and beside Sentry and ddtrace
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 .venvs/hosts/bin/python -m pytest -p pytest_timeout tests/hosts

@@ -1,7 +1,7 @@
 # Hand-written loops on the models' own SDKs, and the frameworks that are followed through them.
 .PHONY: test-loops
 
-test: test-loops
+test-all: test-loops
 
 # One process uses it, so its byte code is not compiled beforehand.
 .venvs/loops/.ready: RELEASES += .venvs/loops/.ready

@@ -11,6 +11,6 @@ LOWEST_TESTS := tests/alerts tests/declarations tests/notifications tests/observ
 	$(UV) pip install --quiet --python $(@D)/bin/python --group runner
 	@touch $@
 
-test: test-lowest
+test-all: test-lowest
 test-lowest: .venvs/lowest/.ready ## Run a part of the fast tests on the lowest declared versions
 	PATH="$(CURDIR)/.venvs/lowest/bin:$$PATH" .venvs/lowest/bin/pytest -q -m "not slow" $(LOWEST_TESTS)

@@ -14,7 +14,7 @@ bench-processor: setup collector ## Compare the processor with none, and with gr
 	$(BIN)/python -m tests.benchmarks.processor_load $(BENCH_ARGS)
 
 lint: lint-processor
-test: test-processor
+test-all: test-processor
 ifneq ($(or $(filter true,$(CI)),$(shell command -v go)),)
 # With the builder's own flags, vet finds its packages in the build cache.
 lint-processor:

@@ -16,10 +16,10 @@ $(CACHE)/python-$(NEWEST)/.ready:
 	$(UV) pip install --quiet --compile-bytecode --python $(@D)/bin/python --editable . --group test
 	@touch $@
 
-test: test-newest-python
+test-all: test-newest-python
 ifneq ($(or $(filter true,$(CI)),$(NEWEST_PYTHON)),)
-test-newest-python: .venvs/newest/.ready ## Run the fast tests on Python 3.14
-	PATH="$(CURDIR)/.venvs/newest/bin:$$PATH" .venvs/newest/bin/pytest -q -m "not slow" --ignore tests/e2e
+test-newest-python: .venvs/newest/.ready ## Run the quick tests on Python 3.14
+	PATH="$(CURDIR)/.venvs/newest/bin:$$PATH" CI= .venvs/newest/bin/pytest $(QUICK_TESTS)
 else
 test-newest-python:
 	@echo "SKIPPED: $@, because neither Python $(NEWEST) nor micromamba is installed."

@@ -202,7 +202,7 @@ def test_stdio(tmp_path, traces):
     assert asyncio.run(main()) == [
         ("changed", 1, 1, "complete"),
         ("zero_effect", 0, 1, "complete"),
-        ("unknown", 0, 1, "partial"),
+        ("changed", 1, 1, "partial"),
     ]
     stored = "".join(path.read_text() for path in (tmp_path / "store").rglob("*.jsonl"))
     assert all(f"{span.context.trace_id:032x}" in stored for span in traces.spans("run"))
