@@ -179,7 +179,7 @@ def test_sending_back_is_bounded(agent, telemetry):
     told = []
     agent.run(lambda: told.extend(running("toy").send_back(DONE) for _ in range(3)) or DONE)
     assert [bool(each) for each in told] == [True, True, False]
-    assert telemetry.facts("run")[0]["explanation"] in told[0]
+    assert telemetry.facts("run")[0]["explanation"].partition(";")[0] in told[0]
 
 
 def test_a_resumed_agent_keeps_the_run_around_it_from_paging(work):

@@ -7,10 +7,10 @@ from effectspan.model import attributes as attr
 from effectspan.model.gaps import Gap
 from effectspan.model.values import Verdict
 
-_LOOK = "See what its tools did with `effectspan show`, and run it again."
+_LOOK = "See why its tools changed nothing, and run it again."
 _FOR_A_VERDICT = {
     Verdict.FORBIDDEN_EFFECT: "Undo that with `effectspan review`, or take it out of `forbid` if it is allowed.",
-    Verdict.CONTRADICTED: "Compare what was expected with what was found in `effectspan show`, and run it again.",
+    Verdict.CONTRADICTED: "Mend what the check found, and run it again.",
     Verdict.STOPPED_SHORT: "Raise the limit or reword the task, and run it again.",
 }
 
