@@ -145,6 +145,9 @@ def test_an_insert_that_a_trigger_reroutes_is_no_zero(work):
     """
     with closing(connector("psycopg2", reroute)()) as connection:
         assert outcome(acted(running(connection, INSERT))) == "unknown"
+        batch = "INSERT INTO users (id) SELECT p0 FROM (VALUES (8), (9)) AS given (p0)"
+        assert outcome(acted(running(connection, f"{batch} ORDER BY p0"))) == "unknown"
+        assert outcome(acted(running(connection, f"{batch} WHERE p0 < 0"))) == "zero_effect"
 
 
 @pytest.mark.parametrize("driver", MYSQL)

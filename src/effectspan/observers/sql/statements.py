@@ -54,7 +54,8 @@ _BEFORE_A_TABLE = frozenset(
 )
 _OBJECTS = frozenset({"table", "index", "view", "trigger", "sequence", "schema", "function", "type", "extension"})
 _BEFORE_AN_OBJECT = frozenset({"if", "not", "exists", "concurrently", "only"})
-_UNLESS = frozenset({"conflict", "select", "ignore", "duplicate"})
+_UNLESS = frozenset({"conflict", "ignore", "duplicate"})
+_FILTERS = frozenset({"where", "join", "having", "limit", "offset", "fetch", "except", "intersect"})
 _TEMPORARY = frozenset({"temp", "temporary"})
 _QUERIES = ("select", "values", "table", "(")
 _MYSQL_READS = frozenset({"begin", "desc", "describe", "explain", "lock", "show", "unlock", "use"})
@@ -129,8 +130,16 @@ def _other(words: list[str]) -> SqlStatement:
 
 def _rows(words: list[str]) -> SqlStatement:
     name = name_at(words, _skip(words, 1, _BEFORE_A_TABLE))
-    is_plain_insert = words[0] == "insert" and "values" in words and _UNLESS.isdisjoint(words)
+    is_plain_insert = words[0] == "insert" and _UNLESS.isdisjoint(words) and _lists_its_rows(words)
     return SqlStatement(Kind.ROWS, name, _ROWS[words[0]], is_conditional=not is_plain_insert)
+
+
+def _lists_its_rows(words: list[str]) -> bool:
+    """Whether an INSERT has a row for certain: it has VALUES, or selects all of them, as SQLAlchemy's batches do."""
+    if "select" not in words:
+        return "values" in words
+    sources = [words[index + 1 : index + 3] for index, word in enumerate(words) if word == "from"]
+    return sources == [["(", "values"]] and _FILTERS.isdisjoint(words)
 
 
 def _schema(words: list[str]) -> SqlStatement:
