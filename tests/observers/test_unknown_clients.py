@@ -1,6 +1,7 @@
 import asyncio
 import platform
 import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import aiohttp
@@ -34,7 +35,7 @@ def test_an_asyncio_stream_is_a_gap(loop, tls, monkeypatch, tmp_path):
 
 def test_an_asyncio_subprocess_is_a_gap(loop):
     async def start():
-        await (await asyncio.create_subprocess_exec("true")).wait()
+        await (await asyncio.create_subprocess_exec(sys.executable, "-c", "")).wait()
 
     assert gaps(act(lambda: loop.run(start())))[0].startswith("act started a subprocess")
 

@@ -21,7 +21,8 @@ BOTH = "query Find { issue { id } } mutation Close { closeIssue { id } }"
     [
         ("PUT", 200, {}, "changed"),
         ("PATCH", 202, {}, "changed"),
-        ("DELETE", 200, READ_TOOL, "changed"),
+        ("DELETE", 200, {}, "changed"),
+        ("DELETE", 200, READ_TOOL, "zero_effect"),
         ("POST", 201, {}, "changed"),
         ("POST", 200, WRITE_TOOL, "changed"),
         ("POST", 200, {}, "unknown"),
