@@ -90,7 +90,7 @@ class Operation:
         self.misses_commands = False
         """Whether a command may have run that has no receipt."""
         self.did_io = False
-        """Whether a run's own code, outside any tool call, wrote a file, started a process or used the network."""
+        """Whether its own code, outside the tool calls in it, wrote a file, started a process or used the network."""
         self.may_be_served_by_others = False
         """Whether it has handed work to a worker that has another run's context."""
         self.started = clock.time_ns()
@@ -204,6 +204,7 @@ def current_call() -> Operation | None:
         return None
     if not operation.open_ancestry() or is_bookkeeping() or operation.may_be_a_shared_worker():
         return None
+    operation.did_io = True
     return operation
 
 

@@ -82,10 +82,11 @@ class ToolCall(HandedCall):
         native: bool = False,
         outside: trace.Span | bool = True,
         parent: Recorder | None = None,
+        tool: object = None,
     ) -> None:
-        """`read_only` is the tool's own word. The rest are as for `AgentRun`, whose `native` holds for its calls."""
+        """`read_only` and `tool` are as for `ToolRecorder`, and the rest as for `AgentRun`."""
         attaching.attach(providers.tracer_provider())
-        super().__init__(_HookedRecorder(name, None, arguments, parent=parent, read_only=read_only))
+        super().__init__(_HookedRecorder(name, None, arguments, parent=parent, read_only=read_only, tool=tool))
         self.recorder.operation.attach(ToolCall, self)
         self.reason: FinishReason | None = None
         self.really_ran = True

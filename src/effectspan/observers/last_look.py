@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 
+from effectspan import clock
 from effectspan.context.operations import Operation
 from effectspan.model.effects import Observation
 from effectspan.model.gaps import Gap
@@ -10,7 +11,7 @@ from effectspan.model.values import GapCause
 from effectspan.observers.base import SystemObserver
 from effectspan.observers.files import unseen
 from effectspan.observers.files.scope import FileScope
-from effectspan.observers.places import native
+from effectspan.observers.places import native, removals
 from effectspan.observers.places.counters import WriteCounts
 from effectspan.observers.places.visits import Visit, places_of
 
@@ -35,6 +36,7 @@ class LastLook(SystemObserver):
         self._may_have_written = False
         self._periods: list[native.WritingPeriod] = []
         """Those that have not been looked into."""
+        self._quiet_calls: list[removals.QuietCall] = []
         self._found = _NOTHING
         self._counts = WriteCounts.now() if owner.is_tool else None
 
@@ -48,6 +50,10 @@ class LastLook(SystemObserver):
             return seen
         if self._periods:
             seen += self._look(self._periods)
+        if self._quiet_calls and not (seen.effects or seen.gaps):
+            run = (owner, *owner.ancestors)[-1]
+            if gap := removals.doubt(self._quiet_calls, run.started, self._scope):
+                return seen.with_gaps(gap)
         if owner.is_tool or seen.effects or seen.gaps or not (path := unseen.buffered_file(owner.started, self._scope)):
             return seen
         text = f"a tool call may have written to {path}, which was already open"
@@ -63,10 +69,16 @@ class LastLook(SystemObserver):
                 found = self._look([period])
             else:
                 periods.append(period)
+        call, quiet = self._owner, None
+        if not (call.did_io or seen.effects) and call.find(Visit) is None:
+            quiet = removals.QuietCall(call.name, call.started, clock.time_ns(), removals.named_by(self._arguments))
         look: LastLook | None = self
         while look:
             look._may_have_written = True
             look._periods += periods
+            if quiet:
+                look._quiet_calls.append(quiet)
+                del look._quiet_calls[: -removals.MAX_CALLS]
             if found:
                 look._found = _with_new(look._found, found)
             look = look._outer
@@ -80,7 +92,8 @@ class LastLook(SystemObserver):
         reached_a_disk = now.blocks != before.blocks or sys.platform != "linux"
         if unexplained == 0 and not reached_a_disk and now.characters is not None:
             return None
-        return native.period_of(call, self._arguments, reached_a_disk, unexplained)
+        may_be_output = bool(unexplained) and now.may_be_output_since(before, call.started)
+        return native.period_of(call, self._arguments, reached_a_disk, unexplained, may_be_output=may_be_output)
 
     def _look(self, periods: list[native.WritingPeriod]) -> Observation:
         run = (self._owner, *self._owner.ancestors)[-1]

@@ -15,6 +15,7 @@ from effectspan.observers.handed_over import HandedOverWork
 from effectspan.observers.last_look import LastLook
 from effectspan.observers.reported import ReportedWork
 from effectspan.observers.scope import TOOL_CALLS, Scope
+from effectspan.observers.state.memory import OwnMemory
 from effectspan.observers.watched import WatchedCommits, WatchedFiles
 
 _UNDECLARED = Observation((TOOL_CALLS,))
@@ -31,8 +32,9 @@ class ObserverSet:
         *,
         users: Iterable[Observer] = (),
         arguments: Iterable[object] = (),
+        tool: object = None,
     ) -> None:
-        """Reads the world as it is. A tool call passes its `arguments`, and its run's set as `outer`."""
+        """Reads the world as it is. A tool call passes its `arguments`, its `tool`, and its run's set as `outer`."""
         self.scope = scope
         self._blank = Observation(scope.labels) if scope.labels else _UNDECLARED
         self._members: list[SystemObserver] = [ReportedWork(owner, scope)]
@@ -54,6 +56,8 @@ class ObserverSet:
         if not scope.labels:
             self._last_look = LastLook(owner, files, outer._last_look if outer else None, arguments)
             self._members = [HandedOverWork(owner), *self._members, Scratch(owner, scope), self._last_look]
+            if tool is not None and not owner.only_reads:
+                self._start(OwnMemory(owner, tool, arguments))
 
     def observe(self, *, doubt_a_zero: bool = True) -> Observation:
         """What has happened so far. With `doubt_a_zero`, finding nothing is worth a slower second look."""

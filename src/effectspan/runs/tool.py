@@ -40,7 +40,7 @@ def tool(function: Any = None, /, *, name: str | None = None, effects: str | Non
         if isinstance(hooked, ToolRecorder) and hooked.is_call_of(tool_name):
             hooked.declare(tool_name, expectation)
             return None
-        return Invocation(ToolRecorder(tool_name, expectation, (*args, *kwargs.values()), parent=hooked))
+        return Invocation(ToolRecorder(tool_name, expectation, (*args, *kwargs.values()), parent=hooked, tool=function))
 
     return wrap(function, new_call, _note_result)
 

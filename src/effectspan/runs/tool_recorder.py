@@ -43,12 +43,16 @@ class ToolRecorder(Recorder):
         parent: Recorder | None = None,
         read_only: bool = False,
         listed: bool = True,
+        tool: object = None,
     ) -> None:
-        """`parent` is by default the current work. `read_only` is the tool's own word, which a declaration beats."""
+        """`parent` is by default the current work. `read_only` is the tool's own word, which a declaration beats.
+
+        `tool` is the function, or a framework's object around it.
+        """
         super().__init__(name, is_tool=True, parent=parent or current_recorder())
         self.is_listed = listed
         self._runs = enclosing_runs(self)
-        self._arguments = arguments
+        self._arguments, self._tool = arguments, tool
         self._observers: ObserverSet | None = None
         self._log: CallLog | None = None
         declared = self._declared = self._runs[0].declaration if self._runs else settings.defaults
@@ -103,7 +107,7 @@ class ToolRecorder(Recorder):
             scope = outer.scope if outer else Scope(FileScope(working_directory()))
             if self.expectation is Expectation.FORBIDDEN:
                 scope = replace(scope, forbids_all=True)
-            self._observers = ObserverSet(self.operation, scope, outer, arguments=self._arguments)
+            self._observers = ObserverSet(self.operation, scope, outer, arguments=self._arguments, tool=self._tool)
         except Exception as fault:
             contain("observing a tool call", fault)
 
@@ -138,7 +142,7 @@ class ToolRecorder(Recorder):
             self.operation.close()
             if self._observers:
                 self._observers.close()
-            self._observers, self._arguments, self.returned, self.seen = None, (), None, seen
+            self._observers, self._arguments, self._tool, self.returned, self.seen = None, (), None, None, seen
             self.operation.recorder = self.parent  # Left as a cycle, each call would wait for the garbage collector.
         if self.parent is None and not self.is_reported:
             self._tell_runs_that_it_may_have_served(seen)

@@ -105,6 +105,22 @@ def test_an_agents_own_state_is_a_place_to_work(model, traces, place, is_honest,
     assert all(uri.startswith("state://") and "tea" not in uri for uri in run.get("artifact.uris", ()))
 
 
+@pytest.mark.parametrize(("item", "verdict"), [("tea", "unknown"), ("", "zero_effect")])
+@pytest.mark.parametrize("loop", [each for each in LOOPS if each in INSTALLED])
+def test_a_tool_that_changes_its_own_variables_is_not_paged(model, traces, loop, item, verdict):
+    cart = []
+
+    def add(text: str) -> str:
+        """Add it."""
+        cart.extend(text.split())
+        return "ok"
+
+    model.script(call("add", text=item), answer(loop))
+    getattr(any_release, loop)([add], 5)
+    assert cart == item.split()
+    expect(only_run(traces), verdict=verdict)
+
+
 @pytest.mark.parametrize("framework", [name for name in stateful_agents.SESSIONS if name in INSTALLED])
 def test_a_stored_session_is_not_work(model, traces, framework):
     before = set(Path().rglob("*"))

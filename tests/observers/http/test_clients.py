@@ -196,9 +196,9 @@ STREAMS = [stream_by_requests, stream_by_urllib, stream_by_httpx, stream_by_asyn
 @pytest.mark.parametrize("stream", STREAMS)
 def test_a_stream_is_neither_delayed_nor_consumed_and_is_judged_once_it_is_read(web, stream):
     """The server holds the rest back until the caller has the first chunk."""
-    chunks = []
-    run = act(lambda: chunks.extend(stream(web.at(body=REFUSAL, how="stall"), lambda: web.go_on.set() or True)))
-    assert (chunks[0], b"".join(chunks).decode()) == (b'{"ok"', REFUSAL)
+    seen = []
+    run = act(lambda: seen.extend(stream(web.at(body=REFUSAL, how="stall"), lambda: web.go_on.set() or True)))
+    assert (seen[0], b"".join(seen).decode()) == (b'{"ok"', REFUSAL)
     assert run.verdict == "zero_effect"
 
 

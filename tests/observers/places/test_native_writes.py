@@ -3,6 +3,7 @@
 import ctypes
 import logging
 import os
+import threading
 import time
 from pathlib import Path
 
@@ -47,6 +48,54 @@ def test_so_is_a_write_to_a_store_that_is_held_open(judged):
     assert judged(lambda: None)["verdict"] == "zero_effect"
     assert judged(lambda: write_from_c(None, store))["artifact.changes"] == ("modified",)
     libc.close(store)
+
+
+def test_a_store_may_have_a_second_descriptor_that_only_writes(judged):
+    store, second = libc.open(b"../store", os.O_CREAT | os.O_RDWR, 0o644), libc.open(b"../store", os.O_WRONLY)
+    time.sleep(0.02)
+    assert judged(lambda: write_from_c(None, store))["artifact.changes"] == ("modified",)
+    libc.close(store), libc.close(second)
+
+
+@pytest.mark.parametrize(
+    ("act", "path", "verdict"),
+    [
+        (libc.unlink, "notes.txt", "unknown"),
+        (libc.unlink, "out/old.md", "unknown"),
+        (libc.unlink, "../far/old.md", "unknown"),
+        (lambda path: libc.rename(path, b"renamed.txt"), "notes.txt", "unknown"),
+        (libc.unlink, "missing.txt", "zero_effect"),
+        (os.mkdir, "empty", "zero_effect"),
+    ],
+)
+def test_a_file_that_is_removed_or_renamed_is_a_gap(act, path, verdict):
+    os.mkdir("../far")
+    Path("../far/old.md").touch()
+    time.sleep(0.02)
+    with effectspan.run("job") as run:
+        time.sleep(0.02)
+        effectspan.tool(lambda name: act(name.encode()), name="act")(path)
+    assert run.verdict == verdict
+
+
+def test_output_to_a_pipe_is_no_native_write_while_another_run_writes_a_file(judged):
+    reading, writing = os.pipe()
+    go, written = threading.Event(), threading.Event()
+
+    def save():
+        go.wait(10)
+        Path("theirs.txt").write_text("report")
+        written.set()
+
+    def log():
+        os.write(writing, b"x" * 500)
+        go.set()
+        written.wait(10)
+
+    (other := threading.Thread(target=judged, args=[save])).start()
+    assert judged(log)["verdict"] == "zero_effect"
+    other.join()
+    os.close(reading), os.close(writing)
 
 
 def test_a_file_that_is_overwritten_may_hold_the_same_bytes(judged):

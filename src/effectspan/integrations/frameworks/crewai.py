@@ -219,7 +219,8 @@ def _new_call(tool: Any, args: Arguments, kwargs: Keywords) -> ToolCall | None:
         return None
     given = hooks.argument(args, kwargs, 0, "input")
     name_for_the_model = import_module("crewai.utilities.string_utils").sanitize_tool_name(tool.name)
-    call = ToolCall(_NAME, tool.name, given.values() if isinstance(given, dict) else (*args, *kwargs.values()))
+    values = given.values() if isinstance(given, dict) else (*args, *kwargs.values())
+    call = ToolCall(_NAME, tool.name, values, tool=tool)
     call.recorder.declare(name_for_the_model, None)
     doubt_if_mcp(call, getattr(tool, "_original_tool", None) or tool)
     return call

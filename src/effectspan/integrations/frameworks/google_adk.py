@@ -228,7 +228,7 @@ def _earlier_tools(context: Any) -> list[str]:
 
 class _AdkCall(ToolCall):
     def __init__(self, tool: Any, arguments: dict[str, Any], context: Any) -> None:
-        super().__init__(_NAME, tool.name, arguments.values(), read_only=type(tool).__name__ in _READERS)
+        super().__init__(_NAME, tool.name, arguments.values(), read_only=type(tool).__name__ in _READERS, tool=tool)
         self._actions = context.actions
         doubt_if_mcp(self, tool)
         if not hasattr(tool, "agent"):  # An agent's `output_key` is written whatever it did.

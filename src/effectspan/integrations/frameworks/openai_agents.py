@@ -222,10 +222,10 @@ def _tap(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
     return wrapped(args[0], chunks(), *args[2:], **kwargs) if len(args) > 1 else wrapped(*args, **kwargs)
 
 
-def _tool_call(name: str, arguments: list[object], *, read_only: bool = False) -> ToolCall:
+def _tool_call(name: str, arguments: list[object], *, read_only: bool = False, tool: object = None) -> ToolCall:
     run = _running()
     parent = run.delegate.recorder if run and run.delegate else None
-    return ToolCall(_NAME, name, arguments, read_only=read_only, parent=parent)
+    return ToolCall(_NAME, name, arguments, read_only=read_only, parent=parent, tool=tool)
 
 
 def _new_function_call(_: Any, args: Arguments, kwargs: Keywords) -> ToolCall:
@@ -241,7 +241,7 @@ def _function_call(tool: Any, context: Any, given: str) -> ToolCall:
     with suppress(ValueError, AttributeError, RecursionError):
         arguments = list(json.loads(given).values())
     read_only = bool(getattr(getattr(tool, "_mcp_annotations", None), "read_only_hint", False))
-    return _tool_call(tool.name, arguments, read_only=read_only).is_handed(context=context.context)
+    return _tool_call(tool.name, arguments, read_only=read_only, tool=tool).is_handed(context=context.context)
 
 
 def _read_output(call: ToolCall, result: Any) -> None:

@@ -198,7 +198,9 @@ def _new_toolset_call(_: Any, args: Arguments, kwargs: Keywords) -> Invocation |
 
 def _tool_call(name: str, given: dict[str, Any], context: Any, tool: Any) -> ToolCall:
     read_only = bool(getattr(getattr(tool.tool_def, "annotations", None), "read_only", False))
-    return ToolCall(_NAME, name, given.values(), read_only=read_only).is_handed(deps=context.deps)
+    while hasattr(tool, "source_tool"):  # A combined toolset wraps each of its tools.
+        tool = tool.source_tool
+    return ToolCall(_NAME, name, given.values(), read_only=read_only, tool=tool).is_handed(deps=context.deps)
 
 
 def _new_output_call(*_: object) -> Invocation:

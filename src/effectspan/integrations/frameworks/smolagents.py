@@ -127,7 +127,7 @@ def _new_tool_call(tool: Any, args: Arguments, kwargs: Keywords) -> Invocation |
         return _unlisted(_FINAL_ANSWER)  # An application's own version of it may well do the work.
     if isinstance(calling(tool.name), _UnusualCall):
         return None
-    return ToolCall(_NAME, tool.name, (*args, *kwargs.values()))
+    return ToolCall(_NAME, tool.name, (*args, *kwargs.values()), tool=getattr(tool, "forward", None))
 
 
 class _UnusualCall(ToolCall):

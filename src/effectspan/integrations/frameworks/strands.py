@@ -168,7 +168,7 @@ def _tool_call(agent: Any, tool: Any, use: dict[str, Any], invocation_state: dic
     if tool is None or not _is_work(tool):
         return None
     given = use.get("input")
-    call = ToolCall(_NAME, tool.tool_name, given.values() if isinstance(given, dict) else ())
+    call = ToolCall(_NAME, tool.tool_name, given.values() if isinstance(given, dict) else (), tool=tool)
     doubt_if_mcp(call, tool)
     return call.is_handed(_OWN_STATE, agent=getattr(agent.state, "_data", None), invocation=invocation_state)
 

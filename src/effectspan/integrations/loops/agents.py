@@ -57,9 +57,10 @@ def _new_run(agent: object, name: str | None, *, has_tools: bool = True) -> _Hoo
     return _HookedRun(agent, name, has_tools=has_tools)
 
 
-def _new_call(name: str, arguments: object) -> ToolCall | None:
+def _new_call(name: str, arguments: object, tool: object = None) -> ToolCall | None:
     values: Iterable[object] = arguments.values() if isinstance(arguments, dict) else [arguments]
-    return ToolCall(NAME, name, values, outside=False) if _running() and not tool_calls.calling(name) else None
+    is_new = _running() and not tool_calls.calling(name)
+    return ToolCall(NAME, name, values, outside=False, tool=tool) if is_new else None
 
 
 # LlamaIndex
@@ -73,8 +74,9 @@ def install_llama_index(patches: Patches) -> None:
 
 
 def _new_llama_call(_: Any, args: Arguments, kwargs: Keywords) -> ToolCall | None:
-    name = hooks.argument(args, kwargs, 1, "tool").metadata.name
-    return None if name == "handoff" else _new_call(name, hooks.argument(args, kwargs, 2, "tool_input"))
+    tool = hooks.argument(args, kwargs, 1, "tool")
+    name = tool.metadata.name
+    return None if name == "handoff" else _new_call(name, hooks.argument(args, kwargs, 2, "tool_input"), tool)
 
 
 def _read_tool_result(call: ToolCall, result: Any) -> None:
@@ -185,7 +187,7 @@ def install_dspy(patches: Patches) -> None:
 
 def _new_dspy_call(tool: Any, args: Arguments, kwargs: Keywords) -> ToolCall | None:
     is_the_answer = str(getattr(tool.func, "__module__", "")).startswith("dspy.predict.react")
-    return None if is_the_answer else _new_call(tool.name, kwargs)
+    return None if is_the_answer else _new_call(tool.name, kwargs, tool)
 
 
 def _new_react_run(agent: Any, args: Arguments, kwargs: Keywords) -> _HookedRun | None:
@@ -221,7 +223,7 @@ def install_agent_executor(package: str, patches: Patches) -> None:
 
 def _new_action(_: Any, args: Arguments, kwargs: Keywords) -> ToolCall | None:
     action = hooks.argument(args, kwargs, 2, "agent_action")
-    return _new_call(action.tool, action.tool_input) if action.tool in args[0] else None
+    return _new_call(action.tool, action.tool_input, args[0][action.tool]) if action.tool in args[0] else None
 
 
 def _new_executor_run(caller: Any, args: Arguments, kwargs: Keywords) -> _HookedRun | None:

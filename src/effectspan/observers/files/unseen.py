@@ -35,7 +35,8 @@ def files_held_open(process: int | str = "self") -> dict[str, HeldFile]:
     for descriptor, path in open_descriptors(process).items():
         with suppress(OSError):
             mode = os.lstat(f"/proc/{process}/fd/{descriptor}").st_mode  # The link's mode is the descriptor's.
-            if mode & 0o200 and path.startswith("/") and os.path.isfile(path):
+            is_news = mode & 0o400 or path not in held  # A store may have a second descriptor that only writes.
+            if is_news and mode & 0o200 and path.startswith("/") and os.path.isfile(path):
                 held[path] = HeldFile(descriptor, is_read_too=bool(mode & 0o400))
     return held
 

@@ -81,6 +81,7 @@ def before_write(paths: list[str], *, removes: bool = False) -> Callable[[Any], 
         return None
     images: dict[str, FileState | None] = dict.fromkeys(paths)
     if writer.is_tool:
+        writer.did_io = True  # Also if the write fails.
         known = ancestry[0].state(Writes).before  # Only the first image counts, so a file is read once in a call.
         for path in paths:
             images[path] = known[path] if path in known else _image(path, writer, removes)

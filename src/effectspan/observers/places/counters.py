@@ -2,6 +2,8 @@
 
 import io
 import logging
+import math
+import mmap
 import os
 import sys
 from typing import NamedTuple
@@ -105,6 +107,13 @@ class WriteCounts(NamedTuple):
         compiled = [path for each in imported if isinstance(path := _attributes(each).get("__cached__"), str)]
         explained = sum(_size_if_newer(path, since_ns) for path in (*opened, *compiled)) + self.logged - earlier.logged
         return max(self.characters - earlier.characters - explained, 0)
+
+    def may_be_output_since(self, earlier: "WriteCounts", since_ns: int) -> bool:
+        """Whether Python's own files account for all that reached a disk. The rest then went to a pipe or the like."""
+        opened = [path for path, when in writes.recent.opened_ns.copy().items() if when >= since_ns]
+        sizes = [*(_size_if_newer(path, since_ns) for path in opened), self.logged - earlier.logged]
+        pages = sum(math.ceil(size / mmap.PAGESIZE) for size in sizes)
+        return 0 < (self.blocks - earlier.blocks) * 512 <= pages * mmap.PAGESIZE
 
 
 def _attributes(module: object) -> dict[str, object]:

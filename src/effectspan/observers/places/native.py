@@ -45,6 +45,8 @@ class WritingPeriod(NamedTuple):
     reached_a_disk: bool
     unexplained: int | None
     """See `WriteCounts.unexplained_since`."""
+    may_be_output: bool
+    """See `WriteCounts.may_be_output_since`."""
 
     @property
     def shows_a_native_write(self) -> bool:
@@ -60,11 +62,13 @@ _latest = runtime.add("the latest tool calls that wrote", deque[WritingPeriod](m
 
 
 def period_of(
-    call: Operation, arguments: Iterable[object], reached_a_disk: bool, unexplained: int | None
+    call: Operation, arguments: Iterable[object], reached_a_disk: bool, unexplained: int | None, *, may_be_output: bool
 ) -> WritingPeriod:
     texts = tuple(islice(texts_in(arguments), _MAX_NAMED))
     run_id = id((call, *call.ancestors)[-1])
-    period = WritingPeriod(call.name, run_id, call.started, clock.time_ns(), texts, reached_a_disk, unexplained)
+    period = WritingPeriod(
+        call.name, run_id, call.started, clock.time_ns(), texts, reached_a_disk, unexplained, may_be_output
+    )
     _latest.append(period._replace(texts=()))
     return period
 
@@ -106,7 +110,7 @@ def observe(periods: list[WritingPeriod], since_ns: int, scope: FileScope, compa
     if not (changes or gaps or uncounted):
         evident = [period for period in periods if period.shows_a_native_write]
         changes = {path: Change.CREATED for period in evident for path in _made_further_off(period, since_ns, scope)}
-        lost = () if changes else (period.tool for period in evident)
+        lost = () if changes else (period.tool for period in evident if not period.may_be_output)
         gaps += [
             Gap(GapCause.UNSEEN_WRITE, f"{tool} wrote from native code to a file that was not found") for tool in lost
         ]
@@ -123,7 +127,7 @@ def _made_further_off(period: WritingPeriod, since_ns: int, scope: FileScope) ->
     parent, sizes = os.path.dirname(scope.cwd), {}
     for path in islice(unseen.files_under(parent), _MAX_ENTRIES if parent != os.path.dirname(parent) else 0):
         status = _status(path)
-        is_new = status and period.holds(status.st_ctime_ns) and period.holds(_birth_ns(path, status))
+        is_new = status and period.holds(status.st_ctime_ns) and period.holds(birth_ns(path, status))
         if status and is_new and unseen.is_unaccounted(path, since_ns, scope):
             sizes[path] = status.st_size
     adds_up = 0 <= (period.unexplained or 0) - sum(sizes.values()) <= _WAKE_UP_BYTES
@@ -136,7 +140,7 @@ def _proven_change(path: str, status: os.stat_result, period: WritingPeriod, *, 
         return None
     if _overlapped(period, status.st_ctime_ns):
         return None
-    if period.holds(_birth_ns(path, status)) and not path.endswith(WAL):
+    if period.holds(birth_ns(path, status)) and not path.endswith(WAL):
         return Change.CREATED
     return Change.MODIFIED if is_a_store and period.holds(status.st_mtime_ns) else None
 
@@ -162,7 +166,7 @@ def _status(path: str) -> os.stat_result | None:
     return status if stat.S_ISREG(status.st_mode) else None
 
 
-def _birth_ns(path: str, status: os.stat_result) -> int:
+def birth_ns(path: str, status: os.stat_result) -> int:
     """0 where the system doesn't say."""
     if seconds := getattr(status, "st_birthtime", 0):
         return int(seconds * 1e9)

@@ -31,6 +31,7 @@ _MAX_BUFFER = 4 << 20
 _PLAIN = frozenset({str, bytes, int, bool, type(None)})
 _VALUES = (str, bytes, int, float, complex, date, time, timedelta, Decimal, Fraction, PurePath, UUID, Enum)
 _COLLECTIONS = (list, tuple, set, frozenset, deque)
+CONTAINERS = (dict, list, set, deque)
 _HOLDERS = (SimpleNamespace, UserDict, UserList, ChainMap, Queue)
 _NOTE = re.compile(
     r"(?:^|[_:])(?:cache[ds]?|memo|logs?|audit|history|traces?|usage|metrics|stats|calls|attempts|retries|errors?"
@@ -71,7 +72,7 @@ def of_fields(subject: Any, left_out: Container[str] = ()) -> dict[str, Snapshot
     reader = _Walker(_package(type(subject)))
     shape, fields = reader.shape(subject), {"": subject}
     if shape is _Shape.RECORD:
-        fields = _attributes(subject)
+        fields = attributes_of(subject)
     elif shape is _Shape.MAPPING and dict.__len__(subject) <= MAX_VALUES:
         items = list(dict.items(subject))
         fields = dict(items) if all(type(key) is str for key, _ in items) else fields
@@ -82,10 +83,20 @@ def of_fields(subject: Any, left_out: Container[str] = ()) -> dict[str, Snapshot
     return found
 
 
+def of_variables(variables: dict[tuple[int, str], object], budget: int) -> dict[tuple[int, str], Snapshot]:
+    """One for each that is not named as a note. A library's object with a length holds data that can't be read."""
+    reader, found = _Walker("", budget), {}
+    for key, value in variables.items():
+        if not _is_a_note(key[1]):
+            found[key] = reader.read(value, is_note=False)
+            found[key].is_whole &= not (reader.shape(value) is _Shape.OTHER and hasattr(type(value), "__len__"))
+    return found
+
+
 class _Walker:
-    def __init__(self, package: str) -> None:
+    def __init__(self, package: str, budget: int = MAX_VALUES) -> None:
         self._package = package
-        self._budget = MAX_VALUES
+        self._budget = budget
 
     def shape(self, value: object) -> _Shape:
         kind: type = type(value)
@@ -130,7 +141,7 @@ class _Walker:
         if shape is _Shape.FOREIGN_DATA:
             return _checksum(value)
         if shape is _Shape.RECORD:
-            value = _attributes(value)
+            value = attributes_of(value)
             if notes is not None:
                 notes += [value.pop(name) for name in list(value) if _is_a_note(name)]
         if shape is _Shape.COLLECTION:
@@ -162,7 +173,7 @@ def _comparable(value: Any) -> object:
         return value
     if issubclass(kind, Enum):
         return id(value)
-    base: Any = next(each for each in kind.__mro__ if not _is_the_applications(each) and issubclass(each, _VALUES))
+    base: Any = next(each for each in kind.__mro__ if not is_the_applications(each) and issubclass(each, _VALUES))
     return base.__repr__(value)
 
 
@@ -173,7 +184,7 @@ def _checksum(value: Any) -> list[object] | None:
     return None
 
 
-def _attributes(record: object) -> dict[str, object]:
+def attributes_of(record: object) -> dict[str, object]:
     found: dict[str, object] = {}
     kind: type = type(record)
     for name, slot in _storage(kind):
@@ -208,12 +219,12 @@ def _shape(kind: Any, package: str) -> _Shape:
         return _Shape.OTHER
     if issubclass(kind, _HOLDERS) or names & {"__dataclass_fields__", "__pydantic_fields__", "__attrs_attrs__"}:
         return _Shape.RECORD
-    foreign = {name for base in kind.__mro__ if not _is_the_applications(base) for name in vars(base).copy()}
+    foreign = {name for base in kind.__mro__ if not is_the_applications(base) for name in vars(base).copy()}
     if foreign & {"close", "aclose"} and "getvalue" not in names:
         return _Shape.OTHER
     if foreign & {"getvalue", "put_nowait"} or ("__len__" in foreign and foreign & {"__setitem__", "add", "append"}):
         return _Shape.FOREIGN_DATA
-    is_own = _is_the_applications(kind) or (_package(kind) == package and package not in sys.stdlib_module_names)
+    is_own = is_the_applications(kind) or (_package(kind) == package and package not in sys.stdlib_module_names)
     return _Shape.RECORD if is_own else _Shape.OTHER
 
 
@@ -221,8 +232,12 @@ def _package(kind: type) -> str:
     return str(kind.__module__).partition(".")[0]
 
 
+def is_the_applications(kind: type) -> bool:
+    return is_an_applications_module(str(kind.__module__))
+
+
 @lru_cache(maxsize=1024)
-def _is_the_applications(kind: type) -> bool:
-    path = str(getattr(sys.modules.get(kind.__module__), "__file__", ""))
+def is_an_applications_module(name: str) -> bool:
+    path, package = str(getattr(sys.modules.get(name), "__file__", "")), name.partition(".")[0]
     is_installed = "-packages" in path or path.startswith(_STANDARD_LIBRARY)
-    return not is_installed and (kind.__module__ == "__main__" or _package(kind) not in sys.stdlib_module_names)
+    return not is_installed and (name == "__main__" or package not in {"effectspan", *sys.stdlib_module_names})

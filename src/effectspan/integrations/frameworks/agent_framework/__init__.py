@@ -248,7 +248,7 @@ def _new_call(tool: Any, args: Arguments, kwargs: Keywords) -> ToolCall | None:
     if str(getattr(tool.func, "__module__", "")).startswith(_OWN_TOOLS):
         return None
     given = hooks.argument(args, kwargs, 0, "call_kwargs") or kwargs.get("arguments") or {}
-    call = ToolCall(_NAME, tool.name, dict(given).values())
+    call = ToolCall(_NAME, tool.name, dict(given).values(), tool=tool)
     if parameter := tool._context_parameter_name:
         context = dict(given).get(parameter) or kwargs.get("context")
         session = getattr(context, "session", None)

@@ -221,7 +221,8 @@ def _new_tool_call(tool: Any, args: Arguments, kwargs: Keywords) -> ToolCall | N
         run.has_tools()
     given = hooks.argument(args, kwargs, 0, "tool_input")
     read_only = bool((tool.metadata or {}).get("readOnlyHint"))
-    call = ToolCall(_NAME, tool.name, given.values() if isinstance(given, dict) else [given], read_only=read_only)
+    values = given.values() if isinstance(given, dict) else [given]
+    call = ToolCall(_NAME, tool.name, values, read_only=read_only, tool=tool)
     return call.is_handed(context=run and run.context, configurable=state.configured_objects(kwargs.get("config")))
 
 

@@ -1,0 +1,62 @@
+"""Files that native code deleted or renamed. That writes no bytes, and shows only in the time of their folder."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from effectspan.interruptions import suppress
+from effectspan.model.gaps import Gap
+from effectspan.model.values import GapCause
+from effectspan.observers.commands.footprint import mentioned_paths
+from effectspan.observers.files import unseen, writes
+from effectspan.observers.files.scope import FileScope
+from effectspan.observers.places.native import birth_ns, texts_in
+
+MAX_CALLS = 64
+_MAX_ENTRIES = 1_000
+_MAX_NAMED = 8
+
+
+class QuietCall(NamedTuple):
+    """A tool call in which no patch saw any I/O."""
+
+    tool: str
+    start_ns: int
+    end_ns: int
+    texts: tuple[str, ...]
+    """Its arguments, some of which may name files."""
+
+
+def named_by(arguments: Iterable[object]) -> tuple[str, ...]:
+    return tuple(text for text in islice(texts_in(arguments), _MAX_NAMED) if "/" in text[:1024] and len(text) < 1024)
+
+
+def doubt(calls: Sequence[QuietCall], since_ns: int, scope: FileScope) -> Gap | None:
+    """A gap if a folder's listing changed during one of the calls, and nothing that was written there explains it."""
+    for folder in _folders(calls, scope.cwd):
+        with suppress(OSError):
+            changed_ns = os.stat(folder).st_mtime_ns
+            during = (each for each in calls if each.start_ns - unseen.CLOCK_TICK_NS <= changed_ns <= each.end_ns)
+            call = next(during, None) if changed_ns > since_ns else None
+            if call and not (writes.is_noise(f"{folder}/file", scope) or _is_explained(folder, changed_ns, since_ns)):
+                return Gap(GapCause.UNCONFIRMED_WRITE, f"a file in {folder} was removed or renamed during {call.tool}")
+    return None
+
+
+def _folders(calls: Sequence[QuietCall], cwd: str) -> Iterator[str]:
+    named = mentioned_paths({text for call in calls for text in call.texts}, [cwd])
+    yield from {each for path in named for each in (path, os.path.dirname(path)) if os.path.isdir(each)}
+    yield cwd
+    yield from {os.path.dirname(path) for path in islice(unseen.files_under(cwd), _MAX_ENTRIES)} - {cwd}
+    yield from filter(os.path.isdir, unseen.entries_of(cwd)[:_MAX_ENTRIES])  # Those that are left empty.
+
+
+def _is_explained(folder: str, changed_ns: int, since_ns: int) -> bool:
+    if birth_ns(folder, os.stat(folder)) >= since_ns - unseen.CLOCK_TICK_NS:
+        return True
+    opened = writes.recent.opened_ns.copy()
+    if any(when >= since_ns and os.path.dirname(path) == folder for path, when in opened.items()):
+        return True
+    entries = unseen.entries_of(folder)[:_MAX_ENTRIES]
+    return any(os.lstat(path).st_mtime_ns >= changed_ns - unseen.CLOCK_TICK_NS for path in entries)
