@@ -99,7 +99,15 @@ class Cluster:
         self.send("nightly", HONEST, STAGING, endTimeUnixNano=str(time.time_ns() - 45 * 10**9))
         self.staging_runs += 1
         time.sleep(2)
-        return self.missed_places() and len(self.pages("storm")) == 200
+        return self.missed_places() and len(self.pages("storm")) == 200 and self.has_sent_the_last_pages()
+
+    def has_sent_the_last_pages(self):
+        return (
+            self.pages("extract")
+            and self.pages("load")
+            and self.bodies("/slack", "channel&gt;")
+            and len(self.bodies("/pagerduty", "effectspan-test")) >= 2
+        )
 
     def missed_places(self):
         return {page["labels"].get("deployment_environment_name") for page in self.pages("nightly", "AgentJobMissed")}
