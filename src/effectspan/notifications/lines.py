@@ -14,7 +14,7 @@ from effectspan.declarations.addresses import Address
 from effectspan.faults import warn_once
 from effectspan.model import attributes as attr
 from effectspan.notifications import heartbeat, message, services
-from effectspan.notifications.tally import MOST_MESSAGES, Tally
+from effectspan.notifications.tally import MOST_MESSAGES, MessageTally
 from effectspan.notifications.throttle import Throttle
 from effectspan.otlp.spans import SpanRecord
 from effectspan.runtime import runtime
@@ -70,7 +70,7 @@ class ServiceLine(AddressLine):
     def tell(self, run: SpanRecord, store: Store | None) -> bool:
         """Takes a run of any verdict, and says whether a message is on its way."""
         job, earlier = str(run.attributes[attr.NAME]), self.last
-        tally = Tally(store, self._url, job, QUIET_SECONDS) if store else None
+        tally = MessageTally(store, self._url, job, QUIET_SECONDS) if store else None
         if tally and (held := tally.take_held()):
             self._submit(partial(self._send, message.about_held(Counter({job: held}))))
         if run.attributes[attr.FLAGGED] and self._admits(job):
@@ -90,7 +90,7 @@ class ServiceLine(AddressLine):
             timer.start()
         return is_admitted
 
-    def _failed(self, job: str, tally: Tally | None) -> None:
+    def _failed(self, job: str, tally: MessageTally | None) -> None:
         with _lock:
             self._throttle.failed(job)
         if tally:

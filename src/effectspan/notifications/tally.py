@@ -24,7 +24,7 @@ class _Period:
     held: int = 0
 
 
-class Tally:
+class MessageTally:
     """What an address has lately been told of a job, in a file of the store. If that can't be used, nothing is held."""
 
     def __init__(self, store: Store, url: str, job: str, seconds: float) -> None:
