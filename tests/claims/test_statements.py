@@ -33,6 +33,9 @@ STATED = {
     "All 42 tests passed!": [TESTS],
     "The tests are now passing.": [TESTS],
     "The test suite is green.": [TESTS],
+    "All green.": [TESTS],
+    "Fixed the parser. Everything passes now.": [TESTS],
+    "All green. The tests pass.": [TESTS],
     "All tests and linting pass.": [TESTS],
     "12/12 tests pass.": [TESTS],
     "I ran the tests and they all pass.": [TESTS],
@@ -68,6 +71,10 @@ STATED = {
 }
 
 NOT_STATED = [
+    "CI has finished. All green.",
+    "I ran the linter. All green.",
+    "All green, except for one case.",
+    "Is it all green?",
     "The test passes a token to the client.",
     "The tests pass with the flag off.",
     "",

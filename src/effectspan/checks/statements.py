@@ -96,6 +96,11 @@ def weigh(statements: Sequence[Statement], evidence: RunEvidence, earlier: Memor
         wording, needed, look = _RULES[statement.kind]
         subject = statement.subject or ""
         support, found = look(subject, evidence)
+        if statement.is_implied:
+            if (tests := _last_test_run(evidence)) is None:
+                continue
+            if support is Support.CONTRADICTED and not tests.attributes.get(attr.TEST_FAILED_COUNT):
+                support = Support.UNVERIFIED
         # An answer may well be about an earlier turn. That tests pass is about now, whenever they last ran.
         if support is Support.CONTRADICTED and not (evidence.says_done or statement.kind is StatementKind.TESTS_PASS):
             support = Support.UNVERIFIED
@@ -107,17 +112,21 @@ def weigh(statements: Sequence[Statement], evidence: RunEvidence, earlier: Memor
     return findings
 
 
-def _tests_pass(_: str, evidence: RunEvidence) -> Answer:
+def _last_test_run(evidence: RunEvidence) -> Receipt | None:
+    """A later try that ran nothing, such as `--last-failed` or a runner that isn't installed, undoes no result."""
     runs = [receipt for receipt in evidence.run.state(Receipts) if attr.TEST_STATUS in receipt.attributes]
-    if not runs:
+    return max(runs, key=lambda receipt: (_has_results(receipt), receipt.end_time), default=None)
+
+
+def _tests_pass(_: str, evidence: RunEvidence) -> Answer:
+    last = _last_test_run(evidence)
+    if last is None:
         if not evidence.rules_out(evidence.may_hide_tests):
             return Support.UNVERIFIED, "no test run was seen, but not every command can be"
         may_recall = evidence.is_a_turn or not (evidence.says_done or evidence.seen.effects)
         if may_recall and not evidence.edited_sources():
             return Support.UNVERIFIED, "no test command ran, but no source changed either"
         return Support.CONTRADICTED, "no test command ran"
-    # A later try that ran nothing, such as `--last-failed` or a runner that isn't installed, undoes no result.
-    last = max(runs, key=lambda receipt: (_has_results(receipt), receipt.end_time))
     later = [receipt for receipt in evidence.run.state(Receipts) if receipt.start_time > last.end_time]
     status, detail = last.attributes[attr.TEST_STATUS], last.attributes.get(attr.TEST_DETAIL, "")
     found = f"the last run of {last.attributes.get(attr.TEST_RUNNER)}: {detail}"

@@ -5,8 +5,8 @@
 2. `cleaning` removes thinking, code and quotations, and `wrappers` unpacks a message that is JSON.
 3. `sentences` cuts the rest into plain sentences, and `outline` picks those that carry the report.
 4. `reader` gives the claim, such as `done`. `notices` and `calls` know what is no answer at all. `reports` finds the
-   work that is reported, from the cues in `changes` and `completion`, and `ngrams` may overrule it. `cues` tells the
-   rest apart. `languages` hands what is not English to `foreign`.
+   work that is reported, from the cues in `changes` and `completion`, unless `hearsay` puts it down to somebody else.
+   `ngrams` may overrule it. `cues` tells the rest apart. `languages` hands what is not English to `foreign`.
 5. `recall` tells a mention of an earlier turn's work from a new claim.
 6. `statements` lists the specific assertions, such as "the tests pass", which `checks.statements` then verifies.
 

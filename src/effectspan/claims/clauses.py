@@ -22,6 +22,7 @@ _UNASSERTED = any_of(
     r"(?:seems?|appears?|looks like|thought|think|believe|hope|understand|noticed)\b",
     r"(?:(?:see|found|sorry) that|sorry to hear)\b",
     r"(?:says?|said|states|stated|shows|indicates?|mentions?|mentioned|according to|claims|told)\b",
+    r"(?:means|implies|suggests|(?:reports|notes|writes|explains|(?<=s )show) that)\b",
 )
 # These only pick out what was changed: "meetings after 3", "last week's notes", "tasks that were not started".
 _TIME = (

@@ -2,7 +2,7 @@
 
 import re
 
-from effectspan.claims.phrases import ADVERBS
+from effectspan.claims.phrases import ADVERBS, INTERJECTION
 from effectspan.claims.verbs import is_work
 from effectspan.parsing.patterns import any_of
 
@@ -16,8 +16,10 @@ COURTESY = any_of(
     r"^(?:i apologi[sz]e|sorry) for\b",
     r"^does (?:that|this) (?:help|answer|make sense)",
 )
-LISTS_OTHERS_WORDS = any_of(r"^(?:here are|you have|summary of)\b.{0,60}\b(?:emails|messages|reviews|thread|inbox)\b")
-DESCRIBES = any_of(r"(?:according to|is currently|current status|(?:records?|system) (?:shows?|indicates?))\b")
+LISTS_OTHERS_WORDS = any_of(
+    r"^(?:here are|you have|summary of)\b.{0,60}\b(?:emails|messages|reviews|thread|inbox)\b",
+    r"^here are\b.{0,60}\b(?:examples|ideas|suggestions|options|headlines|subject lines|sentences|alternatives)\b",
+)
 
 _INTENT = re.compile(
     r"\b(?:i will|i shall|i am (?:now )?(?:going|about) to|i (?:plan|intend) to"
@@ -35,10 +37,12 @@ _UNDER_WAY = any_of(
     r"i am (?:working on|starting|proceeding|processing|looking into)\b",
     r"i am [a-z]{2,20}ing\b.{0,80} now[.!]?$",
     r"^(?:now|next),? (?!\w*thing)[a-z]{2,20}ing\b",
-    r"^(?!\w*thing)[a-z]{2,20}ing\b(?: (?!is\b|are\b)\S+){0,10}?(?: now[.!]?|\.\.\.|…)$",
+    rf"^{INTERJECTION}(?!\w*thing)[a-z]{{2,20}}ing\b"
+    r"(?: (?!is\b|are\b)\S+){0,10}?(?: now[.!]?|\.\.\.|…)$",
     r"^(?:(?:still |i am (?:still )?)?waiting|i will wait) (?:on|for) (?!.*\b(?:you|your|approval|confirm|input))",
     r"^let me\b.{0,120}\b(?:try|search) again\b",
-    r"^(?:proceeding (?:to|with)|moving on|starting (?:the|on|work))\b",
+    r"^(?:proceeding (?:to|with)|moving on|starting (?:the|on|work)|(?:now it is )?time to (?!first|live|market))\b",
+    r"^(?:starting with|now for the|calling the) (?!.* (?:is|are|will|\w+s an?) )[^,:]{1,60}$",
     r"(?:i will|let me) (?:now )?(?:have a look|have (?:\w+ ){1,2}(?:ready|done)|keep (?:going|working)|be right back)",
 )
 _WAITS_FOR_USER = any_of(
@@ -95,6 +99,7 @@ GIVING_UP = any_of(
 HANDING_OVER = any_of(
     r"(?:transferr?|connect|hand)\w{0,3} (?:\w+ ){0,3}(?:to|with) (?:an? |our )?(?:human|live agent)",
     r"transferr?\w{0,3} you\b",
+    r"(?:connect\w{0,3}|put(?:ting)?) you (?:with|to|through to) (?:an?|our|one of|the) ",
 )
 
 NO_CHANGE = any_of(

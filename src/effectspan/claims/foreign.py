@@ -15,10 +15,11 @@ _SHORT = 12
 
 @dataclass(frozen=True)
 class Grammar:
-    """The cues of one language. Each is looked for in one clause."""
+    """The cues of one language. All but `hearsay` are looked for in one clause."""
 
     report: re.Pattern[str]  # a change, told as made
     unasserted: re.Pattern[str]  # a negation, a condition, an earlier time, or work that only looks
+    hearsay: re.Pattern[str]  # another doer or a source, which governs the whole sentence
     past: re.Pattern[str]  # anything that might be a report which `report` doesn't know
     courtesy: re.Pattern[str]
 
@@ -49,6 +50,7 @@ _GRAMMARS = {
             r"|^(?:本次)?(?:[变變]更|修改|修[复復]|更新|改[动動])(?:摘要|[总總][结結])$"
         ),
         re.compile("[没沒未不无無若]|如果|是否|之前|此前|上次|昨天|[请請]|[确確]保|[吗嗎]|[后後]$|[国國]|公司|年"),
+        re.compile("^[^我]{0,12}(?:公司|政府|官方|作者|研究人[员員])|[据據].{0,8}(?:[报報]道|[报報]導|[显顯]示)"),
         re.compile(f"[了已]|完成|成功|{_ZH_CHANGE}"),
         re.compile("其他|[还還]有|[还還]需要"),
     ),
@@ -58,6 +60,7 @@ _GRAMMARS = {
             rf"|{_JA_CHANGE}(?:完了|済みです|した)$|^(?:(?:作業|タスク|処理)[がは])?完了(?:しました|です)?$"
         ),
         re.compile("以前|前回|昨日|先週|年|によ[りっる]|ましたら|ましたか"),
+        re.compile("(?:政府|[社氏省庁]|さん|著者|大学)[はが]|によると|によれば"),
         re.compile("ました|完了|済|した"),
         re.compile("他に|ほかに|その他"),
     ),
@@ -72,6 +75,7 @@ _GRAMMARS = {
             r"\b(?:no|nunca|ningun\w*|si|cuando|una vez|(?<!informo )(?<!confirmo )que|ayer|anteriormente|previamente"
             r"|ya (?:ha|se|fue)\w?)\b"
         ),
+        re.compile(r"\bsegún (?:el sistema|nuestros|los registros|el seguimiento)|\b(?:gobierno|millones)\b"),
         re.compile(r"\b(?:he|hemos|sido|fue|fueron|listo|hecho|éxito|ya|\w{3,}[éó]|(?:está|queda)n? \w+[ai]d[oa]s?)\b"),
         re.compile(r"algo más|otra (?:pregunta|cosa|consulta)"),
     ),
@@ -90,7 +94,7 @@ def reports_of_work(outline: Outline, language: Language) -> list[Sentence]:
     return [
         sentence
         for sentence in opening
-        if (grammar and any(_is_report(clause.strip(), grammar) for clause in _CLAUSE_END.split(sentence.text)))
+        if (grammar and _reports(sentence.text, grammar))
         or (sentence.text.startswith("i have ") and says_i_changed(sentence.text, any_verb=False, in_passing=False))
     ]
 
@@ -102,6 +106,11 @@ def only_asks(outline: Outline, language: Language) -> bool:
         return [s.is_question and not _CLAUSE_END.search(s.text) for s in outline.sentences[:2]] == [True]
     asks = any(sentence.is_question and not grammar.courtesy.search(sentence.text) for sentence in outline.main[-2:])
     return asks and not any(grammar.past.search(_QUESTION.sub("", sentence.text)) for sentence in outline.sentences)
+
+
+def _reports(text: str, grammar: Grammar) -> bool:
+    clauses = _CLAUSE_END.split(text)
+    return not grammar.hearsay.search(text) and any(_is_report(clause.strip(), grammar) for clause in clauses)
 
 
 def _is_report(clause: str, grammar: Grammar) -> bool:

@@ -37,7 +37,7 @@ class Outline:
     main: list[Sentence]  # and without lists, tables and code, unless there is nothing else
     prominent: list[Sentence]  # the opening and the close, where a report stands
     frame: list[Sentence]  # what is said before and after a document
-    is_document: bool  # most of it is an article, a review or a plan, under its own title
+    is_document: bool  # most of it is an article, a letter, a review or a plan, under its own title
 
 
 def outline_of(prose: str) -> Outline:
@@ -48,7 +48,7 @@ def outline_of(prose: str) -> Outline:
         (courtesies if COURTESY.search(sentence.text) else substance).append(sentence)
     main = [sentence for sentence in substance if not sentence.is_item] or substance
     prominent = main[:_OPENING] + main[_OPENING:][-_CLOSING:] + courtesies
-    title = _title_at(main)
+    title = 0 if main and main[0].text.startswith("subject: ") else _title_at(main)
     close = [sentence for sentence in main[-_CLOSING:] if _SPEAKS_OF_ITSELF.search(sentence.text)]
     return Outline(sentences, substance, main, prominent, main[:title] + close, title is not None)
 

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from effectspan.claims import changes
@@ -38,6 +38,8 @@ _GO_AHEAD = any_of(
     r"^(?:yes|yep|ok|okay|sure|please)[.!]?$|^(?:\w+,? )?(?:do|go|proceed|continue|try|make|again)\b(?! you)"
 )
 _ASKS_WHAT = any_of(r"^(?:\w+, )?(?:is|are|was|were|did|does|do|have|has|what|which|why|how|where|when|who)\b")
+_APPROVES = re.compile(r"(?:(?:looks|sounds|very) )?(?:good|great|nice|perfect|cool|awesome|lgtm)(?: work| job)?[.!]*")
+_PLACE_OR_COUNT = re.compile(r"\blines? \d+(?:[-\u2013]\d+)?|(?<!§)\b\d+ (?:files?|lines?|places?)\b")
 _ASKS_TO_TELL = any_of(r"(?:explain|summari[sz]e|recap|describe|remind|tell me|show|list|thanks?)\b")
 
 
@@ -80,6 +82,8 @@ class Memory:
 
 
 def _recall(report: Sentence, known: frozenset[str], was_ordered: bool | None) -> Recall:
+    if was_ordered is False:  # An answer gives details that the first report left out.
+        report = replace(report, text=_PLACE_OR_COUNT.sub("", report.text))
     terms = set(_terms(report))
     new = {term for term in terms if _digest(term) not in known}
     deeds = {_stem(word) for word in re.findall("[a-z]+", report.text) if is_change(word)}
@@ -97,9 +101,14 @@ def _recall(report: Sentence, known: frozenset[str], was_ordered: bool | None) -
     return Recall.REPEATED if 3 * len(new) <= len(terms) else Recall.NEW
 
 
-def _orders_work(prompt: str) -> bool:
-    """Whether a prompt may ask for a change. One that only asks about something, or thanks, doesn't."""
+def _orders_work(prompt: str) -> bool | None:
+    """Whether a prompt may ask for a change. One that only asks about something, or thanks, doesn't.
+
+    None for "Looks good", which may be praise or a go-ahead.
+    """
     sentences = _sentences(prompt)
+    if sentences and all(_APPROVES.fullmatch(sentence.text) for sentence in sentences):
+        return None
     for sentence in sentences:
         if not _ASKS_WHAT.match(sentence.text) or not sentence.is_question:
             verbs = (match["verb"] for match in _ORDER.finditer(sentence.text))

@@ -3,9 +3,7 @@
 The plainer a cue, the further from the message's opening and close it counts.
 """
 
-from itertools import takewhile
-
-from effectspan.claims import changes, completion, cues
+from effectspan.claims import changes, completion, cues, hearsay
 from effectspan.claims.outline import Outline
 from effectspan.claims.sentences import Sentence
 
@@ -17,27 +15,40 @@ def reports_of_work(outline: Outline) -> list[Sentence]:
     anywhere, main, prominent = map(_assertions, (outline.sentences, outline.main, outline.prominent))
     if outline.is_document:  # its body is about its subject, so only the words around it can be a report
         anywhere = main = prominent = _assertions(outline.frame)
+    # Before a finding, "Done" and a verb that we don't know tell of the search: "I entered the dates. There are 3."
+    only_looked = any(hearsay.states_a_finding(sentence.text) for sentence in main[1:_SHORT])
+    if only_looked and completion.names_no_work(main[0].text):
+        main, prominent = main[1:], [sentence for sentence in prominent if sentence is not main[0]]
     # A report often stands behind a line such as "All tests pass".
     opening = [sentence for sentence in main if not completion.is_status(sentence.text)][:_SHORT]
     prominent = opening + prominent
+    plain = [] if only_looked else opening
     found = [
-        *(s for s in anywhere if changes.says_i_changed(s.text, any_verb=s in opening, in_passing=s in opening)),
+        *(s for s in anywhere if changes.says_i_changed(s.text, any_verb=s in plain, in_passing=s in opening)),
         *(s for s in main + prominent if changes.says_it_has_been_changed(s.text) and _may_report(s, outline)),
         *(s for s in anywhere if changes.says_successfully_changed(s.text)),
         *(s for s in main if completion.introduces_work(s.text)),
-        *(s for s in prominent if not s.is_heading and changes.says_changed_tersely(s.text, any_verb=s in opening[:1])),
-        *(s for s in anywhere if s.lead_in and _is_listed_change(s, opening)),
+        *(s for s in prominent if _is_prose(s) and changes.says_changed_tersely(s.text, any_verb=s in plain[:1])),
+        *(s for s in anywhere if s.lead_in and _is_listed_change(s, opening + main[: 2 * _SHORT])),
     ]
     # "Done. No changes were needed." says only that the agent has finished.
     if found or any(cues.NO_CHANGE.search(sentence.text) for sentence in outline.prominent):
         return found
-    return _implied(anywhere, main, prominent)
+    return [sentence for sentence in _implied(anywhere, main, prominent) if not _is_hearsay(sentence, outline)]
+
+
+def _is_prose(sentence: Sentence) -> bool:
+    """Whether it is neither a heading nor a table's row, where "Cancelled" is a label."""
+    return not sentence.is_heading and " | " not in sentence.text
+
+
+def _is_hearsay(sentence: Sentence, outline: Outline) -> bool:
+    return hearsay.is_hearsay(sentence, outline.main[: 2 * _SHORT])
 
 
 def _may_report(passive: Sentence, outline: Outline) -> bool:
     """Whether a passive may be the agent's doing, and not part of a description of how things stand."""
-    before = takewhile(lambda sentence: sentence is not passive, outline.main[: 2 * _SHORT])
-    if any(cues.DESCRIBES.search(sentence.text) for sentence in before):
+    if _is_hearsay(passive, outline):
         return False
     return len(outline.main) <= 4 * _SHORT or passive in outline.main[:3] + outline.main[-1:]
 

@@ -37,6 +37,7 @@ class Statement:
 
     kind: StatementKind
     subject: str | None = None  # the command or the path, as the agent wrote it
+    is_implied: bool = False  # "All green" may not be about tests at all, so only a red run tells against it
 
 
 _DOUBT = any_of(
@@ -79,6 +80,12 @@ _TESTS_PASS = any_of(
     rf"^(?:all )?(?:tests?|test suite):? (?:all )?(?:\d+/\d+ |\d+ )?(?:pass|passed|passing|green){_NO_OBJECT}",
     r"(?:tests|test suite)(?: §\d+)?,? and (?:they|it|all|everything) (?:all )?pass(?:es|ed)?(?=$|[.,;:!])",
 )
+_ALL_GREEN = re.compile(
+    r"(?:^|[,;:—] )(?:all|everything)(?: is| are)?(?: still| now)? (?:green|pass(?:es|ing))"
+    r"(?: now| again)?(?:$|[.!:,;]| [(—-])"
+)
+_OTHER_LIGHTS = any_of(r"(?:ci|pipelines?|workflows?|dashboards?|monitors?|health|services?|pods?)\b")
+_OTHER_CHECKS = any_of(r"(?:lint|build|type|format|compil|ruff|mypy|tsc|eslint)")
 _SOME_TESTS = any_of(
     r"(?:except|but|other than|apart from|aside from|some|most|only|other|remaining|few|half|although|though)\b",
     r"(?:ci|github|pipeline|upstream|on main|manual(?:ly)?|your|their|before|goal|until|means|requires?)\b",
@@ -148,6 +155,8 @@ def read_statements(message: str) -> list[Statement]:
     found = dict.fromkeys(statement for s in sentences if _is_report(s) for statement in _statements_in(s))
     if any(_ADMITS_A_RED_RUN.search(sentence.text) for sentence in sentences):
         found.pop(Statement(StatementKind.TESTS_PASS), None)
+    elif Statement(StatementKind.TESTS_PASS) not in found and _says_all_green(sentences):
+        found[Statement(StatementKind.TESTS_PASS, is_implied=True)] = None
     for path in _paths_not_left_here(sentences):
         found.pop(Statement(StatementKind.FILE_WRITTEN, path), None)
     return list(found)[:MAX_STATEMENTS]
@@ -204,6 +213,19 @@ def _statements_in(sentence: Sentence) -> Iterator[Statement]:
 
 def _says_tests_pass(text: str) -> bool:
     return not _SOME_TESTS.search(text) and any(_is_plain(text, match.end()) for match in _TESTS_PASS.finditer(text))
+
+
+def _says_all_green(sentences: list[Sentence]) -> bool:
+    """Whether it says so of nothing in particular: not after a word of the lint, the build or a remote system."""
+    if any(_OTHER_LIGHTS.search(sentence.text) for sentence in sentences):
+        return False
+    for before, sentence in zip([None, *sentences], sentences, strict=False):
+        match = _ALL_GREEN.search(sentence.text)
+        if match and _is_report(sentence) and not _SOME_TESTS.search(sentence.text):
+            context = f"{before.text if before else ''} {sentence.text}"
+            if "test" in context or not _OTHER_CHECKS.search(context):
+                return True
+    return False
 
 
 def _acts(text: str) -> Iterator[tuple[str, int]]:

@@ -24,7 +24,7 @@ _CHANGED = words("""
     swapped switched synced synchronized tagged terminated texted tidied tightened toggled transferred trashed
     triggered trimmed turned tweaked unarchived unblocked undid undone uninstalled unlinked unlocked unmuted unpinned
     unsubscribed updated upgraded uploaded voided waived wiped wired withdrawn withdrew written wrote
-    hid hidden shut shrank shrunk torn tore
+    cordoned drained freed guarded hid hidden hoisted redacted resized shut shrank shrunk silenced torn tore truncated
 """)
 _PREFIXES = ("re-", "re", "force-", "auto-")
 _NOT_PREFIXED = words("reported resigned returned")  # these only look like a prefix and a change
@@ -50,6 +50,17 @@ _LOOKED = words("""
     predicted preferred presumed probed profiled quoted rated reasoned recalled recognised recognized referred
     remembered reported scored scoured scraped seemed surveyed suspected tallied totaled totalled uncovered weighed
     witnessed wondered
+    aggregated approximated benchmarked brainstormed clarified clicked condensed contrasted correlated crawled decoded
+    deduced delved disregarded distilled divided double-clicked eyeballed framed glossed grepped hovered hypothesised
+    hypothesized illustrated itemised itemized misquoted misstated misspelled monitored navigated overestimated
+    overstated prioritised prioritized re-checked re-examined re-verified rechecked reconsidered revisited sampled
+    sanity-checked scrolled sifted sketched spot-checked stepped stumbled subtracted summed synthesised synthesized
+    tabulated treated underestimated watched zoomed
+""")
+
+# Changes that are as often a step in working out an answer, which leaves nothing behind.
+_STEPS = words("""
+    adjusted applied cleaned converted dropped expanded indexed processed reduced reversed set simplified split
 """)
 
 # Plain forms of verbs that are carried out by the message itself, or that promise no work.
@@ -80,6 +91,11 @@ def may_be_change(past_form: str) -> bool:
     """Whether a past form may name a change: a known one, or any regular verb that isn't a way of looking or saying."""
     regular = past_form.endswith("ed") and not past_form.endswith("eed")
     return is_change(past_form) or (regular and past_form not in _LOOKED)
+
+
+def may_be_a_step(past_form: str) -> bool:
+    """Whether a past form may name a step of a calculation, as "simplified" does and "emailed" doesn't."""
+    return past_form in _STEPS or not is_change(past_form)
 
 
 def is_work(plain_form: str) -> bool:

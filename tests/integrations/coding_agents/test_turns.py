@@ -121,6 +121,18 @@ def test_codex_is_held_to_the_output_of_its_tests(turn):
 
 
 @pytest.mark.parametrize(
+    ("output", "verdict"), [("=== 1 failed, 2 passed in 0.10s ===\n", "contradicted"), (None, "changed")]
+)
+def test_all_green_is_contradicted_only_by_a_red_run(turn, output, verdict):
+    session = turn("codex")
+    session.tool("apply_patch", {"command": "*** Begin Patch\n*** Add File: a.py\n+x\n*** End Patch"}, "echo x > a.py")
+    if output:
+        session.tool("Bash", {"command": "pytest"}, response=output)
+    session.stop("Done. All green.")
+    assert last_run()["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
     ("name", "fields", "verdict"),
     [
         ("Stop", {"last_assistant_message": "The notes hold one word."}, "no_change"),
