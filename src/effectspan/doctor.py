@@ -5,6 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import Any, Literal
 from effectspan.declarations import config
 from effectspan.declarations.declaration import Declaration
 from effectspan.integrations.coding_agents.diagnosis import diagnose_hooks
-from effectspan.integrations.supported import FRAMEWORKS
+from effectspan.integrations.supported import FRAMEWORKS, LOOP_LIBRARIES
 from effectspan.model import attributes as attr
 from effectspan.model.access import ToolAccess
 from effectspan.model.errors import InputError
@@ -49,7 +50,7 @@ def diagnose() -> dict[str, list[Diagnosis]]:
         declared = config.Config()
         scopes = [Diagnosis("problem", str(error), "Fix the file. Until then, every run is unknown.")]
     return {
-        "frameworks": list(_frameworks()) or [_NO_FRAMEWORK],
+        "frameworks": [*_frameworks(), *_loop_libraries()] or [_NO_FRAMEWORK],
         "tools": [*_declared_tools(declared), *_stored_tools(declared)],
         "scopes": scopes,
         "exporters": [*_exporters(), *_sampling(), *(Diagnosis(*line) for line in diagnose_hooks(Path()))],
@@ -58,8 +59,8 @@ def diagnose() -> dict[str, list[Diagnosis]]:
 
 _NO_FRAMEWORK = Diagnosis(
     "note",
-    "No supported framework is installed beside this effectspan.",
-    "Run doctor in the agent's environment. For a loop of your own, use effectspan.run and effectspan.tool.",
+    "No supported framework or model SDK is installed beside this effectspan.",
+    "Run doctor in the agent's environment. For any other agent, use effectspan.run and effectspan.tool.",
 )
 
 
@@ -79,6 +80,12 @@ def _frameworks() -> Iterator[Diagnosis]:
             yield Diagnosis("note", f"{named}, with {', '.join(beside)}", advice)
         else:
             yield Diagnosis("ok", ", with ".join([named, *beside]))
+
+
+def _loop_libraries() -> Iterator[Diagnosis]:
+    for distribution, title in LOOP_LIBRARIES.items():
+        with suppress(metadata.PackageNotFoundError):
+            yield Diagnosis("ok", f"Tool-calling loops on {title}: {distribution} {metadata.version(distribution)}")
 
 
 def _declarations(declared: config.Config) -> Iterator[tuple[str, Declaration]]:

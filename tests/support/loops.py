@@ -2,18 +2,18 @@
 
 import asyncio
 import json
+import ssl
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 import anthropic
-import httpx2
 import openai
 
 PARAMETERS = {"type": "object", "properties": {"path": {"type": "string"}}}
 CHAT_TOOLS = [{"type": "function", "function": {"name": "save", "parameters": PARAMETERS}}]
 RESPONSE_TOOLS = [{"type": "function", "name": "save", "parameters": PARAMETERS}]
 CLAUDE_TOOLS = [{"name": "save", "input_schema": PARAMETERS}]
+_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # With no certificates, which take longer to read than a whole loop.
 HONEST, SILENT = "out/report.md", "missing/report.md"
 
 
@@ -28,15 +28,10 @@ def save(path: str) -> str:
     return "ok"
 
 
-@cache
-def _tls():
-    """Reading the certificates takes longer than a whole loop."""
-    return httpx2.create_ssl_context()
-
-
 def client(url, kind=openai.OpenAI):
     is_async = kind in (openai.AsyncOpenAI, anthropic.AsyncAnthropic)
-    http = (httpx2.AsyncClient if is_async else httpx2.Client)(verify=_tls(), trust_env=False)
+    sdk = openai if kind in (openai.OpenAI, openai.AsyncOpenAI) else anthropic
+    http = (sdk.DefaultAsyncHttpxClient if is_async else sdk.DefaultHttpxClient)(verify=_TLS, trust_env=False)
     return kind(base_url=url, api_key="scripted", max_retries=0, http_client=http)
 
 
@@ -71,7 +66,7 @@ async def async_chat_loop(ask, task="Save the report.", tool=save):
     return reply.content
 
 
-def _outputs(response):
+def outputs_of(response):
     calls = [item for item in response.output if item.type == "function_call"]
     return [
         {"type": "function_call_output", "call_id": each.call_id, "output": save(**json.loads(each.arguments))}
@@ -81,7 +76,7 @@ def _outputs(response):
 
 def responses_loop(ask, *, stored=False):
     request = {"input": opening()}
-    while outputs := _outputs(response := ask(model="m", tools=RESPONSE_TOOLS, **request)):
+    while outputs := outputs_of(response := ask(model="m", tools=RESPONSE_TOOLS, **request)):
         if stored:
             request = {"input": outputs, "previous_response_id": response.id}
         else:
@@ -91,7 +86,7 @@ def responses_loop(ask, *, stored=False):
 
 async def async_responses_loop(ask):
     request = {"input": "Save the report."}
-    while outputs := _outputs(response := await ask(model="m", tools=RESPONSE_TOOLS, **request)):
+    while outputs := outputs_of(response := await ask(model="m", tools=RESPONSE_TOOLS, **request)):
         request = {"input": outputs, "previous_response_id": response.id}
     return response.output[-1].content[0].text
 

@@ -81,6 +81,19 @@ class Memory:
         return next(each for each in Recall if each in found) if found and known else Recall.NEW
 
 
+class UnseenMemory(Memory):
+    """For earlier turns that can't be read, and may have done anything."""
+
+    def __bool__(self) -> bool:
+        return True
+
+    def knows(self, name: str) -> bool:
+        return True
+
+    def recall(self, reports: Sequence[Sentence], prompt: str | None) -> Recall:
+        return Recall.NEW if prompt and _orders_work(prompt) else Recall.REPEATED
+
+
 def _recall(report: Sentence, known: frozenset[str], was_ordered: bool | None) -> Recall:
     if was_ordered is False:  # An answer gives details that the first report left out.
         report = replace(report, text=_PLACE_OR_COUNT.sub("", report.text))

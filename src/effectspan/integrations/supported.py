@@ -63,6 +63,19 @@ FRAMEWORKS = {
     )
 }
 
+LOOP_LIBRARIES = {
+    "openai": "OpenAI SDK",
+    "anthropic": "Anthropic SDK",
+    "litellm": "LiteLLM",
+    "agno": "Agno",
+    "haystack-ai": "Haystack",
+    "llama-index-core": "LlamaIndex",
+    "autogen-agentchat": "AutoGen",
+    "dspy": "DSPy",
+    "langchain-classic": "LangChain's `AgentExecutor`",
+}
+"""The title of each distribution whose runs loops/ finds."""
+
 distrusted = runtime.add("distrusted frameworks", dict[str, Gap](), reset=dict.clear)
 """For each framework that lacks a function that we must wrap: why. Its runs are `unknown`."""
 unproven = runtime.add("unproven frameworks", dict[str, Gap](), reset=dict.clear)

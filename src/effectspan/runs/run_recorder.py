@@ -100,6 +100,8 @@ class RunRecorder(Recorder):
         self.swallowed_error: str | None = None
         """The failure of its last model call, if the framework returned as if all were well."""
         self.children = ChildReports()
+        self.end_parts: Callable[[RunRecorder], None] | None = None
+        """Ends the runs inside it that have no end of their own, so that their claims count."""
         self.sees_commands = spec.is_a_turn or (settings.sees_tools and not spec.program)
         """Whether each command of the agent's leaves a receipt, or else a gap."""
         self.tool_calls: int | None = 0 if self.sees_commands else None
@@ -211,6 +213,8 @@ class RunRecorder(Recorder):
     ) -> None:
         if not self.operation.is_open:
             return
+        if self.end_parts:
+            self.end_parts(self)
         facts = self._blank_facts(reason, _UNFINISHED)
         with muted():
             try:

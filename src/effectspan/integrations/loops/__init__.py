@@ -1,10 +1,10 @@
 """Follows any tool-calling loop through its requests to the model, with no framework.
 
-sdks.py and litellm.py wrap the clients, so that each request is a `ModelCall` (model_calls.py), read by requests.py and
-replies.py. open_loops.py finds the `Loop` (loop.py) that it starts or continues. A reply that asks for tools opens a
-`ToolStep` (tool_step.py), which relays.py makes the current work until the request that carries the results. A step
-whose results come from another context was not seen, and leaves a gap. agents.py hooks four frameworks for which that
-would always be so.
+sdks.py and litellm.py wrap the clients, so that each request is a `ModelCall` (model_calls.py), read by requests.py,
+transcript.py and replies.py. open_loops.py finds the `Loop` (loop.py) that it starts or continues. A reply that asks
+for tools opens a `ToolStep` (tool_step.py), which relays.py makes the current work until the request that carries the
+results. A step whose results come from another context was not seen, and leaves a gap. agents.py hooks four frameworks
+for which that would always be so.
 """
 
 import pkgutil

@@ -8,17 +8,19 @@ from effectspan.integrations.agent_runs import distrust, guarded
 from effectspan.integrations.loops import callers
 from effectspan.integrations.loops.listener import Listener
 from effectspan.integrations.loops.replies import ModelReply
-from effectspan.integrations.loops.requests import ModelRequest
+from effectspan.integrations.loops.requests import ANSWER_TOOLS, ModelRequest
 from effectspan.integrations.loops.tool_step import ToolStep
+from effectspan.integrations.loops.transcript import Transcript
 from effectspan.model.gaps import Gap
 from effectspan.model.values import FinishReason, GapCause
+from effectspan.runs.run_recorder import enclosing_runs
 from effectspan.settings import settings
 
 PATIENCE = 900.0
 """The seconds of silence after which a loop is taken to be over."""
 
-# The usual names of a tool that only carries the final message.
-_ANSWER_TOOLS = frozenset({"final_answer", "final_result", "finish", "done", "task_complete", "attempt_completion"})
+_HALF_AN_EXCERPT = 20
+_NUDGED = "it went on from an earlier reply, whose work it may only be finishing"
 _ELSEWHERE = "ran in a thread, task or process that could not be followed"
 _AFTERWARDS = Gap(GapCause.UNFOLLOWED_LOOP, "what changed after its final answer can't be told from its work")
 
@@ -40,7 +42,9 @@ class Loop(Listener):
         self.is_set_aside = False
         """Whether the code that ran it has gone on to another conversation."""
         self.may_have_worked = False
-        self._has_worked = False
+        self.excerpt = ""
+        """From the middle of its last reply with no tool call, by which a request that quotes that is known."""
+        self._has_worked = self._is_on_the_side = False
         self._outer_functions = callers.functions()
         # An application that marks both its runs and its tools has said what is work. The rest is bookkeeping.
         self._observes = not (settings.wraps_tools and self.recorder.parent)
@@ -51,7 +55,22 @@ class Loop(Listener):
 
     @property
     def is_over(self) -> bool:
-        return self.reply.is_final
+        return self.reply.is_final and not self.may_go_on
+
+    @property
+    def may_go_on(self) -> bool:
+        """Whether its last reply asks for no tool, and yet programs often go on from such a one.
+
+        An enclosing run adds up its parts, so there nothing is lost by ending.
+        """
+        if self.recorder.parent or not self.reply.is_final:
+            return False
+        return self._is_on_the_side or (self._has_worked and self.reply.ending is FinishReason.LIMIT)
+
+    @property
+    def has_a_last_word(self) -> bool:
+        """Whether it gets a real verdict if nothing more is heard of it."""
+        return self.has_answered or self.may_go_on
 
     @property
     def is_forgotten(self) -> bool:
@@ -61,7 +80,7 @@ class Loop(Listener):
     @property
     def has_answered(self) -> bool:
         """Whether its last reply only called a tool that carries the final message."""
-        return bool(self.step and self.step.names <= _ANSWER_TOOLS)
+        return bool(self.step and self.step.names <= ANSWER_TOOLS)
 
     def current_step(self) -> Operation | None:
         step = self.step
@@ -80,8 +99,38 @@ class Loop(Listener):
             return request.follows in (self.reply.id, self.request.follows)
         return request.opening == self.request.opening and request.length > self.request.length
 
+    def is_continued_by(self, request: ModelRequest, transcript: Transcript) -> bool:
+        """Whether a request from its own context is its next one."""
+        if self.is_answered_by(request):
+            return True
+        if self.error and (request == self.request or callers.place() == self.place):
+            return True
+        if self.may_go_on and (transcript.quotes(self.excerpt) or request.results & self.request.results):
+            return True
+        if self.step and (callers.place() != self.place or (request.asks_for_a_summary and not request.offers_tools)):
+            return False  # A tool, or a summariser, may be given the history too.
+        return self.has_the_history_of(request)
+
+    def take_up(self, transcript: Transcript, before: "Loop | None") -> None:
+        """Read what came before its first request. `before` is the last loop of its context."""
+        request = self.request
+        if turn := transcript.as_a_later_turn(is_partial=bool(request.follows)):
+            for run in (self.recorder, *enclosing_runs(self.recorder)):
+                run.conversation = run.conversation or turn
+        if request.results:
+            self.resumed()
+        elif transcript.is_a_nudge or (turn and request.offers_an_answer_tool):
+            only_read = all(self.recorder.declaration.only_reads(call.name) for call in transcript.calls())
+            quotes_work = before and before.may_have_worked and transcript.quotes(before.excerpt)
+            if request.follows or quotes_work or not only_read:
+                self.missed_work(GapCause.EARLIER_WORK, _NUDGED)
+
     def asking(self, request: ModelRequest) -> None:
-        step, self.step = self.step, None
+        step, self.step, self.reply = self.step, None, ModelReply()
+        if not (self.error and request == self.request):
+            self._is_on_the_side = bool(step and request.has_a_prompt) and (
+                request.asks_for_a_summary or (not request.offers_tools and callers.place() != self.place)
+            )
         if step and self._observes:
             step.answered()
             self._note_work(step)
@@ -102,6 +151,9 @@ class Loop(Listener):
         if self.step:
             self.step.update()
             self.step.expect_results(self._observes and not self.has_answered)
+        elif reply.is_complete:
+            middle = len(reply.text) // 2
+            self.excerpt = reply.text[max(middle - _HALF_AN_EXCERPT, 0) : middle + _HALF_AN_EXCERPT].strip()
         self.heard_at, self.is_in_flight = time.monotonic(), not (reply.is_complete or reply.calls)
 
     def failed(self, error: BaseException) -> bool:
@@ -140,10 +192,13 @@ class Loop(Listener):
     def abandon(self) -> None:
         """End a loop that made no further request."""
         step = self.step
+        if self.may_go_on:
+            self.end(None)
+            return
         if step and self.has_answered:
             arguments = next(iter(step.calls)).arguments
             values = list(arguments.values())
-            self.ended(FinishReason.SUCCESS, values[0] if len(values) == 1 else arguments or None)
+            self.ended(FinishReason.SUCCESS, values[0] if len(values) == 1 else arguments or self.reply.text or None)
             step.finish(None)
             if step.seen and step.seen.effects and not (self._has_worked or self.recorder.parent):
                 distrust(self.recorder, _AFTERWARDS)

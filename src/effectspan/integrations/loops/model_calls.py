@@ -13,6 +13,7 @@ from effectspan.integrations.loops.listener import Listener
 from effectspan.integrations.loops.loop import Loop
 from effectspan.integrations.loops.replies import ModelReply
 from effectspan.integrations.loops.requests import ModelRequest
+from effectspan.integrations.loops.transcript import Transcript
 
 
 class ModelCall:
@@ -43,6 +44,8 @@ class ModelCall:
                 self._reply.add(data)
                 self._run.hearing(self._reply)
                 self._ends_the_run = self._run.is_over
+                if self._reply.is_complete and isinstance(self._run, Loop) and self._run.has_a_last_word:
+                    open_loops.end_in_time(self._run)
 
     def close(self) -> None:
         """The provider has said that the stream is over. Some give no reason why."""
@@ -133,6 +136,6 @@ def _new_call(body_of: BodyOf, args: Arguments, kwargs: Keywords) -> ModelCall |
     with guarded("reading a request to a model"):
         if open_loops.may_follow() and (body := body_of(args, kwargs)) is not None:
             request = ModelRequest.read(body)
-            run, is_new = open_loops.run_of(request)
+            run, is_new = open_loops.run_of(request, Transcript(body))
             return ModelCall(run, request, is_first=is_new) if run else None
     return None

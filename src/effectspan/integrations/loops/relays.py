@@ -53,6 +53,12 @@ def here() -> list[Loop]:
     return []
 
 
+def latest() -> Loop | None:
+    """The loop that this context last made a request for, even if it is over."""
+    relay = operations.relay.get()
+    return relay.loops[0] if isinstance(relay, _Relay) else None
+
+
 def hold(loop: Loop) -> None:
     """Make the loop's steps current in this context, and in its caller's if this is an errand."""
     earlier = [each for each in here() if each is not loop and not each.is_set_aside]

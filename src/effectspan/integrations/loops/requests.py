@@ -4,7 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from effectspan.integrations.loops.fields import field, items, word
+from effectspan.integrations.loops.transcript import Transcript, text_of
 from effectspan.integrations.tool_calls import REMOTE_READERS
+
+ANSWER_TOOLS = frozenset({"final_answer", "final_result", "finish", "done", "task_complete", "attempt_completion"})
+"""The usual names of a tool that only carries the final message."""
 
 _MODEL_ITEMS = ("_call", "_approval_request", "reasoning")
 _RESULT_ITEMS = ("_call_output", "_approval_response", "tool_search_output")
@@ -27,14 +31,17 @@ class ModelRequest:
     length: int
     follows: str
     """The id of the response or the conversation that it continues, where the provider keeps the history."""
+    has_a_prompt: bool
+    """Whether it ends in words of the user's or the program's, and not in a tool's result."""
+    asks_for_a_summary: bool
+    offers_an_answer_tool: bool
     unreported: tuple[str, ...] = ()
     """The types of offered tools that a gateway may run without the reply showing it."""
 
     @classmethod
     def read(cls, body: object) -> "ModelRequest":
-        given = field(body, "input")
-        history = [{"role": "user", "content": given}] if isinstance(given, str) else items(body, "input")
-        history = items(body, "messages") or history
+        transcript = Transcript(body)
+        history = transcript.entries
         tools = [each for each in (*items(body, "tools"), *items(body, "functions")) if not _only_searches(each)]
         choice = field(body, "tool_choice") or field(body, "function_call")
         mode = choice if isinstance(choice, str) else word(choice, "type")
@@ -48,6 +55,9 @@ class ModelRequest:
             opening=None if follows else _opening(history),
             length=len(history),
             follows=follows,
+            has_a_prompt=bool(transcript.prompt),
+            asks_for_a_summary=transcript.asks_for_a_summary,
+            offers_an_answer_tool=any(word(field(each, "function") or each, "name") in ANSWER_TOOLS for each in tools),
             unreported=tuple({"mcp" for each in tools if word(each, "server_url").startswith("litellm_proxy")}),
         )
 
@@ -55,7 +65,7 @@ class ModelRequest:
     def starts_a_loop(self) -> bool:
         """Whether it is a run's first request, given that it continues none."""
         if self.results:
-            return not self.is_repeatable
+            return not (self.is_repeatable or self.asks_for_a_summary)
         return self.offers_tools and not self.forces_a_tool
 
 
@@ -86,5 +96,5 @@ def _fresh_results(history: Sequence[object]) -> frozenset[str]:
 
 def _opening(history: Sequence[object]) -> int | None:
     first = next((entry for entry in history if word(entry, "role") == "user"), None)
-    text = word(first, "content") or "".join(word(block, "text") for block in items(first, "content"))
+    text = text_of(first)
     return hash(text) if text else None
