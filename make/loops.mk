@@ -3,11 +3,13 @@
 
 test-all: test-loops
 
-# One process uses it, so its byte code is not compiled beforehand.
-.venvs/loops/.ready: RELEASES += .venvs/loops/.ready
+# One process uses each, so its byte code is not compiled beforehand.
+LOOPS := .venvs/loops/.ready .venvs/oldest-loops/.ready
+$(LOOPS): RELEASES += $(LOOPS)
 
-test-loops: .venvs/loops/.ready ## Run hand-written loops, and six more frameworks, against a scripted model
+test-loops: $(LOOPS) ## Run hand-written loops, and six more frameworks, against a scripted model
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 .venvs/loops/bin/python -m pytest -p pytest_timeout tests/integrations/loops
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 .venvs/oldest-loops/bin/python -m pytest -p pytest_timeout tests/integrations/loops
 
 # The packages of the manual's Node example. They are installed beside their place and then moved.
 NODE_EXAMPLE := $(CACHE)/node-example-$(shell cksum < docs/examples/node/package.json | tr ' ' -)

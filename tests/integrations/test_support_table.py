@@ -1,4 +1,4 @@
-"""The support table in docs/frameworks.md says what is pinned and what is run, no more and no less."""
+"""The tables in docs/frameworks.md and docs/loops.md say what is pinned and what is run, no more and no less."""
 
 import re
 from collections import defaultdict
@@ -6,7 +6,7 @@ from collections import defaultdict
 import pytest
 from packaging.version import Version
 
-from effectspan.integrations.supported import FRAMEWORKS
+from effectspan.integrations.supported import FRAMEWORKS, LOOP_LIBRARIES
 from tests.integrations.frameworks.__main__ import setups
 from tests.support.shared import ROOT
 
@@ -45,6 +45,13 @@ def test_a_row_has_the_pinned_versions_and_the_set_ups_that_run(framework):
     assert set(listed.split(", ")) == {
         described(framework, setup) for name, setup in setups() if name == framework.name
     }
+
+
+def test_the_table_of_loops_has_the_pinned_versions():
+    rows = re.findall(r"(?m)^\| (.+) \| `([\w-]+)` \| ([\d. to]+) \|", (ROOT / "docs/loops.md").read_text())
+    assert {package: title for title, package, _ in rows} == LOOP_LIBRARIES
+    for _, package, tested in rows:
+        assert tested.split(" to ") == sorted(set(PINS[package]), key=Version)
 
 
 @pytest.mark.parametrize("dialect", ["native", "official", "OpenInference", "OpenLLMetry"])

@@ -122,7 +122,7 @@ def _chunks(completion):
 
 def _response(turn, model):
     status = "incomplete" if turn.finish else "completed"
-    content = [{"type": "output_text", "text": turn.text, "annotations": []}] if turn.text else []
+    content = [{"type": "output_text", "text": turn.text, "annotations": [], "logprobs": []}] if turn.text else []
     content += [{"type": "refusal", "refusal": turn.refusal}] if turn.refusal else []
     output = list(turn.items)
     if content:

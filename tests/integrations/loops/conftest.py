@@ -1,4 +1,4 @@
-"""These tests run in .venvs/loops: see make/loops.mk."""
+"""These tests run in .venvs/loops, and some in .venvs/oldest-loops: see make/loops.mk."""
 
 import os
 from importlib.util import find_spec
@@ -11,8 +11,9 @@ from tests.support.anthropic_stub import AnthropicStub
 from tests.support.frameworks import QUIET
 from tests.support.model_server import ModelServer
 
-if find_spec("litellm") and find_spec("agno"):
+if find_spec("litellm") and find_spec("anthropic"):
     os.environ.update(QUIET, AGNO_TELEMETRY="false", HAYSTACK_TELEMETRY_ENABLED="false")
+    collect_ignore = [] if find_spec("agno") else ["test_frameworks.py", "test_loops.py"]
 else:
     collect_ignore_glob = ["*"]
 

@@ -84,7 +84,7 @@ OPENAI = {
     "async chat": lambda s, a: apps.async_chat_loop(a.chat.completions.create),
     "async chat stream=True": lambda s, a: apps.async_chat_loop(streamed_async(a.chat.completions.create)),
     "async chat stream()": lambda s, a: apps.async_chat_loop(
-        entered_async(a.chat.completions.stream, "get_final_completion")
+        strict(entered_async(a.chat.completions.stream, "get_final_completion"))
     ),
     "async chat unread": lambda s, a: apps.async_chat_loop(
         entered_async(a.chat.completions.with_streaming_response.create, "parse")
@@ -130,7 +130,7 @@ async def async_runner(sdk, **options):
 ANTHROPIC = {
     "create": lambda s, a: apps.messages_loop(s.messages.create),
     "beta": lambda s, a: apps.messages_loop(s.beta.messages.create),
-    "parse": lambda s, a: apps.messages_loop(s.messages.parse),
+    "parse": lambda s, a: apps.messages_loop((s if hasattr(s.messages, "parse") else s.beta).messages.parse),
     "stream()": lambda s, a: apps.messages_loop(entered(s.messages.stream, "get_final_message")),
     "raw": lambda s, a: apps.messages_loop(raw(s.messages.with_raw_response.create)),
     "unread": lambda s, a: apps.messages_loop(entered(s.messages.with_streaming_response.create, "parse")),

@@ -1,7 +1,6 @@
 """The frameworks that have no module of their own."""
 
 import asyncio
-import re
 
 import pytest
 
@@ -9,7 +8,6 @@ from effectspan.integrations.loops import open_loops
 from tests.support.frameworks import DONE
 from tests.support.loops import HONEST, PARAMETERS, SILENT, outcomes, save
 from tests.support.model_server import Turn, call, say
-from tests.support.shared import ROOT
 
 pytestmark = pytest.mark.slow
 THOUGHT = "[[ ## next_thought ## ]]\nSave it.\n\n[[ ## completed ## ]]"
@@ -160,10 +158,3 @@ def test_autogen_ends_on_a_tools_result_by_default(path, verdict, model, telemet
     model.script(call("save", path=path))
     autogen(model.url, reflects=False)
     assert outcomes(telemetry) == [("success", verdict, 1)]
-
-
-def test_the_manual_lists_the_tested_versions():
-    pins = (ROOT / "tests/integrations/requirements/loops.txt").read_text().split()
-    listed = re.findall(r"`([\w-]+==[\d.]+)`", (ROOT / "docs/loops.md").read_text())
-    assert listed
-    assert set(listed) <= set(pins)
