@@ -15,6 +15,7 @@ from effectspan.observers.handed_over import HandedOverWork
 from effectspan.observers.last_look import LastLook
 from effectspan.observers.reported import ReportedWork
 from effectspan.observers.scope import TOOL_CALLS, Scope
+from effectspan.observers.state import variables
 from effectspan.observers.state.memory import OwnMemory
 from effectspan.observers.watched import WatchedCommits, WatchedFiles
 
@@ -56,7 +57,7 @@ class ObserverSet:
         if not scope.labels:
             self._last_look = LastLook(owner, files, outer._last_look if outer else None, arguments)
             self._members = [HandedOverWork(owner), *self._members, Scratch(owner, scope), self._last_look]
-            if tool is not None and not owner.only_reads:
+            if tool is not None and not (owner.only_reads or variables.is_self_contained(tool, arguments)):
                 self._start(OwnMemory(owner, tool, arguments))
 
     def observe(self, *, doubt_a_zero: bool = True) -> Observation:

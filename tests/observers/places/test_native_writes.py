@@ -78,7 +78,12 @@ def test_a_file_that_is_removed_or_renamed_is_a_gap(act, path, verdict):
     assert run.verdict == verdict
 
 
-def test_output_to_a_pipe_is_no_native_write_while_another_run_writes_a_file(judged):
+@pytest.mark.parametrize(("blocks", "verdict"), [(8, "zero_effect"), (1024, "unknown")])
+def test_output_to_a_pipe_is_no_native_write_if_another_runs_file_is_all_that_reached_the_disk(
+    judged, monkeypatch, blocks, verdict
+):
+    # The real count sometimes includes the file system's own records.
+    monkeypatch.setattr(counters, "blocks_written", lambda: blocks * os.path.exists("theirs.txt"))
     reading, writing = os.pipe()
     go, written = threading.Event(), threading.Event()
 
@@ -93,7 +98,7 @@ def test_output_to_a_pipe_is_no_native_write_while_another_run_writes_a_file(jud
         written.wait(10)
 
     (other := threading.Thread(target=judged, args=[save])).start()
-    assert judged(log)["verdict"] == "zero_effect"
+    assert judged(log)["verdict"] == verdict
     other.join()
     os.close(reading), os.close(writing)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from pathlib import PurePath
 from typing import NamedTuple
 
 from effectspan.interruptions import suppress
@@ -11,11 +12,12 @@ from effectspan.model.values import GapCause
 from effectspan.observers.commands.footprint import mentioned_paths
 from effectspan.observers.files import unseen, writes
 from effectspan.observers.files.scope import FileScope
-from effectspan.observers.places.native import birth_ns, texts_in
+from effectspan.observers.places.native import birth_ns
 
 MAX_CALLS = 64
 _MAX_ENTRIES = 1_000
 _MAX_NAMED = 8
+_PATHS = (str, PurePath)
 
 
 class QuietCall(NamedTuple):
@@ -29,7 +31,9 @@ class QuietCall(NamedTuple):
 
 
 def named_by(arguments: Iterable[object]) -> tuple[str, ...]:
-    return tuple(text for text in islice(texts_in(arguments), _MAX_NAMED) if "/" in text[:1024] and len(text) < 1024)
+    """Nearly every call pays for this, so lists and dictionaries are not looked into."""
+    texts = [str(each) for each in arguments if issubclass(type(each), _PATHS)]
+    return tuple([text for text in texts[:_MAX_NAMED] if len(text) < 1024 and "/" in text])
 
 
 def doubt(calls: Sequence[QuietCall], since_ns: int, scope: FileScope) -> Gap | None:

@@ -31,6 +31,16 @@ class _Code(NamedTuple):
     may_mutate: bool
 
 
+def is_self_contained(tool: object, arguments: Iterable[object]) -> bool:
+    """A quick test for a function that mutates nothing, and names no variable through which other code could."""
+    if type(tool) is not FunctionType or tool.__closure__:
+        return False
+    code = _read(tool.__code__)
+    if code.may_mutate or not tool.__globals__.keys().isdisjoint(code.names):
+        return False
+    return not any(map(snapshots.is_the_applications, map(type, arguments)))
+
+
 def of_tool(tool: object, arguments: Iterable[object]) -> Variables:
     """`tool` is a function, or a framework's object around one. Code that shows no sign of mutating has none."""
     search = _Search()
