@@ -46,7 +46,7 @@ _flushing = Background("sending a run's span")
 _patience_for_others = Patience("the export of runs that are not flagged", 1.0)
 
 
-class Delivery:
+class Dispatch:
     """The way out of the process for one run's span. Make it before the span ends, and call `flush` afterwards."""
 
     def __init__(self, span: trace.Span, record: Callable[[], SpanRecord], *, is_flagged: bool) -> None:

@@ -17,7 +17,7 @@ from effectspan.model.text import printable
 from effectspan.model.values import Level
 from effectspan.otlp.spans import SpanRecord
 from effectspan.telemetry import environment, providers, signals, spans
-from effectspan.telemetry.delivery import Delivery
+from effectspan.telemetry.delivery import Dispatch
 from effectspan.telemetry.records import context_of
 
 # Not the global generator: the host may have seeded it, and must get the numbers that it would get without us.
@@ -43,7 +43,7 @@ class SpanHandle:
     _parent_context: context.Context | None = None
     _own_context: context.Context | None = None
     _made_up_context: trace.SpanContext | None = None
-    _delivery: Delivery | None = None
+    _delivery: Dispatch | None = None
     _outer_context = trace.INVALID_SPAN_CONTEXT
 
     def __init__(
@@ -160,7 +160,7 @@ class SpanHandle:
             contain("writing the verdict", fault)
         if self._attributes.get(attr.FLAGGED) and self._is_a_run and span.get_span_context().trace_flags.sampled:
             with Guard("sending a run's span"):
-                self._delivery = Delivery(span, self.record, is_flagged=True)
+                self._delivery = Dispatch(span, self.record, is_flagged=True)
         try:
             if self._owns_span:
                 span.end()
@@ -172,7 +172,7 @@ class SpanHandle:
     def deliver(self) -> None:
         """After `end`, for a run: get the span out of the process as soon as its owner has ended it too."""
         if self.span and self.span.get_span_context().trace_flags.sampled:
-            way_out = self._delivery or Delivery(self.span, self.record, is_flagged=False)
+            way_out = self._delivery or Dispatch(self.span, self.record, is_flagged=False)
             self._delivery = None
             spans.after_end(self.span, way_out.flush)
 
