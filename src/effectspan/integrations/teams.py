@@ -13,6 +13,7 @@ from effectspan.integrations.supported import distrusted
 from effectspan.integrations.tool_calls import ToolCall
 from effectspan.model.values import FinishReason, GapCause
 from effectspan.observers.files import noise
+from effectspan.observers.places import counters
 from effectspan.runs.child_reports import ChildReports
 from effectspan.runs.invocation import Invocation
 from effectspan.runs.recorder import Recorder, current_recorder
@@ -130,5 +131,5 @@ def note_session_files(patches: Patches, *addresses: str) -> None:
 
 def bookkeeping(wrapped: Callable[..., Any], _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Wraps a function that keeps the framework's own records, which a step or a tool call may reach."""
-    with muted():
+    with muted(), counters.excused():
         return wrapped(*args, **kwargs)

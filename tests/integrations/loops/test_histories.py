@@ -98,6 +98,15 @@ def test_a_model_that_is_told_to_use_its_finishing_tool_is_not_flagged(model, cr
     assert verdicts(telemetry) == ["changed", "unknown"]
 
 
+def test_a_file_that_is_collected_before_a_late_verdict_is_no_page(model, create, telemetry):
+    before = set(Path().rglob("*"))
+    model.script(WRITES, call("finish", summary=SAVED))
+    chat(create, tools=WITH_FINISH)
+    for path in set(Path().rglob("*.*")) - before:
+        path.unlink()
+    assert verdicts(telemetry) == ["unknown"]
+
+
 def test_a_second_agent_that_reviews_the_firsts_work_is_not_flagged(model, create, telemetry):
     model.script(WRITES, say(SAVED), say("The report has been saved and looks right."), say(SAVED))
     turn(create, opening(f"Review this: {turn(create, opening())}"))

@@ -59,6 +59,7 @@ def install(patches: Patches) -> None:
     store = import_module("crewai.memory.storage.kickoff_task_outputs_storage").KickoffTaskOutputsSQLiteStorage
     for name in ("__init__", "delete_all"):  # A flow's step builds its crew.
         patches.wrap(store, name, bookkeeping)
+    hook_points.wrap_if_there(patches, bookkeeping, "crewai.memory.unified_memory:Memory.model_post_init")
 
 
 def _only_delegates(subject: Any, kwargs: Keywords) -> bool:

@@ -192,6 +192,8 @@ class Loop(Listener):
     def abandon(self) -> None:
         """End a loop that made no further request."""
         step = self.step
+        if self._has_worked and not self.recorder.parent:  # By now its files may have been collected, or removed.
+            self.recorder.operation.note_gap(Gap(GapCause.UNFOLLOWED_LOOP, "it was judged some time after it ended"))
         if self.may_go_on:
             self.end(None)
             return

@@ -6,6 +6,8 @@ import math
 import mmap
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from effectspan.context.operations import muted
@@ -46,6 +48,8 @@ class _OwnCounters:
         self._identity: os.stat_result | None = None
         self.latest: tuple[list[bytes], WriteCounts] | None = None
         """The last reading, and the counts that were taken with it."""
+        self.excused = 0
+        """How many bytes were written inside `excused()`."""
 
     def read(self) -> list[bytes]:
         """Its `wchar` and `write_bytes`, or nothing without /proc."""
@@ -74,6 +78,17 @@ class _OwnCounters:
 _own = runtime.add("this process's counters", _OwnCounters(), reset=_OwnCounters.forget, after_fork=_OwnCounters.forget)
 
 
+@contextmanager
+def excused() -> Iterator[None]:
+    """Leave what a block writes out of the count of characters, as for a framework's own records in native code."""
+    before = _own.read()
+    try:
+        yield
+    finally:
+        if before and (after := _own.read()):
+            _own.excused += int(after[0]) - int(before[0])
+
+
 class WriteCounts(NamedTuple):
     """What this process had written at one moment."""
 
@@ -90,7 +105,9 @@ class WriteCounts(NamedTuple):
         reading, latest = _own.read(), _own.latest
         if reading and latest and latest[0] == reading and latest[1].modules == len(sys.modules):
             return latest[1]
-        counts = cls(blocks_written(), int(reading[0]) if reading else None, _logged_bytes(), len(sys.modules))
+        counts = cls(
+            blocks_written(), int(reading[0]) - _own.excused if reading else None, _logged_bytes(), len(sys.modules)
+        )
         _own.latest = reading, counts
         return counts
 
