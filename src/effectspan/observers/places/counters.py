@@ -48,8 +48,8 @@ class _OwnCounters:
         self._identity: os.stat_result | None = None
         self.latest: tuple[list[bytes], WriteCounts] | None = None
         """The last reading, and the counts that were taken with it."""
-        self.excused = 0
-        """How many bytes were written inside `excused()`."""
+        self.excused_blocks = self.excused_characters = 0
+        """What was written inside `excused()`."""
 
     def read(self) -> list[bytes]:
         """Its `wchar` and `write_bytes`, or nothing without /proc."""
@@ -80,13 +80,14 @@ _own = runtime.add("this process's counters", _OwnCounters(), reset=_OwnCounters
 
 @contextmanager
 def excused() -> Iterator[None]:
-    """Leave what a block writes out of the count of characters, as for a framework's own records in native code."""
-    before = _own.read()
+    """Leave what a block writes out of the counts, as for a framework's own records in native code."""
+    blocks, before = blocks_written(), _own.read()
     try:
         yield
     finally:
+        _own.excused_blocks += blocks_written() - blocks
         if before and (after := _own.read()):
-            _own.excused += int(after[0]) - int(before[0])
+            _own.excused_characters += int(after[0]) - int(before[0])
 
 
 class WriteCounts(NamedTuple):
@@ -105,9 +106,8 @@ class WriteCounts(NamedTuple):
         reading, latest = _own.read(), _own.latest
         if reading and latest and latest[0] == reading and latest[1].modules == len(sys.modules):
             return latest[1]
-        counts = cls(
-            blocks_written(), int(reading[0]) - _own.excused if reading else None, _logged_bytes(), len(sys.modules)
-        )
+        characters = int(reading[0]) - _own.excused_characters if reading else None
+        counts = cls(blocks_written() - _own.excused_blocks, characters, _logged_bytes(), len(sys.modules))
         _own.latest = reading, counts
         return counts
 
