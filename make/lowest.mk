@@ -8,7 +8,7 @@ LOWEST_TESTS := tests/alerts tests/declarations tests/notifications tests/observ
 	$(UV) venv --quiet --clear --python $(BIN)/python $(@D)
 	$(UV) pip install --quiet --compile-bytecode --python $(@D)/bin/python --resolution lowest-direct \
 		--editable . --requirements pyproject.toml --all-extras
-	$(UV) pip install --quiet --python $(@D)/bin/python --group runner
+	$(UV) pip install --quiet --python $(@D)/bin/python --group runner aiosmtpd
 	@touch $@
 
 test-all: test-lowest

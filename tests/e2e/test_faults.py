@@ -112,7 +112,7 @@ def test_an_observer_that_cannot_be_installed_makes_a_zero_unknown(guarded, monk
 @pytest.mark.parametrize(
     "place",
     [
-        "observers.files.writes.read_states",
+        "observers.files.writes.compare",
         "observers.files.writes.observe",
         "observers.files.state.with_contents",
         "observers.git.watch.Repositories.new_commits",
