@@ -3,8 +3,9 @@ import sys
 
 # Only Linux is at hand, so this takes away what the others lack.
 WITHOUT_LINUX = """
-import os, pathlib, select, sys
+import os, pathlib, select, sys, sysconfig
 import click, opentelemetry.sdk.trace, psutil, subprocess, asyncio
+sysconfig.get_config_vars()  # Its module is named for the real platform.
 sys.platform = "other"
 sys.modules["resource"] = None
 del select.poll

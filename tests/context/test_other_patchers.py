@@ -4,6 +4,7 @@ import asyncio
 import builtins
 import inspect
 import pickle
+import subprocess
 import sys
 import types
 from concurrent.futures import ThreadPoolExecutor
@@ -115,6 +116,13 @@ def test_a_mock_is_left_as_the_test_made_it(work):
     with effectspan.run("job") as real:
         save()
     assert (mocked.verdict, real.verdict) == ("unknown", "changed")
+
+
+def test_a_mock_is_no_trouble_while_a_child_is_running(work):
+    libraries.uninstall()
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE), mock.patch("builtins.open", mock.mock_open()):
+        libraries.install()
+        assert not libraries.faults
 
 
 def test_the_open_from_before_our_patch_still_pickles():

@@ -49,7 +49,7 @@ class Patch:
             original = inspect.getattr_static(self.owner, self.name)
         else:
             original = getattr(self.owner, self.name)
-        if _is_mock(original):
+        if is_mock(original):
             return
         self._use(layer := Layer(self, self.owner, self.name, original, self._wrapper))
         setattr(*((proxy, "__wrapped__") if proxy else (self.owner, self.name)), layer.stand_in)
@@ -112,7 +112,7 @@ class Patch:
         return False
 
 
-def _is_mock(value: object) -> bool:
+def is_mock(value: object) -> bool:
     mock = sys.modules.get("unittest.mock")
     autospecced = vars(value).get("mock") if type(value) is FunctionType else None
     return mock is not None and issubclass(type(autospecced or value), mock.NonCallableMock)

@@ -43,7 +43,10 @@ def test_under_opentelemetry_instrument_the_program_needs_no_change(model):
     }
     command = [Path(sys.executable).with_name("opentelemetry-instrument"), sys.executable, "-c", PROGRAM]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert (done.returncode, "effectspan" in done.stderr) == (0, False), done.stderr
+    ours = [
+        line.partition(" is flagged as zero_effect")[0] for line in done.stderr.splitlines() if "effectspan" in line
+    ]
+    assert (done.returncode, ours) == (0, ["effectspan: one", "effectspan: two", "effectspan: three"]), done.stderr
     spans = [span["attributes"] for span in json.loads("[" + done.stdout.replace("}\n{", "},{") + "]")]
     judged = [(span["gen_ai.work.name"], span["gen_ai.work.verdict"]) for span in spans if "gen_ai.work.level" in span]
     assert sorted(judged) == [
@@ -61,12 +64,14 @@ def test_every_framework_is_hooked_and_then_restored():
     for framework in installed:
         import_module(framework.import_name)
     effectspan.instrument()
-    patched = list(instrumentor._hooks._patches._applied)
+    patched = [
+        (each.owner, each.name, vars(each.owner).get(each.name)) for each in instrumentor._hooks._patches.wrapped
+    ]
     assert not distrusted
     assert all(f"effectspan.integrations.frameworks.{framework.name}" in sys.modules for framework in installed)
     effectspan.uninstrument()
     assert len(patched) > len(installed)
-    assert not [(owner, name) for owner, name, _, ours in patched if vars(owner).get(name) is ours]
+    assert not [(owner, name) for owner, name, ours in patched if ours and vars(owner).get(name) is ours]
 
 
 def test_a_call_through_an_unsupported_mcp_is_a_gap_for_any_tool(monkeypatch):

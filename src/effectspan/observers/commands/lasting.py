@@ -14,6 +14,7 @@ from typing import Any
 from effectspan import clock
 from effectspan.context import operations
 from effectspan.context.operations import Operation
+from effectspan.context.patching import is_mock
 from effectspan.interruptions import pass_on, suppress
 from effectspan.model.values import GapCause
 from effectspan.observers.commands import footprint
@@ -225,6 +226,8 @@ class Intake:
 
 
 def descendants(pid: int) -> list[int]:
+    if is_mock(open):  # psutil reads /proc through it.
+        return []
     import psutil
 
     with suppress(psutil.Error):
