@@ -14,7 +14,7 @@ from tests.support.telemetry import Telemetry
 def isolated_environment(monkeypatch, tmp_path_factory):
     """No test reads the developer's settings, exports anywhere, or has a fault of ours hidden from it."""
     for name in list(os.environ):
-        if name.startswith(("OTEL_", "EFFECTSPAN_", "GIT_", "TRACEPARENT", "TRACESTATE")):
+        if name.startswith(("OTEL_", "EFFECTSPAN_", "GIT_", "TRACEPARENT", "TRACESTATE", "MAKE", "MFLAGS")):
             monkeypatch.delenv(name)
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("XDG_STATE_HOME", str(home / "state"))
