@@ -30,8 +30,8 @@ NOT_QUICK := $(addprefix --ignore=tests/,e2e integrations/coding_agents observer
 QUICK_TESTS := -q -rfE -m "not slow" $(NOT_QUICK)
 
 test: setup ## The quick tests, which need only Python, make and git
-	CI= $(BIN)/pytest $(QUICK_TESTS)
-	@echo "Left out: tests marked slow, databases and queues, the browser, agent frameworks and coding agents,"
+	CI= $(BIN)/pytest $(QUICK_TESTS) --ignore=tests/cli
+	@echo "Left out: tests marked slow, the command line, databases and queues, the browser, frameworks, coding agents,"
 	@echo "other versions of Python and our dependencies, and the Collector. \`make test-all\` runs them."
 
 test-all: test-core ## Every test, with real servers, frameworks and the Collector, which it installs
