@@ -57,15 +57,14 @@ def failed_steps(receipts: Sequence[Receipt], message: str) -> Iterator[RunWarni
     """A warning for each build, linter or type check whose last run failed, and which the message says succeeds."""
     failed: dict[BuildStep, Receipt] = {}
     for receipt in receipts:
-        commands = [words for words in simple_commands(receipt.argv) or [["sh"]] if not is_plain(words)]
-        steps = [steps_of(words) for words in commands if words[0] != "git"]
+        commands = simple_commands(receipt.argv) or [["sh"]]
+        steps = [steps_of(words) for words in commands if not is_plain(words) and words[0] != "git"]
         if not all(steps) and attr.TEST_STATUS not in receipt.attributes:
             failed.clear()  # A script may have run them again.
         for step in set().union(*steps):
             failed.pop(step, None)
             # After `| grep error`, the status is 1 when all is well.
-            is_alone = len(simple_commands(receipt.argv) or ()) == 1
-            if len(steps) == 1 and (receipt.shows_failure or (receipt.exit_code and is_alone)):
+            if len(steps) == 1 and (receipt.shows_failure or (receipt.exit_code and len(commands) == 1)):
                 failed[step] = receipt
     if not failed:
         return

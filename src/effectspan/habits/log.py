@@ -3,15 +3,15 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from effectspan.habits.summary import Amount, RunSummary, teaches
 from effectspan.interruptions import pass_on, suppress
 from effectspan.model import attributes as attr
-from effectspan.model.values import Level
-from effectspan.otlp.spans import from_otlp
+from effectspan.otlp.spans import SpanRecord, from_otlp
 from effectspan.store.folder import Store
+from effectspan.store.history import is_run
 
 WINDOW = 200
 """How many runs are remembered. That is over a week of an hourly job."""
@@ -68,12 +68,13 @@ class HabitLog:
         for line in _newest_lines(self.store.files()):
             if wanted in line and len(found) < WINDOW:
                 with suppress(ValueError):
-                    runs = (span for span in from_otlp(json.loads(line)) if self._is_good_run(span.attributes))
+                    runs = (span for span in from_otlp(json.loads(line)) if self._is_good_run(span))
                     found += [RunSummary.of_span(run, cwd) for run in runs]
         return found[::-1]
 
-    def _is_good_run(self, facts: Mapping[str, object]) -> bool:
-        is_a_run = facts.get(attr.NAME) == self._job and facts.get(attr.LEVEL) in (Level.RUN, Level.SUBRUN)
+    def _is_good_run(self, span: SpanRecord) -> bool:
+        facts = span.attributes
+        is_a_run = facts.get(attr.NAME) == self._job and is_run(span)
         return is_a_run and teaches(facts) and not facts.get(attr.ARTIFACT_DROPPED_COUNT) and attr.TRIAL_ID not in facts
 
 

@@ -10,14 +10,14 @@ from effectspan.habits.places import family_of, place_of
 from effectspan.interruptions import suppress
 from effectspan.model import attributes as attr
 from effectspan.model.explanation import strings
-from effectspan.model.values import FinishReason, ObservationStatus, Verdict
+from effectspan.model.values import FinishReason, ObservationStatus
+from effectspan.model.verdict import GOOD
 from effectspan.observers.files.paths import path_of
 from effectspan.otlp.spans import SpanRecord
 
 MAX_PLACES = 48
 _MAX_EFFECTS_READ = 10_000
 _MAX_FILES_MEASURED = 256
-_TEACHING = (Verdict.VERIFIED, Verdict.CHANGED, Verdict.NO_CHANGE)
 
 
 class Amount(NamedTuple):
@@ -82,7 +82,7 @@ class RunSummary:
 
 def teaches(facts: Mapping[str, Any]) -> bool:
     """Whether a run may become part of its job's habit: it was neither flagged, nor unfinished, nor unknown."""
-    return facts.get(attr.FINISH_REASON) == FinishReason.SUCCESS and facts.get(attr.VERDICT) in _TEACHING
+    return facts.get(attr.FINISH_REASON) == FinishReason.SUCCESS and facts.get(attr.VERDICT) in GOOD
 
 
 def changes_of(run: SpanRecord) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from effectspan.model import attributes as attr
 from effectspan.model.gaps import Gap
-from effectspan.model.values import Verdict
+from effectspan.model.values import GapCause, Verdict
 
 _LOOK = "See why its tools changed nothing, and run it again."
 _FOR_A_VERDICT = {
@@ -26,7 +26,7 @@ def remedies(facts: Mapping[str, Any], verdict: object, gaps: Sequence[Gap]) -> 
 
 def _for_no_gap(facts: Mapping[str, Any]) -> str:
     if facts.get(attr.CHECK_UNKNOWN_COUNT):
-        return "Make sure that the check can reach what it reads, within its timeout."
+        return Gap(GapCause.UNANSWERED_CHECK, "").remedy
     return "Call effectspan.instrument() in the agent, or start it with `effectspan run`."
 
 

@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from effectspan.model import attributes as attr
 from effectspan.otlp.spans import SpanRecord
 from effectspan.store.folder import Store, is_day_file
-from effectspan.store.history import History, Selection, is_run_or_review, is_subrun, job_name, key_of
+from effectspan.store.history import History, Selection, is_run, is_run_or_review, is_subrun, job_name, key_of
 from effectspan.store.index import StoreIndex
 
 _MAX_SHARED = 10_000
@@ -54,7 +53,7 @@ def _newest(store: Store, files: Iterable[Path], is_wanted: Callable[[SpanRecord
         day = path.name.partition(".")[0]
         if last_day not in (None, day):
             break
-        found = [span for span in store.spans_in(path) if is_run_or_review(span) and attr.LEVEL in span.attributes]
+        found = list(filter(is_run, store.spans_in(path)))
         last_day = day if any(map(is_wanted, found)) else last_day
         runs += found
     return runs
@@ -72,11 +71,11 @@ def _newest_first(
     interrupted = list(store.spans(on_damage, files=[]))
     shown = {span.trace_id for span in interrupted}
     yield from interrupted
-    others = [path for path in store.files() if not is_day_file(path)]
-    for path in (*others, *filter(is_day_file, reversed(store.files()))):
+    files = store.files()
+    others = [path for path in files if not is_day_file(path)]
+    for path in (*others, *filter(is_day_file, reversed(files))):
         spans = list(_compacted(store.spans_in(path, on_damage)))
-        runs = [span for span in spans if is_run_or_review(span) and attr.LEVEL in span.attributes]
-        selected = list(filter(selection.matches, runs))
+        selected = [span for span in spans if is_run(span) and selection.matches(span)]
         if limit > 0:
             shown.update(run.trace_id for run in selected)
         if path not in others and "." not in path.stem:  # A day's own file is the last of that day to be read.

@@ -72,7 +72,7 @@ class History:
     def add(self, span: SpanRecord) -> None:
         """Indexes one more span. A run or a review must be the latest so far."""
         self._children[span.trace_id, span.parent_span_id].append(span)
-        if span.attributes.get(attr.LEVEL) in (Level.RUN, Level.SUBRUN):
+        if is_run(span):
             self._runs[key_of(span)] = span
         if linked := span.linked_run():
             (self._reviews if attr.ACCEPTANCE_STATUS in span.attributes else self._retries)[linked].append(span)
@@ -157,8 +157,13 @@ def attempt_number(run: SpanRecord) -> int:
     return count_of(run, attr.ATTEMPT_NUMBER) or 1
 
 
+def is_run(span: SpanRecord) -> bool:
+    """Whether it is a run or a subrun."""
+    return span.attributes.get(attr.LEVEL) in (Level.RUN, Level.SUBRUN)
+
+
 def is_run_or_review(span: SpanRecord) -> bool:
-    return span.attributes.get(attr.LEVEL) in (Level.RUN, Level.SUBRUN) or attr.ACCEPTANCE_STATUS in span.attributes
+    return is_run(span) or attr.ACCEPTANCE_STATUS in span.attributes
 
 
 def _ended(span: SpanRecord) -> int:
