@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from effectspan.context.operations import Operation
 from effectspan.detectors import carried
+from effectspan.interruptions import suppress
 from effectspan.model.values import WarningCode
 from effectspan.model.warnings import RunWarning
 from effectspan.observers.files.writes import Writes

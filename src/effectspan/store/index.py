@@ -9,9 +9,9 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
+from effectspan.interruptions import suppress
 from effectspan.model import attributes as attr
 from effectspan.store.folder import Store
 
