@@ -2,6 +2,7 @@ import asyncio
 import json
 import sys
 import threading
+import time
 from contextlib import aclosing
 from pathlib import Path
 from types import SimpleNamespace
@@ -328,7 +329,10 @@ def test_with_a_transport_of_the_applications_the_files_may_be_elsewhere(claude,
     assert summary(traces.run()) == UNSEEN
 
 
-def test_sdk_mcp_tools_are_observed_in_this_process(claude, traces):
+def test_sdk_mcp_tools_are_observed_in_this_process(claude, traces, monkeypatch):
+    # The program may read files of its own while a tool runs. Here it always does.
+    monkeypatch.setattr("effectspan.observers.commands.lasting.read_counter", lambda *_: time.monotonic_ns())
+
     @sdk.tool("save", "Save the report.", {"path": str})
     async def save(arguments):
         if arguments["path"]:

@@ -44,6 +44,8 @@ class LastingChild:
         self.name = os.path.basename(argv[0]) if argv else "a child process"
         self.is_announced = False
         """Whether its client's own hook says when a tool call uses it, so that its pipe need not be followed."""
+        self.is_the_agent = False
+        """Whether it runs the agent's own loop, so that what it reads during a tool call says nothing of that call."""
         self.times_heard = 0
         self._started_ns = clock.time_ns()
         self._cwd = cwd
@@ -216,7 +218,8 @@ class Intake:
     """How much each lasting child had read when a tool call began. It shows work that took a route we don't hear."""
 
     def __init__(self) -> None:
-        listening = (each for each in tuple(children.values()) if not (each.is_announced or each.has_ended))
+        workers = (each for each in tuple(children.values()) if not each.is_the_agent)
+        listening = (each for each in workers if not (each.is_announced or each.has_ended))
         self._before = {each: (each.times_heard, each.bytes_received()) for each in listening}
 
     def doubt(self, call: Operation) -> None:

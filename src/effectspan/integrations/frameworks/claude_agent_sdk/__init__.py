@@ -14,6 +14,7 @@ from effectspan.integrations.frameworks.claude_agent_sdk.conversation import Con
 from effectspan.integrations.frameworks.claude_agent_sdk.tools import FRAMEWORK
 from effectspan.integrations.frameworks.claude_agent_sdk.turn import ClaudeRun
 from effectspan.integrations.hooks import Arguments, Keywords
+from effectspan.observers.commands import lasting
 from effectspan.runs.wrapping import within
 
 _CONVERSATION = "_effectspan_conversation"
@@ -77,6 +78,9 @@ def _starting(patches: Patches, wrapped: Any, protocol: Any, args: Arguments, kw
         turn = agent_runs.running(FRAMEWORK)
         first = turn if isinstance(turn, ClaudeRun) and turn.protocol is None else None
         setattr(protocol, _CONVERSATION, Conversation(protocol, first, patches))
+        process = getattr(protocol.transport, "_process", None)  # An application's own transport may have none.
+        if child := lasting.children.get(getattr(process, "pid", 0)):
+            child.is_the_agent = True
     return wrapped(*args, **kwargs)
 
 
