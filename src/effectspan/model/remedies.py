@@ -9,7 +9,7 @@ from effectspan.model.values import GapCause, Verdict
 
 _LOOK = "See why its tools changed nothing, and run it again."
 _FOR_A_VERDICT = {
-    Verdict.FORBIDDEN_EFFECT: "Undo that with `effectspan review`, or take it out of `forbid` if it is allowed.",
+    Verdict.FORBIDDEN_EFFECT: "Undo that change, or take it out of `forbid` if it is allowed.",
     Verdict.CONTRADICTED: "Mend what the check found, and run it again.",
     Verdict.STOPPED_SHORT: "Raise the limit or reword the task, and run it again.",
 }
