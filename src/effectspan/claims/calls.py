@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from effectspan.claims.phrases import words
-from effectspan.claims.wrappers import value_of
+from effectspan.claims.wrappers import fields_of, value_of
 
 _NAME_KEYS = words("name tool tool_name function function_name action recipient_name")
 _ARGUMENT_KEYS = words("arguments parameters args input tool_input action_input params kwargs tool_args")
@@ -42,7 +42,7 @@ def is_call(value: Any) -> bool:
         value = value[0]
     if not isinstance(value, dict):
         return False
-    fields = {str(key).lower(): field for key, field in value.items()}
+    fields = fields_of(value)
     if any(isinstance(fields.get(key), dict | list) and fields[key] for key in _CALL_KEYS):
         return True
     if fields.get("type") in ("function", "function_call", "tool_use", "tool_call"):

@@ -62,7 +62,7 @@ def text_in(value: Any, depth: int = _MAX_DEPTH) -> str | None:
         blocks = [block for block in value if isinstance(block, dict) and block.get("type") in ("text", "output_text")]
         return "\n".join(text_in(block.get("text"), 0) or "" for block in blocks) if blocks else None
     if isinstance(value, dict) and depth:
-        fields = _fields(value)
+        fields = fields_of(value)
         texts = [text for key in _TEXT_KEYS if (text := text_in(fields.get(key), depth - 1)) is not None]
         return "\n".join(texts) if texts else None
     return None
@@ -72,7 +72,7 @@ def status_in(value: Any) -> ClaimStatus | None:
     """What a wrapper's own fields say, as in `{"status": "failed"}` or `{"success": true}`."""
     if not isinstance(value, dict):
         return None
-    fields = _fields(value)
+    fields = fields_of(value)
     if fields.get("error"):
         return ClaimStatus.GAVE_UP
     for key in _STATUS_KEYS:
@@ -89,15 +89,16 @@ def status_in(value: Any) -> ClaimStatus | None:
 
 def carries_data(value: Any) -> bool:
     """Whether a wrapper holds a result of its own, which its "success" is then about."""
-    fields = _fields(value)
+    fields = fields_of(value)
     holds_records = any(not isinstance(fields.get(key, 0), int) for key in ("items", "rows"))  # not a count of them
     return holds_records or any(key in fields for key in ("answer", "final_answer", "data", "results", "value"))
 
 
 def names_a_file(value: Any) -> bool:
     """Whether a wrapper names a file, as `{"path": "report.md"}` does. That may report work as well as answer."""
-    return isinstance(value, dict) and any(key.endswith(_PATH_KEYS) and path for key, path in _fields(value).items())
+    return isinstance(value, dict) and any(key.endswith(_PATH_KEYS) and path for key, path in fields_of(value).items())
 
 
-def _fields(value: dict[Any, Any]) -> dict[str, Any]:
+def fields_of(value: dict[Any, Any]) -> dict[str, Any]:
+    """The object with its keys in lower case."""
     return {str(key).lower(): field for key, field in value.items()}
