@@ -67,8 +67,9 @@ class RecordedRun:
         self.root = root
         self.calls: list[RecordedCall] = []
         self.has_facts = False
-        self.is_unread = False
         """Whether a span inside carries `gen_ai.work.*` facts."""
+        self.is_unread = False
+        """Whether its final message is in a language that can't be read. It is known once the ending has been read."""
         self._agents: list[SpanNode] = []
         self._models: list[SpanNode] = []
         self._turns: list[SpanNode] = []  # the spans that answer a model's request for a tool

@@ -71,7 +71,7 @@ class SpanSummary(NamedTuple):
 _NOTHING_SAID = MessageReading()
 _IRRELEVANT = SpanSummary(Role.OTHER)
 # An agent's span repeats the message of its last model call, which ended just before it.
-_claim_of = lru_cache(maxsize=32)(read_message)
+_reading_of = lru_cache(maxsize=32)(read_message)
 
 
 def read_span(name: str, scope: str, attributes: Attributes, error: str | None) -> SpanSummary:
@@ -207,7 +207,7 @@ def _marked(role: Role, output: str) -> FinishReason | None:
 
 
 def _said(message: str) -> MessageReading:
-    return _NOTHING_SAID if message in tables.NOT_CAPTURED else _claim_of(message.strip())
+    return _NOTHING_SAID if message in tables.NOT_CAPTURED else _reading_of(message.strip())
 
 
 def _output(attributes: Attributes) -> str:
