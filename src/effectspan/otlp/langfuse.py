@@ -56,6 +56,8 @@ def _batch(row: dict[str, Any], trace: dict[str, Any], *, is_untyped: bool) -> d
     attributes |= {TYPE: "chain" if is_root and kind == "span" else kind, OUTPUT: output or None}
     if kind == "generation" and (row.get("toolCallNames") or _TOOL_REQUEST.search(output)):
         attributes.setdefault("finish_reason", "tool_calls")
+    if kind == "agent" and not row.get("endTime"):  # It is still going, or its process died.
+        attributes["finish_reason"] = "paused"
     span = {
         "traceId": _id(row["traceId"], 32),
         "spanId": _id(row["id"], 16),
@@ -66,8 +68,6 @@ def _batch(row: dict[str, Any], trace: dict[str, Any], *, is_untyped: bool) -> d
         "attributes": pairs(attributes),
         "status": status(row.get("level") == "ERROR", row.get("statusMessage")),
     }
-    if not row.get("endTime") and kind == "agent":  # It is still going, or its process died.
-        span["attributes"] = pairs(attributes | {"finish_reason": "paused"})
     is_blind = is_untyped and (is_root or kind == "agent")
     scope = UNTYPED_SCOPE if is_blind else _section(row, "scope").get("name") or ""
     return batch(span, scope, _section(row, "resourceAttributes"))
