@@ -63,9 +63,9 @@ class Content:
 
 def _holds(text: str, wanted: str) -> bool:
     """Whatever the line ends, and with or without the last one."""
-    return wanted in text or fields.with_plain_line_ends(wanted) in fields.with_plain_line_ends(text) + "\n" * bool(
-        text
-    )
+    if wanted in text:
+        return True
+    return bool(text) and fields.with_plain_line_ends(wanted) in fields.with_plain_line_ends(text) + "\n"
 
 
 def decoded(data: bytes) -> str:

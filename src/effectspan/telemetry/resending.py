@@ -32,7 +32,8 @@ def send_stored(store: Store, *, everything: bool) -> tuple[int, str | None]:
     sent, refusal = 0, None
     while batch := list(islice(spans, _BATCH)):
         # A batch that is refused for what is in it must not hold up the others.
-        if why := NO_ANSWER if refusal == NO_ANSWER else _send(batch, destinations):
+        why = NO_ANSWER if refusal == NO_ANSWER else _send(batch, destinations)
+        if why:
             refusal = why
             left.update(span.span_id for span in batch if span.span_id in noted)
         else:
