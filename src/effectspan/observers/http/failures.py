@@ -7,6 +7,7 @@ no failure, so an order whose status was set to "rejected" counts. A mere hint, 
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 from effectspan.observers.http.bodies import fields_of
@@ -53,6 +54,10 @@ class _Reading:
         self._request = request
         self._is_deferred = is_deferred
         self._sent = fields_of(request.document)
+
+    @cached_property
+    def _operation(self) -> str:
+        return "".join(words_of(operation_of(self._request)))
 
     def of(self, document: Any, depth: int = 0, *, is_entry: bool = False) -> Sign | None:
         if depth > _MAX_DEPTH:
@@ -112,10 +117,9 @@ class _Reading:
     def _inside(self, fields: dict[str, Any], depth: int, is_entry: bool) -> Sign | None:
         """One level down: in an envelope, under the operation's name, or in a batch's entries."""
         payload = {key: value for key, value in fields.items() if value and isinstance(value, dict | list)}
-        operation = "".join(words_of(operation_of(self._request)))
         signs: list[Sign | None] = []
         for key, value in payload.items():
-            is_the_answer = key in _BATCHES or key.removesuffix("response").removesuffix("result") == operation
+            is_the_answer = key in _BATCHES or key.removesuffix("response").removesuffix("result") == self._operation
             if key in _SUMMARIES:
                 signs += filter(None, [self._counted(fields_of(value))])
             elif is_the_answer or (is_entry and len(fields) == 1):
