@@ -4,14 +4,12 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
-from urllib.parse import parse_qsl
 
 from effectspan.interruptions import suppress
 from effectspan.model.text import first_few
 from effectspan.model.values import WarningCode
 from effectspan.model.warnings import RunWarning
 from effectspan.observers import uris
-from effectspan.observers.http import bodies
 from effectspan.observers.http.request import Request
 
 _MAX_DEPTH = 3
@@ -33,10 +31,8 @@ def disagreement(request: Request, reply: Any) -> RunWarning | None:
     """The warning, if the reply to an accepted write shows fields as dropped, or with other values."""
     if request.method not in ("POST", "PUT", "PATCH"):
         return None
-    document = request.document
-    if document is None and bodies.FORM.match(request.body):
-        document = dict(parse_qsl(request.body.decode(errors="replace")))
-    elif isinstance(document, dict) and "query" in document and isinstance(reply, dict) and "data" in reply:
+    document = request.payload
+    if isinstance(request.document, dict) and "query" in document and isinstance(reply, dict) and "data" in reply:
         # GraphQL shows the resource below the mutation's name.
         document, reply = document.get("variables"), _objects(reply["data"])[1:]
     pairs = [(sent, shown) for sent in _objects(document) for shown in _objects(reply)]

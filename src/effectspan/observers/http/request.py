@@ -40,10 +40,15 @@ class Request:
         return bodies.json_in(self.body)
 
     @cached_property
+    def payload(self) -> Any:
+        """The document, or a form's fields as they were sent."""
+        is_a_form = self.document is None and bodies.FORM.match(self.body)
+        return dict(parse_qsl(self.body.decode(errors="replace"))) if is_a_form else self.document
+
+    @cached_property
     def fields(self) -> dict[str, Any]:
         """Those of a JSON object or of a form, by their plain names."""
-        is_a_form = self.document is None and bodies.FORM.match(self.body)
-        return bodies.fields_of(dict(parse_qsl(self.body.decode(errors="replace"))) if is_a_form else self.document)
+        return bodies.fields_of(self.payload)
 
     @cached_property
     def parameters(self) -> dict[str, Any]:
