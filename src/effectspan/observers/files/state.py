@@ -47,6 +47,15 @@ class FileState(NamedTuple):
     blob_ids: tuple[str, ...] = ()
 
 
+def status_of(path: str) -> os.stat_result | None:
+    """None if it is missing or out of reach. A link is not followed."""
+    try:
+        return lstat(path)
+    except OSError:
+        pass_on()
+        return None
+
+
 def stamp_of(status: os.stat_result) -> int:
     return hash((status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino, status.st_dev))
 
@@ -115,11 +124,8 @@ def _read(paths: Iterable[str], git_algorithms: dict[str, str], most_bytes: int 
     absent: dict[str, FileState | None] = {}
     unread: dict[str, FileState] = {}
     for path in paths:
-        try:
-            state = from_stat(lstat(path))
-        except OSError:
-            pass_on()
-            state = None
+        status = status_of(path)
+        state = status and from_stat(status)
         if state is None:
             absent[path] = None
         else:

@@ -13,11 +13,10 @@ from typing import IO, Any, cast
 from effectspan import clock
 from effectspan.context import operations
 from effectspan.context.operations import Operation
-from effectspan.interruptions import pass_on
 from effectspan.model.effects import Observation
 from effectspan.model.gaps import Gap
 from effectspan.model.values import GapCause
-from effectspan.observers.files import noise, scratch, state
+from effectspan.observers.files import noise, scratch
 from effectspan.observers.files.paths import file_uri, is_within, names_below
 from effectspan.observers.files.recent import Strays, note_stray
 from effectspan.observers.files.recent import recent as recent
@@ -31,6 +30,7 @@ from effectspan.observers.files.state import (
     read_again,
     read_before_write,
     stamp_of,
+    status_of,
 )
 from effectspan.observers.git.ignore import IgnoreRules
 
@@ -96,18 +96,10 @@ def before_write(paths: list[str], *, removes: bool = False) -> Callable[[Any], 
 
 
 def _image(path: str, call: Operation, removes: bool) -> FileState | None:
-    status = _status(path)
+    status = status_of(path)
     if status and stat.S_ISFIFO(status.st_mode) and not removes:
         call.add_gap(GapCause.SUBPROCESS, f"wrote to the named pipe {path}")
     return status and read_before_write(path, status, removes=removes)
-
-
-def _status(path: str) -> os.stat_result | None:
-    try:
-        return state.lstat(path)
-    except OSError:
-        pass_on()
-        return None
 
 
 def _note_handle(path: str, file: IO[Any], writes: Writes) -> None:
@@ -214,7 +206,7 @@ def _has_moved(path: str, existed: bool, owner: Operation) -> bool:
     """Whether a file with no before-image may have changed during the operation."""
     if path.startswith(_NOT_FILES):
         return False
-    status = _status(path)
+    status = status_of(path)
     return existed if status is None else status.st_ctime_ns >= owner.started - _CLOCK_TICK_NS
 
 
@@ -241,5 +233,5 @@ def _changes(owner: Operation, scope: FileScope) -> list[FileChange]:
 
 
 def _is_as_it_was_left(found: FileChange) -> bool:
-    status = _status(found.path)
+    status = status_of(found.path)
     return (status and stamp_of(status)) == (found.after and found.after.stamp)
