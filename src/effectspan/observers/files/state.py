@@ -18,6 +18,7 @@ from effectspan.observers.files.paths import file_uri
 
 MAX_HASHED_FILE = 256 << 20
 MAX_HASHED_AT_ONCE = 2 << 30
+CLOCK_TICK_NS = 10**7  # File times come from a clock that may be this far behind.
 _SMALL_FILE = 1 << 14
 _COARSEST_CLOCK_NS = 2 * 10**9  # FAT's
 _EMPTY_SHA256 = hashlib.sha256().hexdigest()

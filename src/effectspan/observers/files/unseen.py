@@ -10,8 +10,7 @@ from effectspan.interruptions import suppress
 from effectspan.observers.files import noise, writes
 from effectspan.observers.files.paths import resolve
 from effectspan.observers.files.scope import FileScope
-
-CLOCK_TICK_NS = 10**7  # File times come from a clock that may be this far behind.
+from effectspan.observers.files.state import CLOCK_TICK_NS as CLOCK_TICK_NS
 
 
 class HeldFile(NamedTuple):

@@ -22,6 +22,7 @@ from effectspan.observers.files.recent import Strays, note_stray
 from effectspan.observers.files.recent import recent as recent
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.state import (
+    CLOCK_TICK_NS,
     UNDECIDED_GAP,
     Change,
     FileChange,
@@ -35,7 +36,6 @@ from effectspan.observers.files.state import (
 from effectspan.observers.git.ignore import IgnoreRules
 
 _NOT_FILES = ("/dev/null", "/dev/pts/", "/dev/tty", "/proc/", "/sys/")
-_CLOCK_TICK_NS = 10**7
 CONTESTED = Gap(GapCause.OVERLAP, "changed while other work overlapped, and can't be attributed")
 _TEMPORARY = Gap(GapCause.TEMPORARY_FILE, "was left behind, and may be only a temporary file")
 _STRAY = Gap(GapCause.OVERLAP, "was written by a thread that belongs to no tool call")
@@ -207,7 +207,7 @@ def _has_moved(path: str, existed: bool, owner: Operation) -> bool:
     if path.startswith(_NOT_FILES):
         return False
     status = status_of(path)
-    return existed if status is None else status.st_ctime_ns >= owner.started - _CLOCK_TICK_NS
+    return existed if status is None else status.st_ctime_ns >= owner.started - CLOCK_TICK_NS
 
 
 class _Found(dict[str, tuple[FileState | None, FileChange, FileScope]]):

@@ -16,12 +16,12 @@ from effectspan.observers.base import SystemObserver
 from effectspan.observers.files import noise
 from effectspan.observers.files.paths import file_uri
 from effectspan.observers.files.scope import FileScope
+from effectspan.observers.files.state import CLOCK_TICK_NS
 from effectspan.observers.git.command import ask
 from effectspan.observers.git.ignore import IgnoreRules
 from effectspan.observers.git.repository import Repository
 
 _FOLDER = "/.claude/worktrees/"
-_CLOCK_TICK_NS = 10_000_000
 
 
 class OwnWorktrees(set[str]):
@@ -46,7 +46,7 @@ class AgentWorktrees(SystemObserver):
         known = {effect.uri for effect in seen.effects}
         for root in self._files.watch:
             for copy in self._copies(root):
-                for name, change in _edits(copy, self._run.started - _CLOCK_TICK_NS):
+                for name, change in _edits(copy, self._run.started - CLOCK_TICK_NS):
                     original = os.path.join(root, name)
                     effects = (Effect(EffectKind.FILE, file_uri(copy.prefix + name), change),)
                     if self._files.forbids(original):
