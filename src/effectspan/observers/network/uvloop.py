@@ -2,7 +2,6 @@
 
 import asyncio
 import sys
-from functools import partial
 from typing import Any
 
 from effectspan.context import operations
@@ -18,7 +17,7 @@ def install(patches: Patches) -> None:
         patches.wrap(loop, name, _connecting)
     for name in ("subprocess_exec", "subprocess_shell"):
         patches.wrap(loop, name, _spawning)
-    patches.wrap(loop, "sock_sendall", partial(_noting, GapCause.UNKNOWN_CLIENT, "used an unknown network client"))
+    patches.wrap(loop, "sock_sendall", _sending)
     for name in ("write", "writelines"):
         patches.wrap(asyncio.StreamWriter, name, _writing)
 
@@ -36,11 +35,9 @@ def _spawning(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any
     return wrapped(*args, **kwargs)
 
 
-def _noting(
-    cause: GapCause, what_it_did: str, wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> Any:
+def _sending(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if call := operations.current_call():
-        call.add_gap(cause, what_it_did)
+        call.add_gap(GapCause.UNKNOWN_CLIENT, "used an unknown network client")
     return wrapped(*args, **kwargs)
 
 
