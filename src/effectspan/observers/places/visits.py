@@ -174,13 +174,13 @@ class Visit:
         self._places.compared.update(written)
         held, own = unseen.files_held_open(), dict(self._call.state(writes.Writes).before)
         for path, (before, after) in written.items():
+            was_opened = writes.recent.opened_ns.get(path, 0) >= self._started_ns
             if not compare(before, after):
-                if path in own and writes.recent.opened_ns.get(path, 0) >= self._started_ns:
+                if was_opened and path in own:
                     # The image that was taken on opening it may be from between an edit and its undoing.
                     for each in self._call.open_ancestry():
                         writes.credit(each, path, before, instead_of=own[path])
                 continue
-            was_opened = writes.recent.opened_ns.get(path, 0) >= self._started_ns
             if (was_opened and path not in own) or unseen.is_log(path):
                 continue  # Other code in this process wrote it.
             if path in held and path not in own:
