@@ -135,7 +135,7 @@ class AgentRun(Invocation):
     def answered(self, tools: Iterable[str]) -> None:
         """The tool of each result, other than an error, that the model was given. A cache may have answered some."""
         work, counts = self.recorder, Counter(tools)
-        observed = next((run for run in (work, *enclosing_runs(work)) if run.observers), None)
+        observed = self._observed_run()
         if observed and not work.operation.gaps_reaching(Reach.CHECKS):
             declared = [name for name in counts if work.declaration.access(name) is ToolAccess.WRITE]
             for warning in observed.operation.state(CallLog).never_ran(counts, declared):
@@ -143,9 +143,12 @@ class AgentRun(Invocation):
 
     def answered_from_a_cache(self, tool: str) -> None:
         """The framework says that it gave the model an earlier result, and did not run the tool."""
-        observed = next((run for run in (self.recorder, *enclosing_runs(self.recorder)) if run.observers), None)
-        if observed:
+        if observed := self._observed_run():
             self.answered([tool] * (observed.operation.state(CallLog).ran[tool] + 1))
+
+    def _observed_run(self) -> RunRecorder | None:
+        """The nearest run with observers, which keeps the log of this one's tool calls."""
+        return next((run for run in (self.recorder, *enclosing_runs(self.recorder)) if run.observers), None)
 
     def missed_work(self, cause: GapCause, why: str) -> None:
         """Some of its work is out of sight, even in a declared scope. So a zero or a failed check proves nothing."""
