@@ -205,10 +205,7 @@ class AgentRun(Invocation):
             for run in enclosing_runs(work):
                 run.operation.state(_SawAPause)
         # Only a run with no finish reason is `unknown` whatever else is true of it.
-        trusted = not work.operation.gaps_reaching(Reach.VERDICT) or reason not in (
-            FinishReason.LIMIT,
-            FinishReason.REFUSED,
-        )
+        trusted = not work.operation.gaps_reaching(Reach.VERDICT) or reason not in endings.CUT_SHORT
         work.finish(reason if trusted else None, endings.failure(reason, error))
 
 

@@ -6,6 +6,9 @@ from effectspan.model.values import FinishReason
 from effectspan.recorded import tables
 from effectspan.runs.recorder import finish_reason_of
 
+CUT_SHORT = (FinishReason.LIMIT, FinishReason.REFUSED)
+"""The endings in which the agent was stopped, or declined, with no error."""
+
 
 def ending(stated: FinishReason | None, error: BaseException | None) -> FinishReason:
     """A stream that is dropped after its last word ended as it said. So did one that raised to say the same."""

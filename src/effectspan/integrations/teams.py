@@ -20,8 +20,6 @@ from effectspan.runs.recorder import Recorder, current_recorder
 from effectspan.runs.tool_recorder import ToolRecorder
 from effectspan.settings import settings
 
-_CUTS = (FinishReason.LIMIT, FinishReason.REFUSED)
-
 
 class TeamRun(AgentRun):
     """A team's run, or a member's. An agent that a tool calls is no member: its caller may make up for it."""
@@ -80,7 +78,7 @@ class TeamRun(AgentRun):
 
     def ended_as_team(self, reason: FinishReason | None = None, message: object = None) -> None:
         """A member that was cut short, and not tried again, cuts the team short. By default the last word is theirs."""
-        cut = next((ending for ending in tuple(self._endings.values()) if ending in _CUTS), None)
+        cut = next((ending for ending in tuple(self._endings.values()) if ending in endings.CUT_SHORT), None)
         swallowed_error = self.recorder.swallowed_error  # The last member's.
         self.ended(reason if reason is FinishReason.PAUSED else cut or reason, message or self._last_word)
         self.recorder.swallowed_error = None if message else swallowed_error
@@ -91,7 +89,7 @@ class TeamRun(AgentRun):
         reason = endings.ending(self.reason, error)
         if self.team:
             self.team._endings[self._duty] = reason
-        if reason in _CUTS:
+        if reason in endings.CUT_SHORT:
             self.recorder.children = ChildReports()  # What another member said must not excuse the run.
         elif reason is FinishReason.SUCCESS:
             for call in tuple(open_operations):

@@ -10,7 +10,7 @@ from typing import Any
 
 from effectspan.claims.finish_reasons import read_finish_reason
 from effectspan.context.patching import Patches
-from effectspan.integrations import agent_runs, hook_points, hooks, tool_calls
+from effectspan.integrations import agent_runs, endings, hook_points, hooks, tool_calls
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.teams import TeamRun, bookkeeping, doubt_if_mcp, step
 from effectspan.integrations.tool_calls import ToolCall
@@ -198,7 +198,7 @@ def _emitting(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
         with agent_runs.guarded("reading a CrewAI event"):
             if event.agent_role:
                 reason = read_finish_reason(event.finish_reason)
-                run.cut = reason if reason in (FinishReason.LIMIT, FinishReason.REFUSED) else None
+                run.cut = reason if reason in endings.CUT_SHORT else None
                 run.model_failed = reason is FinishReason.ERROR
     return wrapped(*args, **kwargs)
 

@@ -36,7 +36,6 @@ _HOSTED = {
     "shell_call_output": ("shell", False),
     "web_search_call": ("web_search", True),
 }
-_CUT_SHORT = (FinishReason.LIMIT, FinishReason.REFUSED)
 
 
 def install(patches: Patches) -> None:
@@ -201,7 +200,7 @@ def _fetched(_: Any, completion: Any) -> None:
     """With Chat Completions, the SDK passes a truncated answer on as a whole one."""
     if (run := _running()) and (choices := getattr(completion, "choices", None)):
         reason = read_finish_reason(choices[0].finish_reason)
-        run.cut_short = reason if reason in _CUT_SHORT else run.cut_short
+        run.cut_short = reason if reason in endings.CUT_SHORT else run.cut_short
         run.model_failed |= reason is FinishReason.ERROR
 
 
@@ -209,7 +208,7 @@ def _responded(_: Any, response: Any) -> None:
     """Older releases do the same with the Responses API."""
     if (run := _running()) and (details := getattr(response, "incomplete_details", None)):
         reason = read_finish_reason(details.reason)
-        run.cut_short = reason if reason in _CUT_SHORT else run.cut_short
+        run.cut_short = reason if reason in endings.CUT_SHORT else run.cut_short
 
 
 def _tap(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:

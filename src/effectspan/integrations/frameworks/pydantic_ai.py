@@ -13,7 +13,7 @@ from effectspan.claims.finish_reasons import read_finish_reason
 from effectspan.claims.structured import as_json
 from effectspan.context.patching import Patches
 from effectspan.detectors.results import reports_failure
-from effectspan.integrations import agent_runs, hook_points, hooks, tool_calls
+from effectspan.integrations import agent_runs, endings, hook_points, hooks, tool_calls
 from effectspan.integrations.agent_runs import AgentRun, guarded
 from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.tool_calls import ToolCall
@@ -24,7 +24,6 @@ from effectspan.runs.wrapping import within
 from effectspan.telemetry import framework_spans
 
 _NAME = "pydantic_ai"
-_CUT_SHORT = (FinishReason.LIMIT, FinishReason.REFUSED)
 _PAUSES = ("DeferredToolRequests", "PendingModelResponse")
 
 
@@ -79,7 +78,7 @@ class _PydanticAiRun(AgentRun):
         """Older releases raise the same error for an empty answer, whatever cut it short."""
         if type(error).__name__ == "UnexpectedModelBehavior" and self._state:
             answer = _last_response(self._state.message_history)
-            if (reason := answer and read_finish_reason(answer.finish_reason)) in _CUT_SHORT:
+            if (reason := answer and read_finish_reason(answer.finish_reason)) in endings.CUT_SHORT:
                 self.reason = reason
 
     def note_remote_calls(self) -> None:

@@ -7,9 +7,9 @@ from typing import Any
 
 from effectspan.claims.ending import Ending
 from effectspan.claims.finish_reasons import read_finish_reason
+from effectspan.integrations.endings import CUT_SHORT
 from effectspan.model.values import FinishReason
 
-_CUT_SHORT = (FinishReason.LIMIT, FinishReason.REFUSED)
 _REASON_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason")
 # At a limit, the framework ends the run with one of these in the model's name.
 _LIMIT_NOTICE = re.compile(r"Model call limits exceeded|Sorry, need more steps|('.*' t|T)ool call limit reached")
@@ -32,7 +32,7 @@ def ending_of(message: Any) -> Ending:
         return Ending(None, FinishReason.REFUSED)
     stated = [*map(metadata.get, _REASON_KEYS), (metadata.get("incomplete_details") or {}).get("reason")]
     reason = next(filter(None, map(read_finish_reason, stated)), None)
-    if getattr(message, "invalid_tool_calls", None) and not message.tool_calls and reason not in _CUT_SHORT:
+    if getattr(message, "invalid_tool_calls", None) and not message.tool_calls and reason not in CUT_SHORT:
         return Ending(None, FinishReason.ERROR)
     is_prose = not message.tool_calls and message.additional_kwargs.get("parsed") is None
     return Ending(text if is_prose else None, reason)
