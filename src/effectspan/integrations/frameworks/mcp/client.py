@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from effectspan.context.patching import Patches
 from effectspan.integrations import agent_runs, hook_points, hooks, tool_calls
 from effectspan.integrations.frameworks.mcp import stdio
+from effectspan.integrations.frameworks.mcp.fields import field
 from effectspan.integrations.frameworks.mcp.request import McpRequest, being_sent, working_for
 from effectspan.integrations.supported import distrusted
 from effectspan.model.access import ToolAccess
@@ -55,7 +56,7 @@ def _read_hints(session: Any, listing: Any) -> None:
         server.note_tools(listing.tools)
     hints = _read_only.setdefault(session, {})
     for tool in listing.tools:
-        hints[tool.name] = bool(_field(tool.annotations, "read_only_hint", "readOnlyHint"))
+        hints[tool.name] = bool(field(tool.annotations, "read_only_hint"))
 
 
 async def _calling_tool(wrapped: Any, session: Any, args: hooks.Arguments, kwargs: hooks.Keywords) -> Any:
@@ -130,20 +131,16 @@ class _SessionRequest(McpRequest):
             if getattr(self.result, "result_type", None) == "input_required":
                 call.ended(FinishReason.PAUSED)
             else:
-                call.reason = FinishReason.ERROR if _field(self.result, "is_error", "isError") else None
+                call.reason = FinishReason.ERROR if field(self.result, "is_error") else None
 
     def _reads(self) -> bool:
         """What the user declared beats the server's hint."""
         declaration = next((run.declaration for run in enclosing_runs(self.recorder)), settings.defaults)
         hint = _read_only.get(self.session, {}).get(self.tool, False)
         if server := stdio.server_of(self.session):
-            hint = bool(server.hint(self.tool, "read_only_hint", "readOnlyHint"))
+            hint = bool(server.hint(self.tool, "read_only_hint"))
         access = declaration.access(self.tool).or_else(self.recorder.operation.access).or_else(ToolAccess.hinted(hint))
         return access is ToolAccess.READ
-
-
-def _field(model: Any, name: str, name_in_mcp_1: str) -> Any:
-    return getattr(model, name if hasattr(model, name) else name_in_mcp_1, None)
 
 
 def _letters(name: str) -> str:

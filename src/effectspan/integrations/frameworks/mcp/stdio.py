@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from effectspan.context.operations import Operation, muted
 from effectspan.context.patching import Patches
 from effectspan.faults import Guard
+from effectspan.integrations.frameworks.mcp.fields import field
 from effectspan.model.values import GapCause
 from effectspan.observers.commands import lasting
 from effectspan.observers.commands.lasting import LastingChild
@@ -60,10 +61,9 @@ class LocalServer:
     def note_tools(self, tools: Iterable[Any]) -> None:
         _annotations.setdefault(tuple(self.child.argv), {}).update({tool.name: tool.annotations for tool in tools})
 
-    def hint(self, tool: str, *names: str) -> object:
-        """One of a tool's annotations, by its names in the versions of MCP."""
-        annotations = _annotations.get(tuple(self.child.argv), {}).get(tool)
-        return next((getattr(annotations, name) for name in names if hasattr(annotations, name)), None)
+    def hint(self, tool: str, name: str) -> object:
+        """One of a tool's annotations."""
+        return field(_annotations.get(tuple(self.child.argv), {}).get(tool), name)
 
     @cached_property
     def family(self) -> list[int]:
@@ -95,14 +95,14 @@ class LocalCall:
         self._server, self._tool, self._call = server, tool, call
         with muted():
             self._visit = visits.look_at(call, server.child.surroundings(list(native.texts_in([arguments]))))
-            self._is_closed = server.hint(tool, "open_world_hint", "openWorldHint") is False
+            self._is_closed = server.hint(tool, "open_world_hint") is False
             self._written = server.written() if self._visit and self._is_closed else None
 
     def settle(self, result: Any) -> bool:
         """Whether all that it can have done shows in the places that are being looked at."""
         if self._visit is None or not self._is_closed or result is None:
             return False
-        failed = result.is_error if hasattr(result, "is_error") else getattr(result, "isError", False)
+        failed = field(result, "is_error")
         self._visit.is_thorough = True
         with muted():
             is_quiet = self._written is not None and self._written == self._server.written()
