@@ -9,6 +9,7 @@ from effectspan.integrations import loops
 from effectspan.integrations.supported import FRAMEWORKS
 from effectspan.settings import settings
 
+_HOOKED_MODULES = (*loops.MODULES, *(each.import_name for each in FRAMEWORKS.values()))
 _NOTHING_TO_HOOK = (
     "instrument() found no supported agent framework or model SDK to hook, so it gives no verdicts; "
     'put your agent in `with effectspan.run("job"):`, and mark its tools with @effectspan.tool'
@@ -26,8 +27,7 @@ def expect_runs() -> None:
 
 
 def _warn_if_nothing_was_imported() -> None:
-    names = [*loops.MODULES, *(each.import_name for each in FRAMEWORKS.values())]
-    if _has_no_runs_of_its_own() and not any(name in sys.modules for name in names):
+    if _has_no_runs_of_its_own() and not any(name in sys.modules for name in _HOOKED_MODULES):
         warn_once(_NOTHING_TO_HOOK)
 
 
@@ -37,5 +37,5 @@ def _has_no_runs_of_its_own() -> bool:
 
 def _packages() -> list[str]:
     """Top-level names, since looking for a submodule imports its parents. `google` is shared by many."""
-    names = {name.partition(".")[0] for name in (*loops.MODULES, *(each.import_name for each in FRAMEWORKS.values()))}
+    names = {name.partition(".")[0] for name in _HOOKED_MODULES}
     return [*names - {"google"}, *(["google.adk"] if find_spec("google") else [])]
