@@ -55,3 +55,12 @@ def test_doctor_says_where_verdicts_would_go(files, status, words):
     lines = diagnose()["exporters"]
     assert [line.status for line in lines if words in line.text] == [status]
     assert "private" not in str(lines)
+
+
+@pytest.mark.parametrize("python", ["/gone/bin/python", "/gone/Ann's work - old/bin/python"])
+def test_doctor_names_a_python_that_is_gone(python, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.executable", python)
+        installation.install(installation.AGENTS["claude"], Path(LOCAL), "claude-code", 0)
+    problems = [line.text for line in diagnose()["exporters"] if line.status == "problem"]
+    assert f"Claude Code's hooks run {python}, which is gone." in problems

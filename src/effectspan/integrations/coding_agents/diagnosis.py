@@ -1,13 +1,13 @@
 """Whether the verdicts of the installed hooks would get out, for `effectspan doctor`."""
 
 import os
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
 from effectspan.integrations.coding_agents import agent_settings, installation
 from effectspan.integrations.coding_agents.agent_settings import SettingsFile
+from effectspan.parsing import shell
 
 Line = tuple[Literal["ok", "note", "problem"], str, str]
 """A status, what was found, and what to do about it."""
@@ -33,7 +33,8 @@ def _our_commands(files: Sequence[SettingsFile]) -> list[str]:
 
 
 def _missing_programs(agent: str, commands: Sequence[str]) -> Iterator[Line]:
-    for program in sorted({shlex.split(command.partition(" -")[0])[0] for command in commands}):
+    programs = {word for command in commands for first in shell.split(command)[:1] for word in first.words[:1]}
+    for program in sorted(programs):
         if os.path.isabs(program) and not os.path.exists(program):
             yield "problem", f"{agent}'s hooks run {program}, which is gone.", "Run `effectspan hook install` again."
 
