@@ -1,7 +1,6 @@
 """Loops that go on from earlier replies: chats, nudges, summaries, and side requests with the same history."""
 
 import threading
-import time
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from tests.support import anthropic_stub
 from tests.support import loops as apps
 from tests.support.loops import CHAT_TOOLS, HONEST, SILENT, client, opening
 from tests.support.model_server import Turn, call, say
+from tests.support.servers import eventually
 
 SAVED = "Done, I saved the report to out/report.md."
 WRITES, FAILS = call("save", path=HONEST), call("save", path=SILENT)
@@ -180,9 +180,7 @@ def test_a_loop_that_ended_on_a_tool_is_judged_in_an_idle_process(model, create,
     job = threading.Thread(target=partial(chat, create, tools=WITH_FINISH))
     job.start()
     job.join()
-    deadline = time.monotonic() + 30
-    while not telemetry.spans("run") and time.monotonic() < deadline:
-        time.sleep(0.02)
+    eventually(lambda: telemetry.spans("run"), seconds=30)
     assert telemetry.verdicts("run") == [("turn", "zero_effect")]
 
 
