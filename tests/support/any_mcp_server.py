@@ -1,6 +1,5 @@
-"""An MCP server that any supported release can run. As a program it serves stdio, with effectspan unless `plain`."""
+"""An MCP server that any supported release can run. As a program it serves stdio, with effectspan."""
 
-import sys
 from pathlib import Path
 
 from mcp.types import ToolAnnotations
@@ -35,8 +34,7 @@ def new_server():
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] != ["plain"]:
-        import effectspan
+    import effectspan
 
-        effectspan.instrument()
+    effectspan.instrument()
     new_server().run()

@@ -185,11 +185,9 @@ async def session_over(transport):
         yield session
 
 
-def stdio(*arguments):
+def stdio():
     mcp, program = import_module("mcp"), str(Path(any_release.__file__).with_name("any_mcp_server.py"))
-    return mcp.stdio_client(
-        mcp.StdioServerParameters(command=sys.executable, args=[program, *arguments], cwd=os.getcwd())
-    )
+    return mcp.stdio_client(mcp.StdioServerParameters(command=sys.executable, args=[program], cwd=os.getcwd()))
 
 
 async def verdict_of(calling):
