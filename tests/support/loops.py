@@ -1,4 +1,4 @@
-"""Loops as people write them, on each SDK. Each takes a server's address and the task, and gives the last message."""
+"""Loops as people write them, on each SDK. Each takes the function that asks the model, and gives the last message."""
 
 import asyncio
 import json
