@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -25,10 +24,9 @@ from effectspan.model.values import GapCause, Level
 from effectspan.store import folder
 from effectspan.store.folder import Store
 from effectspan.store.history import History, Selection, job_name
-from effectspan.telemetry.environment import SAMPLERS_THAT_KEEP_RUNS, exporter_names, otlp_setting
+from effectspan.telemetry.environment import SAMPLERS_THAT_KEEP_RUNS, exporter_names, otlp_setting, scheme_and_host
 
 _RECENT_RUNS = 200
-_ORIGIN = re.compile(r"(\w+://)?(?:.*@)?([^/?#]*)", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,8 +196,7 @@ def _origin(signal: str) -> str:
 
     The user, path and query are left out, as they may hold credentials.
     """
-    match = _ORIGIN.match(otlp_setting(signal, "ENDPOINT") or "localhost")
-    return "".join(match.groups("")) if match else ""
+    return "".join(scheme_and_host(otlp_setting(signal, "ENDPOINT") or "localhost"))
 
 
 def _sampling() -> Iterator[Diagnosis]:

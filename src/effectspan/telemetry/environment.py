@@ -1,6 +1,7 @@
 """What the environment says about where telemetry goes, and about an `effectspan run` around this process."""
 
 import os
+import re
 from pathlib import Path
 
 from opentelemetry import trace
@@ -13,6 +14,7 @@ INBOX_VARIABLE = "EFFECTSPAN_INBOX"
 SAMPLERS_THAT_KEEP_RUNS = ("", "always_on", "parentbased_always_on", "effectspan_keep_runs")
 
 _PROTOCOLS = {"grpc": "otlp_proto_grpc", "http/protobuf": "otlp_proto_http", "http/json": "otlp_json_http"}
+_ORIGIN = re.compile(r"(\w+://)?(?:.*@)?([^/?#]*)", re.DOTALL)
 
 
 def exporter_names(signal: str) -> list[str]:
@@ -35,8 +37,13 @@ def otlp_setting(signal: str, name: str) -> str:
 
 def safe_endpoint() -> str:
     """The host and port that spans go to, with no credentials."""
-    endpoint = otlp_setting("traces", "ENDPOINT").split("://")[-1]
-    return endpoint.rpartition("@")[2].partition("/")[0].partition("?")[0] or "its default address"
+    return scheme_and_host(otlp_setting("traces", "ENDPOINT"))[1] or "its default address"
+
+
+def scheme_and_host(endpoint: str) -> tuple[str, ...]:
+    """Such as `https://` and `example.com:4318`, without the user, path and query, which may hold credentials."""
+    match = _ORIGIN.match(endpoint)
+    return match.groups("") if match else ("", "")
 
 
 def _setting(name: str) -> str:

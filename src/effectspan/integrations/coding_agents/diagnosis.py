@@ -8,6 +8,7 @@ from typing import Literal
 from effectspan.integrations.coding_agents import agent_settings, installation
 from effectspan.integrations.coding_agents.agent_settings import SettingsFile
 from effectspan.parsing import shell
+from effectspan.telemetry.environment import scheme_and_host
 
 Line = tuple[Literal["ok", "note", "problem"], str, str]
 """A status, what was found, and what to do about it."""
@@ -47,7 +48,7 @@ def _destination(agent: str, variables: Mapping[str, str], places: str) -> Line:
     if setting("SDK_DISABLED").lower() == "true" or setting("TRACES_EXPORTER") == "none":
         return "problem", f"{stays}: its traces are switched off.", f"Set OTEL_TRACES_EXPORTER=otlp in {places}."
     if endpoint := setting("EXPORTER_OTLP_TRACES_ENDPOINT") or setting("EXPORTER_OTLP_ENDPOINT"):
-        host = endpoint.split("://")[-1].rpartition("@")[2].partition("/")[0].partition("?")[0]
+        host = scheme_and_host(endpoint)[1]
         return "ok", f"{agent}'s verdicts go to {host}.", ""
     if setting("TRACES_EXPORTER"):
         return "ok", f"{agent}'s verdicts go to the exporter's default address.", ""
