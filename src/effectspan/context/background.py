@@ -2,9 +2,9 @@
 
 import sys
 import threading
-import time
 from collections.abc import Callable
 
+from effectspan import clock
 from effectspan.context.operations import muted
 from effectspan.faults import Guard
 from effectspan.interruptions import pass_on
@@ -27,19 +27,19 @@ class Patience:
         runtime.add(f"the patience with {name}", self, reset=Patience._renew, after_fork=Patience._renew)
 
     def _renew(self) -> None:
-        self._left, self._as_of = self._most, time.monotonic()
+        self._left, self._as_of = self._most, clock.monotonic()
 
     @property
     def left(self) -> float:
-        return min(self._most, self._left + max(0, time.monotonic() - self._as_of) * _REGAINED_EACH_SECOND)
+        return min(self._most, self._left + max(0, clock.monotonic() - self._as_of) * _REGAINED_EACH_SECOND)
 
     def wait(self, done: threading.Event) -> bool:
         """Whether it was done in time. A quick answer uses up nothing, unless it held up an event loop."""
-        on_a_loop, started = _would_hold_up_tasks(), time.monotonic()
+        on_a_loop, started = _would_hold_up_tasks(), clock.monotonic()
         in_time = done.wait(min(self.left, _ON_AN_EVENT_LOOP) if on_a_loop else self.left)
-        waited = time.monotonic() - started
+        waited = clock.monotonic() - started
         if on_a_loop or not in_time or waited > _QUICK:
-            self._left, self._as_of = max(0, self.left - waited), time.monotonic()
+            self._left, self._as_of = max(0, self.left - waited), clock.monotonic()
         return in_time
 
 

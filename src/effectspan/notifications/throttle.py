@@ -1,7 +1,8 @@
 """Keeps a storm of flagged runs to a few messages."""
 
-import time
 from collections import Counter
+
+from effectspan import clock
 
 
 class Throttle:
@@ -12,17 +13,17 @@ class Throttle:
         self.clear()
 
     def clear(self) -> None:
-        self._started = time.monotonic()
+        self._started = clock.monotonic()
         self._admitted, self._held = Counter[str](), Counter[str]()
         self._attempts = 0
 
     @property
     def seconds_left(self) -> float:
-        return max(0, self._started + self._seconds - time.monotonic())
+        return max(0, self._started + self._seconds - clock.monotonic())
 
     def admits(self, job: str) -> bool:
         if not (self._attempts and self.seconds_left):
-            self._started, self._attempts = time.monotonic(), 0
+            self._started, self._attempts = clock.monotonic(), 0
             self._admitted.clear()
         if self._admitted[job] >= self._for_each or self._attempts >= self._in_all:
             self._held[job] += 1
