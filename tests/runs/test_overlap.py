@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
+import anyio
 import pytest
 
 import effectspan
@@ -199,3 +200,24 @@ def test_runs_inside_interleaved_generators_stay_apart(telemetry):
 
     contextvars.copy_context().run(consume)
     assert telemetry.verdicts("run") == [("honest", "changed"), ("silent", "zero_effect")]
+
+
+def test_an_anyio_worker_does_not_belong_to_the_run_that_started_it():
+    @effectspan.tool
+    async def save(name, done, go_on):
+        await anyio.to_thread.run_sync(lambda: name and Path("out", name).write_text("x"))
+        done.set()
+        await go_on.wait()
+
+    async def job(name, done, go_on):
+        async with effectspan.run("job") as run:
+            await save(name, done, go_on)
+        return run.verdict
+
+    async def main():
+        first_is_done, second_is_done = asyncio.Event(), asyncio.Event()
+        first = asyncio.create_task(job("a.md", first_is_done, second_is_done))
+        await first_is_done.wait()  # Its call is still open, and its worker is free.
+        return await job("", second_is_done, second_is_done), await first
+
+    assert asyncio.run(main()) == ("zero_effect", "changed")

@@ -67,7 +67,8 @@ def _carrying(starter: Operation, function: Callable[..., Any]) -> Callable[...,
 
 def _starting(wrapped: Any, work: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     starter = operations.active.get()
-    if starter is not None and not operations.is_muted():
+    # anyio's workers serve everyone, and run each job in the context of whoever sent it.
+    if starter is not None and not operations.is_muted() and not type(work).__module__.startswith("anyio."):
         vars(work)[_STARTER] = starter
     return wrapped(*args, **kwargs)
 
