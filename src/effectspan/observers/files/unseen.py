@@ -65,7 +65,7 @@ def _is_redirection(descriptor: int) -> bool:
 
 def is_unaccounted(path: str, since_ns: int, scope: FileScope) -> bool:
     """Whether a change to the file would be work, and no Python code has opened it since then."""
-    return writes.recent.opened_ns.get(path, 0) < since_ns and not (writes.is_noise(path, scope) or is_log(path))
+    return not (writes.recent.was_opened(path, since_ns) or writes.is_noise(path, scope) or is_log(path))
 
 
 def is_log(path: str) -> bool:

@@ -69,15 +69,16 @@ def made_by(operation: Operation, path: str) -> bool | None:
 def before_write(paths: list[str], *, removes: bool = False) -> Callable[[Any], None] | None:
     """Take the before-images of files that are about to be written. If the write succeeds, pass its result on."""
     paths = [path for path in paths if not path.startswith(_NOT_FILES)]
+    now = clock.time_ns()
     for path in paths:
-        recent.remember(path)
+        recent.remember(path, now)
     if not paths or operations.is_bookkeeping():
         return None
     writer = operations.active.get()
     ancestry = writer.open_ancestry() if writer else []
     if writer is None or not ancestry or (writer.is_tool and writer.may_be_a_shared_worker()):
         for path in paths:
-            note_stray(path, clock.time_ns(), existed=os.access(path, os.F_OK))
+            note_stray(path, now, existed=os.access(path, os.F_OK))
         return None
     images: dict[str, FileState | None] = dict.fromkeys(paths)
     if writer.is_tool:

@@ -113,7 +113,7 @@ class WriteCounts(NamedTuple):
 
     def unexplained_since(self, earlier: "WriteCounts", since_ns: int) -> int | None:
         """How many bytes went to no log, no bytecode cache and no file that Python opened. None if that isn't known."""
-        opened = [path for path, when in writes.recent.opened_ns.copy().items() if when >= since_ns]
+        opened = writes.recent.opened_since(since_ns)
         if self.characters is None or earlier.characters is None:
             has_an_excuse = opened or (self.logged, self.modules) != (earlier.logged, earlier.modules)
             return None if has_an_excuse else (self.blocks - earlier.blocks) * 512
@@ -127,7 +127,7 @@ class WriteCounts(NamedTuple):
 
     def may_be_output_since(self, earlier: "WriteCounts", since_ns: int) -> bool:
         """Whether Python's own files account for all that reached a disk. The rest then went to a pipe or the like."""
-        opened = [path for path, when in writes.recent.opened_ns.copy().items() if when >= since_ns]
+        opened = writes.recent.opened_since(since_ns)
         sizes = [*(_size_if_newer(path, since_ns) for path in opened), self.logged - earlier.logged]
         pages = sum(math.ceil(size / mmap.PAGESIZE) for size in sizes)
         return 0 < (self.blocks - earlier.blocks) * 512 <= pages * mmap.PAGESIZE

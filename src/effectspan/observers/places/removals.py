@@ -59,8 +59,7 @@ def _folders(calls: Sequence[QuietCall], cwd: str) -> Iterator[str]:
 def _is_explained(folder: str, changed_ns: int, since_ns: int) -> bool:
     if birth_ns(folder, os.stat(folder)) >= since_ns - unseen.CLOCK_TICK_NS:
         return True
-    opened = writes.recent.opened_ns.copy()
-    if any(when >= since_ns and os.path.dirname(path) == folder for path, when in opened.items()):
+    if any(os.path.dirname(path) == folder for path in writes.recent.opened_since(since_ns)):
         return True
     entries = unseen.entries_of(folder)[:_MAX_ENTRIES]
     return any(os.lstat(path).st_mtime_ns >= changed_ns - unseen.CLOCK_TICK_NS for path in entries)

@@ -174,7 +174,7 @@ class Visit:
         self._places.compared.update(written)
         held, own = unseen.files_held_open(), dict(self._call.state(writes.Writes).before)
         for path, (before, after) in written.items():
-            was_opened = writes.recent.opened_ns.get(path, 0) >= self._started_ns
+            was_opened = writes.recent.was_opened(path, self._started_ns)
             if not compare(before, after):
                 if was_opened and path in own:
                     # The image that was taken on opening it may be from between an edit and its undoing.
