@@ -1,6 +1,5 @@
 """The `Call` check, which is what a function in `expect` becomes."""
 
-import asyncio
 import inspect
 import os
 import pkgutil
@@ -83,6 +82,8 @@ class Call(Check):
         try:
             answer = function()
             if inspect.isawaitable(answer):
+                import asyncio
+
                 answer = asyncio.run(_awaited(answer))
         except AssertionError as error:
             return self.failed("an assertion failed", values=str(error))

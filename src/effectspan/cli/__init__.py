@@ -16,6 +16,12 @@ def main() -> None:
 
         raise SystemExit(handle(sys.argv[3:]))
 
+    import gc
+
+    # Nearly all that a command allocates is kept until it exits, so searching it for garbage is wasted time.
+    gc.set_threshold(50_000)
     from effectspan.cli.app import run_command_line
 
-    raise SystemExit(run_command_line())
+    status = run_command_line()
+    gc.freeze()
+    raise SystemExit(status)

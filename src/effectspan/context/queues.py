@@ -7,7 +7,8 @@ from heapq import heappush
 from typing import Any
 
 from effectspan.context import operations
-from effectspan.context.patching import Patches, Wrapper
+from effectspan.context.patching import Patches
+from effectspan.context.stand_ins import Wrapper
 from effectspan.model.values import GapCause
 
 _PRODUCER, _CONSUMER = "_effectspan_producer", "_effectspan_consumer"

@@ -7,7 +7,8 @@ import pkgutil
 from contextlib import suppress
 from typing import Any
 
-from effectspan.context.patching import Patches, Wrapper
+from effectspan.context.patching import Patches
+from effectspan.context.stand_ins import Wrapper
 
 
 def find(*addresses: str) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from effectspan.context.patching import Wrapper
+from effectspan.context.stand_ins import Wrapper
 from effectspan.integrations import media
 from effectspan.integrations.agent_runs import guarded
 from effectspan.integrations.tool_calls import ToolCall

@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from enum import StrEnum
 from typing import Any, TypeVar
 
@@ -104,4 +103,6 @@ def choice(name: str, value: object, choices: type[Choice]) -> Choice:
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
     return get_close_matches(word.lower().replace("-", "_"), list(valid), n=1, cutoff=0)[0]

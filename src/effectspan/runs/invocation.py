@@ -4,6 +4,7 @@ import asyncio
 import sys
 from typing import Any
 
+import effectspan.context.patch  # noqa: F401 (a host loads wrapt at start-up, and not under the mocks of its first run)
 from effectspan.context import operations
 from effectspan.interruptions import pass_on
 from effectspan.model.values import FinishReason

@@ -82,7 +82,8 @@ class Recorder:
         """Start observing in this process, and start the span with the attributes so far."""
         self.operation.announce()
         try:
-            libraries.install()
+            if not settings.is_command_line:  # There, every agent is another process.
+                libraries.install()
             if self.parent is None or not self.operation.is_tool:
                 displacement.check(starting=self.operation)
             if self.parent is None and not faked_files.are_in_use():

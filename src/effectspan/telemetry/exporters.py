@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Sequence
 from functools import partial
-from importlib.metadata import entry_points
 from typing import Any
 
 from opentelemetry.sdk.trace import ReadableSpan
@@ -26,6 +25,8 @@ def exporters(signal: str) -> list[Any]:
 
 def _exporter(signal: str, name: str, adapt: Any = None) -> Any:
     """None, with a warning, if it can't be made. `adapt` takes the exporter's class, and gives what to call instead."""
+    from importlib.metadata import entry_points
+
     found = entry_points(group=f"opentelemetry_{signal}_exporter", name=name)
     if not found:
         warn_once(f"nothing is sent to '{name}': that exporter or protocol is not installed")

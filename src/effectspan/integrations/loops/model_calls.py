@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from effectspan.context.operations import muted
-from effectspan.context.patching import Wrapper
+from effectspan.context.stand_ins import Wrapper
 from effectspan.faults import Guard
 from effectspan.integrations.agent_runs import guarded
 from effectspan.integrations.hooks import Arguments, Keywords

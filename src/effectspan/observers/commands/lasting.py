@@ -13,8 +13,8 @@ from typing import Any
 
 from effectspan import clock
 from effectspan.context import operations
+from effectspan.context.mocks import is_mock
 from effectspan.context.operations import Operation
-from effectspan.context.patching import is_mock
 from effectspan.interruptions import pass_on, suppress
 from effectspan.model.values import GapCause
 from effectspan.observers.commands import footprint
