@@ -19,7 +19,7 @@ from effectspan.model.access import ToolAccess
 from effectspan.model.errors import InputError
 from effectspan.model.explanation import gaps, strings
 from effectspan.model.gaps import Gap
-from effectspan.model.text import counted
+from effectspan.model.text import counted, entries
 from effectspan.model.values import GapCause, Level
 from effectspan.store import folder
 from effectspan.store.folder import Store
@@ -138,7 +138,8 @@ class _ToolHistory:
             texts, name = strings(facts, attr.OBSERVATION_GAPS)[:1], str(facts.get(attr.NAME))
             self.gaps += gaps(facts)[:1] or [Gap(GapCause.SUBPROCESS, text, name) for text in texts]
         is_watched = any(scope.startswith("file:") for scope in strings(facts, attr.OBSERVATION_SCOPES))
-        is_remote = any(not uri.startswith(("file:", "git+")) for uri in strings(facts, attr.OBSERVATION_UNCOUNTED))
+        uncounted = entries(strings(facts, attr.OBSERVATION_UNCOUNTED))
+        is_remote = any(not uri.startswith(("file:", "git+")) for uri in uncounted)
         self.works_outside_the_scope |= is_watched and is_remote and access is ToolAccess.UNDECLARED
 
     def diagnosis(self, name: str) -> Diagnosis:

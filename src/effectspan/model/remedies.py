@@ -5,6 +5,7 @@ from typing import Any
 
 from effectspan.model import attributes as attr
 from effectspan.model.gaps import Gap
+from effectspan.model.text import entries
 from effectspan.model.values import GapCause, Verdict
 
 _LOOK = "See why its tools changed nothing, and run it again."
@@ -33,7 +34,7 @@ def _for_no_gap(facts: Mapping[str, Any]) -> str:
 def _for_a_zero(facts: Mapping[str, Any]) -> str:
     uncounted = facts.get(attr.OBSERVATION_UNCOUNTED)
     if isinstance(uncounted, list | tuple) and uncounted and not facts.get(attr.CHECK_FAILED_COUNT):
-        if all(str(uri).startswith("file:") for uri in uncounted):
+        if all(uri.startswith("file:") for uri in entries([*map(str, uncounted)])):
             return 'If that is the work, declare expect = ["PATH"] for this job.'
         return 'If that is the work, declare write_tools = ["TOOL"] for the tool that did it.'
     if facts.get(attr.EXPECTATION) is None and facts.get(attr.CLAIM_STATUS) is None:
