@@ -295,6 +295,7 @@ def test_a_chart_s_numbers_by_touch_and_by_keyboard(report, fleet):
     assert texts(page, "#curves-numbers tr:visible")[1].startswith("1 100% 75% ")
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
     page.tap(".strip .cell.silent")
+    assert is_open(page)
     assert page.eval_on_selector_all("dialog, .scroll", "all => all.every(one => one.scrollWidth <= one.clientWidth)")
 
 
@@ -330,10 +331,25 @@ def test_a_long_list_of_calls_keeps_the_flagged_and_says_what_is_missing(report)
     assert "counted 3 tool calls, and none was recorded" in report(fragment="#" + bare.span_id).inner_text("dialog")
 
 
-def test_what_was_not_counted_is_counted_in_full(report, work):
+def test_more_flagged_calls_than_a_table_s_rows_are_all_kept(report):
+    busy = run("busy")
+    calls = [run("save", effects=int(n < 5), facts={"level": "tool"}, inside=busy) for n in range(210)]
+    keep(Store.default(), busy, *calls)
+    page = report(fragment="#" + busy.span_id)
+    assert page.locator("dialog td .badge.bad").count() == 205
+    assert "5 more left out" in page.inner_text("dialog")
+
+
+def test_what_was_not_counted_is_counted_in_full(report, work, tmp_path, monkeypatch):
+    monkeypatch.setenv("EFFECTSPAN_STORE", str(tmp_path / "store"))
     with library.run("job", watch="out") as judged:
         library.tool(lambda: [Path(f"{n}.md").write_text("x") for n in range(230)], name="save")()
     assert "and 227 more" in judged.attributes["gen_ai.work.explanation"]
+    assert 'and 227 more; if that is the work, declare expect = ["PATH"]' in effectspan("show").stdout
+    assert "write_tools" not in effectspan("doctor").stdout
+    page = report()
+    page.click("#rows button")
+    assert page.inner_text("dialog").count("and 227 more") == 2
 
 
 def test_a_filter_that_matches_nothing_says_so(report, fleet):
@@ -351,3 +367,34 @@ def test_the_search_finds_an_absolute_path_with_a_decomposed_accent(report, work
     page.fill("#search", f"{work}/cafe\N{COMBINING ACUTE ACCENT} menu.md")
     assert len(texts(page, "#rows tr:visible")) == 1
     assert "can\N{RIGHT SINGLE QUOTATION MARK}t see the contents" in page.inner_text("#subline")
+
+
+def test_the_search_finds_a_path_however_it_is_pasted(report, work, fleet):
+    path = work / "src" / work.name / "a+b 100%.py"
+    wrote = {"artifact.uris": [path.as_uri()], "artifact.changes": ["created"], "artifact.digests": [""]}
+    lacks = {"check.names": ["out/due.md"], "check.statuses": ["failed"], "check.details": [""]}
+    keep(Store.default(), run("editor", facts=wrote), run("late", facts=lacks))
+    page = report()
+    pasted = (str(path), f"'{path}'", path.as_uri(), f"editor {path}", f"./{path.relative_to(work)}", f"{work}/src")
+    for text, jobs in {
+        **dict.fromkeys(pasted, ("editor",)),
+        f"{work}/out/due.md": ("late",),
+        f"{work}/no.md": (),
+    }.items():
+        page.fill("#search", text)
+        assert tuple(texts(page, "#rows button:visible")) == jobs, text
+
+
+def test_an_address_from_another_report_shows_what_it_asks_for(report, fleet):
+    page = report(fragment="#job=gone&run=nothing")
+    assert texts(page, "#job option:checked") == ["gone (no runs)"]
+    assert page.is_visible("#unlinked")
+    page.click("#clear")
+    assert not page.is_visible("#unlinked")
+
+
+def test_the_curve_s_axis_labels_stay_apart_on_a_phone(report):
+    keep(Store.default(), *(run() for _ in range(8)))
+    labels = report(width=320).locator("#curves text[text-anchor=middle]").all()
+    first, second = (label.bounding_box() for label in labels[:2])
+    assert first["x"] + first["width"] + 3 < second["x"]

@@ -14,6 +14,7 @@ from effectspan.store.history import History, count_of, job_name
 
 MAX_ROWS = 200
 
+_CALLS = "Tool calls"
 _CHECK_COUNTS = (attr.CHECK_PASSED_COUNT, attr.CHECK_FAILED_COUNT, attr.CHECK_UNKNOWN_COUNT)
 _STATEMENTS = (attr.STATEMENT_RESULTS, attr.STATEMENT_CLAIMS, attr.STATEMENT_NEEDED, attr.STATEMENT_FOUND)
 _FACTS = {
@@ -41,10 +42,11 @@ class Table(NamedTuple):
 
 
 def tables(history: History, run: SpanRecord) -> Iterator[Table]:
-    """A run's tables that are not empty, each cut to `MAX_ROWS`."""
+    """A run's tables that are not empty, each cut to `MAX_ROWS`, but for flagged tool calls."""
     for table in _whole_tables(history, run):
         if table.rows or table.left_out or table.note:
-            yield table._replace(rows=table.rows[:MAX_ROWS], left_out=table.left_out + len(table.rows[MAX_ROWS:]))
+            most = len(table.rows) if table.title == _CALLS else MAX_ROWS
+            yield table._replace(rows=table.rows[:most], left_out=table.left_out + len(table.rows[most:]))
 
 
 def _whole_tables(history: History, run: SpanRecord) -> Iterator[Table]:
@@ -77,9 +79,10 @@ def _whole_tables(history: History, run: SpanRecord) -> Iterator[Table]:
 
 
 def _call_table(run: SpanRecord, calls: list[SpanRecord]) -> Table:
-    """In order. Where there are too many, the flagged ones are the last to go."""
+    """In order. Where there are too many, every flagged one is still kept."""
+    flagged = sum(bool(call.attributes.get(attr.FLAGGED)) for call in calls)
     by_worth = sorted(range(len(calls)), key=lambda index: not calls[index].attributes.get(attr.FLAGGED))
-    rows = [_call(calls[index]) for index in sorted(by_worth[:MAX_ROWS])]
+    rows = [_call(calls[index]) for index in sorted(by_worth[: max(MAX_ROWS, flagged)])]
     made = count_of(run, attr.TOOL_CALL_COUNT)
     if made <= len(calls):
         note = ""
@@ -87,7 +90,7 @@ def _call_table(run: SpanRecord, calls: list[SpanRecord]) -> Table:
         note = f"The run counted {counted(made, 'tool call')}, and only {len(calls)} of them were recorded."
     else:
         note = f"The run counted {counted(made, 'tool call')}, and none was recorded."
-    return Table("Tool calls", ("Verdict", "Tool", "Observed", "Took"), rows, len(calls) - len(rows), note)
+    return Table(_CALLS, ("Verdict", "Tool", "Observed", "Took"), rows, len(calls) - len(rows), note)
 
 
 def _check_table(title: str, results: list[tuple[str, str, str]], left_out: int = 0) -> Table:

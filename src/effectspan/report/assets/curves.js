@@ -56,7 +56,8 @@ function drawCurve() {
     (rate, index) => `k = ${index + 1}: claimed ${percent(curve.claimed[index])}, observed ${percent(rate)}`,
   );
   const band = svg("polygon", { class: "band", points: polyline([...high, ...low.reverse()]) });
-  const labels = curve.observed.map((_, index) => axisLabel(x(index), index ? `${index + 1}` : "k = 1"));
+  const first = x(1) - x(0) > 28 ? "k = 1" : "1"; // On a phone, the longer label would run into the next.
+  const labels = curve.observed.map((_, index) => axisLabel(x(index), index ? `${index + 1}` : first));
   show(byId("curves"), chart(width, spoken.join("; "), ticks, band, series("claimed"), series("observed"), labels));
   const row = (rate, k) => [k + 1, percent(curve.claimed[k]), percent(rate), curve.interval[k].map(percent).join("–")];
   numbers("curves-numbers", ["k", "Claimed", "Observed", "95% band"], curve.observed.map(row));

@@ -71,7 +71,7 @@ function attemptsOf(run) {
 function runLink(run, current) {
   if (run === current) return `${run.id} (this one)`;
   if (!run.tables) return `${run.id} (left out of this report)`;
-  return html("button", { type: "button", class: "link", click: () => openRun(run) }, run.id);
+  return html("button", { type: "button", class: "link", click: (event) => isSecondClick(event) || openRun(run) }, run.id);
 }
 
 function relations(run) {
@@ -86,6 +86,7 @@ function relations(run) {
 
 function openRun(run) {
   const wasOpen = Boolean(openId);
+  byId("unlinked").hidden = true;
   showRun(run);
   remember(!wasOpen, { openedRun: true });
 }

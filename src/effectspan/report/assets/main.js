@@ -9,14 +9,23 @@ let chosen;
 function applyFilters(wanted) {
   if (!chosen || wanted.job !== filters.job) offerCurves(wanted.job);
   filters = wanted;
-  byId("job").value = filters.job;
+  showChosenJob();
   byId("search").value = filters.search;
   draw();
+}
+
+// A shared address can name a job that this report lacks, and the list must still show what is chosen.
+function showChosenJob() {
+  const list = byId("job");
+  if (filters.job && ![...list.options].some(({ value }) => value === filters.job))
+    list.append(html("option", { value: filters.job }, `${filters.job} (no runs)`));
+  list.value = filters.job;
 }
 
 function filterBy(changes) {
   const isTyping = filters.search && Object.keys(changes).join() === "search";
   applyFilters({ ...filters, ...changes });
+  byId("unlinked").hidden = true;
   remember(!isTyping);
 }
 

@@ -62,10 +62,29 @@ function searchText(run) {
 
 const folded = (text) => text.normalize("NFC").toLowerCase();
 
-// A pasted path starts with folders that the report has shortened to …
+// A path may be pasted in quotes, as a `file:` URL, or with a leading `./`.
+function plainPaths(typed) {
+  const unescaped = (path) => new URLSearchParams(`path=${path.replace(/[+&]/g, encodeURIComponent)}`).get("path");
+  return typed
+    .replace(/file:\/\/(\S*)/g, (_, path) => unescaped(path))
+    .replace(/(^|\s)["']|["'](?=\s|$)/g, "$1")
+    .replace(/(^|\s)\.\//g, "$1");
+}
+
+// The report has shortened the folders above its own to …, and a check names its file from that folder. A path can
+// hold the folder's name more than once, as /srv/shop/src/shop does, so each place gives its own readings.
+function shortenings(text) {
+  const start = text.search(/(?<=^|\s)\//);
+  const folder = `/${folded(report.folderName)}/`;
+  const places = [...text.matchAll("/")].filter(({ index }) => index >= start && `${text}/`.startsWith(folder, index));
+  return (start < 0 ? [] : places).flatMap(({ index }) => {
+    const [before, inside] = [text.slice(0, start), text.slice(index + folder.length)];
+    return [`${before}…${text.slice(index)}`, /[./]/.test(inside) && before + inside];
+  });
+}
+
 function searchFor(typed) {
-  const text = folded(typed).replaceAll("file://", "");
-  const at = text.trim().startsWith("/") ? `${text.trim()}/`.lastIndexOf(`/${folded(report.folderName)}/`) : -1;
-  const readings = present([text, at >= 0 && `…${text.trim().slice(at)}`]).map((each) => each.split(/\s+/));
+  const text = folded(plainPaths(typed)).trim();
+  const readings = present([text, shortenings(text)]).map((each) => each.split(/\s+/));
   return (run) => !text || readings.some((words) => words.every((word) => searchText(run).includes(word)));
 }
