@@ -16,7 +16,9 @@ def test_the_index_leads_to_every_page():
 
 def test_each_gap_has_the_remedy_that_its_explanation_gives():
     page = (DOCS / "troubleshooting.md").read_text().replace(r"\*", "*")
-    rows = dict(re.findall(r"(?m)^\| `(\w+)` \| .+ \| (.+) \|$", page))
+    rows, above = {}, None
+    for cause, remedy in re.findall(r"(?m)^\| `(\w+)` \| .+ \| (.+) \|$", page):
+        rows[cause] = above = above if remedy == "The same." else remedy
     assert rows == {cause: Gap(cause, "", "NAME").remedy for cause in GapCause}
 
 
