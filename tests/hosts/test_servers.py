@@ -40,7 +40,7 @@ def test_a_web_server(server, services):
 
 
 def test_celery_prefork_with_its_time_limits(services):
-    Path("out/old.md").unlink()
+    Path("../broker").mkdir()
     answers = Path("answers.log")
     answers.touch()
     output_of("tasks", *["honest", "silent"] * 2, *["overdue"] * 6)

@@ -20,6 +20,7 @@ class Services:
     def verdicts(self, count):
         """How often each job got each verdict, once the collector has heard of `count` runs."""
         wait_until(lambda: len(self._runs()) >= count)
+        print(*(run.get("gen_ai.work.explanation") for run in self._runs()), sep="\n")  # Shown if the test fails.
         return Counter((run["gen_ai.work.name"], run["gen_ai.work.verdict"]) for run in self._runs())
 
     def _runs(self):

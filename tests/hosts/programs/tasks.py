@@ -11,7 +11,9 @@ from celery.exceptions import SoftTimeLimitExceeded
 import effectspan
 
 app = Celery("tasks", broker="filesystem://")
-app.conf.broker_transport_options = {"data_folder_in": "out", "data_folder_out": "out", "polling_interval": 0.05}
+# Not in the working directory, where a message that is taken during a tool call may be that call's removal.
+FOLDERS = dict.fromkeys(["data_folder_in", "data_folder_out", "control_folder"], "../broker")
+app.conf.broker_transport_options = FOLDERS | {"polling_interval": 0.05}
 
 
 def answer(text):
