@@ -6,10 +6,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_MODULE = "pyfakefs.fake_filesystem_unittest"
+
 
 def are_in_use() -> bool:
     """While they are, what the host writes never reaches a disk, so there is nothing to observe or to store."""
-    return _patcher() is not None
+    return _MODULE in sys.modules and _patcher() is not None
 
 
 class paused:  # noqa: N801 (used like a function, as contextlib's classes are)
@@ -31,7 +33,7 @@ class paused:  # noqa: N801 (used like a function, as contextlib's classes are)
 
 
 def _patcher() -> "Any":
-    module = sys.modules.get("pyfakefs.fake_filesystem_unittest")
+    module = sys.modules.get(_MODULE)
     patcher = getattr(getattr(module, "Patcher", None), "PATCHER", None) if module else None
     return patcher if getattr(patcher, "_patching", False) else None
 

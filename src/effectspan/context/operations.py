@@ -72,6 +72,8 @@ class Operation:
     """Whether one of its tool calls put something on a queue, for a worker that may outlast the call."""
     serves_others = False
     """Whether a worker with its context has been given another run's work."""
+    has_state = False
+    """Whether a package has begun to keep `state` for it."""
     parent_of_new_run: "Callable[[], Operation | None] | None" = None
     """Set on one that may be over without our knowing, and so can't simply adopt a run that starts here."""
 
@@ -110,7 +112,10 @@ class Operation:
     def state(self, kind: type[State]) -> State:
         """What a package keeps for this operation, by its type. It is made with no arguments at the first use."""
         found: State | None = self._states.get(kind)
-        return self._states.setdefault(kind, kind()) if found is None else found
+        if found is None:
+            self.has_state = True
+            found = self._states.setdefault(kind, kind())
+        return found
 
     def find(self, kind: type[State]) -> State | None:
         """The same as `state`, or None if there is none yet."""

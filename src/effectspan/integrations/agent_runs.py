@@ -24,7 +24,7 @@ from effectspan.model.values import ClaimSource, Expectation, FinishReason, GapC
 from effectspan.runs.conversation import ConversationTurn
 from effectspan.runs.invocation import Invocation
 from effectspan.runs.recorder import Recorder, current_recorder
-from effectspan.runs.run_recorder import RunRecorder, enclosing_runs
+from effectspan.runs.run_recorder import RunRecorder, enclosing_runs, observing_run
 from effectspan.runs.run_spec import RunSpec
 from effectspan.settings import settings
 from effectspan.telemetry import attaching, framework_spans, providers
@@ -148,7 +148,7 @@ class AgentRun(Invocation):
 
     def _observed_run(self) -> RunRecorder | None:
         """The nearest run with observers, which keeps the log of this one's tool calls."""
-        return next((run for run in (self.recorder, *enclosing_runs(self.recorder)) if run.observers), None)
+        return observing_run((self.recorder, *enclosing_runs(self.recorder)))
 
     def missed_work(self, cause: GapCause, why: str) -> None:
         """Some of its work is out of sight, even in a declared scope. So a zero or a failed check proves nothing."""

@@ -14,12 +14,11 @@ class HandedOverWork(SystemObserver):
 
     def __init__(self, owner: Operation) -> None:
         self._owner = owner
-        self._intake = lasting.Intake() if owner.is_tool and lasting.children else None
 
     def observe(self, seen: Observation) -> Observation:
         owner = self._owner
-        if self._intake:
-            self._intake.doubt(owner)
+        if intake := owner.find(lasting.Intake):
+            intake.doubt(owner)
         if visit := owner.find(Visit):
             visit.conclude()
         made = owner.find(Commits)

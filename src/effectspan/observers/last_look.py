@@ -24,6 +24,8 @@ class LastLook(SystemObserver):
     title = "looking for unseen writes"
     doubts_a_zero = True
     """Unset it for a tool call whose zero flags nothing. Its run still looks."""
+    _may_have_written = False
+    _found = _NOTHING
 
     def __init__(
         self, owner: Operation, scope: FileScope, outer: "LastLook | None", arguments: Iterable[object]
@@ -33,11 +35,9 @@ class LastLook(SystemObserver):
         self._scope = scope
         self._outer = outer
         self._arguments = arguments
-        self._may_have_written = False
         self._periods: list[native.WritingPeriod] = []
         """Those that have not been looked into."""
         self._quiet_calls: list[removals.QuietCall] = []
-        self._found = _NOTHING
         self._counts = WriteCounts.now() if owner.is_tool else None
 
     def observe(self, seen: Observation) -> Observation:
@@ -64,13 +64,13 @@ class LastLook(SystemObserver):
         periods, found = [], None
         # A database's observer has said that it can't tell, and its files change even with a rollback.
         is_in_doubt = seen.gaps and any(gap.cause in (GapCause.FAULT, GapCause.OPAQUE_WRITE) for gap in seen.gaps)
-        if not is_in_doubt and (period := self._period(before)):
+        if not is_in_doubt and (now := WriteCounts.now()) is not before and (period := self._period(before, now)):
             if period.shows_a_native_write and not seen.effects:
                 found = self._look([period])
             else:
                 periods.append(period)
         call, quiet = self._owner, None
-        if not (call.did_io or seen.effects) and call.find(Visit) is None:
+        if not (call.did_io or seen.effects or (call.has_state and call.find(Visit))):
             quiet = removals.QuietCall(call.name, call.started, clock.time_ns(), removals.named_by(self._arguments))
         look: LastLook | None = self
         while look:
@@ -83,8 +83,8 @@ class LastLook(SystemObserver):
                 look._found = _with_new(look._found, found)
             look = look._outer
 
-    def _period(self, before: WriteCounts) -> native.WritingPeriod | None:
-        call, now = self._owner, WriteCounts.now()
+    def _period(self, before: WriteCounts, now: WriteCounts) -> native.WritingPeriod | None:
+        call = self._owner
         if now[:2] == before[:2] and now.characters is not None:
             return None
         # A child's writes are added to the counts when it is waited for.

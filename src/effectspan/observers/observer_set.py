@@ -9,11 +9,12 @@ from effectspan.model.effects import Observation
 from effectspan.model.gaps import fault_gap
 from effectspan.observers.authors import Scratch
 from effectspan.observers.base import Observer, SystemObserver, UsersObserver
+from effectspan.observers.commands import lasting
 from effectspan.observers.files.watch import FileChanges
 from effectspan.observers.git.agent_worktrees import AgentWorktrees
 from effectspan.observers.handed_over import HandedOverWork
 from effectspan.observers.last_look import LastLook
-from effectspan.observers.reported import ReportedWork
+from effectspan.observers.reported import ReportedWork, may_have_reported
 from effectspan.observers.scope import TOOL_CALLS, Scope
 from effectspan.observers.state import variables
 from effectspan.observers.state.memory import OwnMemory
@@ -24,6 +25,9 @@ _UNDECLARED = Observation((TOOL_CALLS,))
 
 class ObserverSet:
     """The observers of one operation. Call `observe` only while muted, since they do I/O of their own."""
+
+    _files: WatchedFiles | None = None
+    _last_look: LastLook | None = None
 
     def __init__(
         self,
@@ -37,35 +41,38 @@ class ObserverSet:
     ) -> None:
         """Reads the world as it is. A tool call passes its `arguments`, its `tool`, and its run's set as `outer`."""
         self.scope = scope
+        self._owner = owner
         self._blank = Observation(scope.labels) if scope.labels else _UNDECLARED
-        self._members: list[SystemObserver] = [ReportedWork(owner, scope)]
-        self._files: WatchedFiles | None = None
-        self._last_look: LastLook | None = None
+        self._of_the_scope: tuple[SystemObserver, ...] = ()
+        self._of_a_zero: tuple[SystemObserver, ...] = ()
+        """With no scope: those that look for what the others would have missed."""
         if faked_files.are_in_use():
             return
         owner.attach(Scope, scope)
         files = scope.files
         if files.watch or files.expect or files.forbid:
             self._files = WatchedFiles(owner, files, outer._files if outer else None)
-            self._start(self._files)
+            self._of_the_scope += self._started(self._files)
             if files.watch or files.forbid:
-                self._start(WatchedCommits(owner, files, self._files))
+                self._of_the_scope += self._started(WatchedCommits(owner, files, self._files))
             if files.watch and not owner.is_tool:
-                self._members.append(AgentWorktrees(owner, files))
+                self._of_the_scope += (AgentWorktrees(owner, files),)
         for observer in users:
-            self._start(UsersObserver(observer))
+            self._of_the_scope += self._started(UsersObserver(observer))
         if not scope.labels:
             self._last_look = LastLook(owner, files, outer._last_look if outer else None, arguments)
-            self._members = [HandedOverWork(owner), *self._members, Scratch(owner, scope), self._last_look]
+            self._of_a_zero = (self._last_look,)
+            if lasting.children and owner.is_tool:
+                owner.state(lasting.Intake)
             if tool is not None and not (owner.only_reads or variables.is_self_contained(tool, arguments)):
-                self._start(OwnMemory(owner, tool, arguments))
+                self._of_a_zero += self._started(OwnMemory(owner, tool, arguments))
 
     def observe(self, *, doubt_a_zero: bool = True) -> Observation:
         """What has happened so far. With `doubt_a_zero`, finding nothing is worth a slower second look."""
         if self._last_look:
             self._last_look.doubts_a_zero = doubt_a_zero
         seen = self._blank
-        for member in self._members:
+        for member in self._members():
             try:
                 seen = member.observe(seen)
             except Exception as error:
@@ -79,13 +86,25 @@ class ObserverSet:
         return self._files.changes(thorough=thorough) if self._files else FileChanges()
 
     def close(self) -> None:
-        for member in self._members:
+        for member in self._members() if self._owner.has_state else self._of_the_scope:
             member.close()
 
-    def _start(self, member: SystemObserver) -> None:
+    def _members(self) -> tuple[SystemObserver, ...]:
+        """In the order in which they are asked. Most tool calls report nothing, and so need few."""
+        owner, scope = self._owner, self.scope
+        if not self._last_look:
+            return ReportedWork(owner, scope), *self._of_the_scope
+        if not (self._of_the_scope or may_have_reported(owner)):
+            return self._of_a_zero
+        first = HandedOverWork(owner), ReportedWork(owner, scope)
+        return *first, *self._of_the_scope, Scratch(owner, scope), *self._of_a_zero
+
+    def _started(self, member: SystemObserver) -> tuple[SystemObserver, ...]:
+        """The member, or nothing and a gap if it fails to start."""
         try:
             with muted():
                 member.start()
-            self._members.append(member)
         except Exception as error:
             self._blank = self._blank.with_gaps(fault_gap(contain(member.title, error)))
+            return ()
+        return (member,)

@@ -12,6 +12,13 @@ from effectspan.observers.files.recent import Strays
 from effectspan.observers.scope import Scope
 
 
+def may_have_reported(owner: Operation) -> bool:
+    """False only if `ReportedWork`, with no scope, would find nothing. Every tool call asks, so this does no I/O."""
+    if owner.has_state or owner.effects or owner.gaps or not owner.is_tool or owner.access is ToolAccess.WRITE:
+        return True
+    return bool(libraries.faults or writes.recent.is_unsettled or writes.may_hold_files(owner))
+
+
 class ReportedWork(SystemObserver):
     """With no scope, all of it counts. With one, only what is on a declared system or from a write tool does."""
 

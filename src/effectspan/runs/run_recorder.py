@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -68,6 +68,14 @@ def enclosing_runs(recorder: Recorder) -> list["RunRecorder"]:
             runs.append(outer)
         outer = outer.parent
     return runs
+
+
+def observing_run(runs: Iterable["RunRecorder"]) -> "RunRecorder | None":
+    """The first that has observers. A run that is only part of another leaves the observing to that one."""
+    for run in runs:
+        if run.observers:
+            return run
+    return None
 
 
 class RunRecorder(Recorder):
@@ -146,7 +154,7 @@ class RunRecorder(Recorder):
                     self.warnings.log = HabitLog(self.store, self.name)
             # Checks read first, so that nothing that they leave behind looks like the agent's work.
             self._checklist = Checklist(self.declaration.expect, self._cwd)
-            if self.level or not any(run.observers for run in enclosing_runs(self)):
+            if self.level or not observing_run(enclosing_runs(self)):
                 self.observers = ObserverSet(self.operation, scope, users=self.declaration.observers)
 
     def _write_checkpoint(self, store: Store, files: FileScope) -> None:

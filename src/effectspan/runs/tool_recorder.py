@@ -19,7 +19,7 @@ from effectspan.observers.observer_set import ObserverSet
 from effectspan.observers.scope import Scope
 from effectspan.runs import receipts
 from effectspan.runs.recorder import Recorder, current_recorder
-from effectspan.runs.run_recorder import OBSERVERS_FAILED, RunRecorder, enclosing_runs, working_directory
+from effectspan.runs.run_recorder import OBSERVERS_FAILED, RunRecorder, enclosing_runs, observing_run, working_directory
 from effectspan.settings import settings
 from effectspan.telemetry import environment
 
@@ -33,6 +33,19 @@ class ToolRecorder(Recorder):
     With `listed=False` it is code that works for an agent without being a tool, such as a workflow's step. That is
     observed in the same way, but has no span and is not counted.
     """
+
+    # There is one for each tool call, and most never set these.
+    expectation = Expectation.OPTIONAL
+    seen: Observation | None = None
+    """What was observed, once it has finished."""
+    returned: object = None
+    """What it returned, or last yielded. It is held only until the call has finished."""
+    doubts_a_zero = False
+    """Look harder before reporting no effect, as for a tool that must have one."""
+    is_reported = False
+    """Its caller is told what it did, so no run in this process need wonder whether it was theirs."""
+    _observers: ObserverSet | None = None
+    _log: CallLog | None = None
 
     def __init__(
         self,
@@ -53,21 +66,12 @@ class ToolRecorder(Recorder):
         self.is_listed = listed
         self._runs = enclosing_runs(self)
         self._arguments, self._tool = arguments, tool
-        self._observers: ObserverSet | None = None
-        self._log: CallLog | None = None
         declared = self._declared = self._runs[0].declaration if self._runs else settings.defaults
         self.operation.read_routes, self.operation.write_routes = declared.read_routes, declared.write_routes
-        self.seen: Observation | None = None
-        """What was observed, once it has finished."""
-        self.returned: object = None
-        """What it returned, or last yielded. It is held only until the call has finished."""
-        self.doubts_a_zero = False
-        """Look harder before reporting no effect, as for a tool that must have one."""
-        self.is_reported = False
-        """Its caller is told what it did, so no run in this process need wonder whether it was theirs."""
-        self.operation.access = ToolAccess.hinted(read_only)
-        self.expectation = Expectation.OPTIONAL
-        self.declare(name, effects)
+        if read_only:
+            self.operation.access = ToolAccess.READ
+        if effects or declared.read_tools or declared.write_tools:
+            self.declare(name, effects)
         self.attributes |= {
             attr.GEN_AI_OPERATION_NAME: "execute_tool",
             attr.GEN_AI_TOOL_NAME: self.name,
@@ -99,7 +103,7 @@ class ToolRecorder(Recorder):
 
     def _start_observing(self) -> None:
         try:
-            observed = next((run for run in self._runs if run.observers), None)
+            observed = observing_run(self._runs)
             outer = observed.observers if observed else None
             if observed and self.is_listed:
                 self._log = observed.operation.state(CallLog)
@@ -118,7 +122,7 @@ class ToolRecorder(Recorder):
             seen = self._finish_observing(failed=reason is not FinishReason.SUCCESS)
             if not self.is_listed:
                 return
-            if self.operation.find(Receipts):
+            if self.operation.has_state and self.operation.find(Receipts):
                 self.handle.stop_waiting()
                 receipts.publish_pending(self)
             if seen.effects or seen.gaps or seen.uncounted:

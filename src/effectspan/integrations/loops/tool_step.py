@@ -10,7 +10,7 @@ from effectspan.model.access import ToolAccess
 from effectspan.model.gaps import Gap
 from effectspan.model.text import printable
 from effectspan.model.values import Expectation, FinishReason, GapCause
-from effectspan.runs.run_recorder import RunRecorder
+from effectspan.runs.run_recorder import RunRecorder, observing_run
 from effectspan.runs.tool_recorder import ToolRecorder
 from effectspan.telemetry.span_handle import SpanHandle
 
@@ -73,7 +73,7 @@ class ToolStep(ToolRecorder):
     def _list(self) -> None:
         self.handle = SpanHandle(self.name, self.operation.started, self.attributes, self._run.handle)
         self.is_listed = True
-        observed = next((run for run in self._runs if run.observers), None)
+        observed = observing_run(self._runs)
         if observed and len(tuple(self.calls)) == 1:
             self._log = observed.operation.state(CallLog)
             self._log.started(self.operation, list(self._values()))

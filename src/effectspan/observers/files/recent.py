@@ -38,6 +38,10 @@ class RecentWrites:
         self.settle()
         return (self._latest.get(path) or self._earlier.get(path, 0)) >= since_ns
 
+    @property
+    def is_unsettled(self) -> bool:
+        return bool(self._jotted)
+
     def opened_since(self, since_ns: int) -> list[str]:
         self.settle()
         opened = self._earlier | self._latest if since_ns <= self._earlier_until_ns else self._latest.copy()

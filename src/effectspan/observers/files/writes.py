@@ -111,6 +111,11 @@ def _still_open(writes: Writes) -> list[str]:
     return [path for path, reference in writes.handles.items() if (file := reference()) and not file.closed]
 
 
+def may_hold_files(call: Operation) -> bool:
+    """Whether earlier work around this call has opened a file that may still be open."""
+    return any((writes := each.find(Writes)) and writes.handles for each in call.ancestors)
+
+
 def doubt_open_files(call: Operation, scope: FileScope) -> None:
     for run in call.ancestors:
         writes = run.find(Writes)

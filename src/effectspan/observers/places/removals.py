@@ -32,8 +32,11 @@ class QuietCall(NamedTuple):
 
 def named_by(arguments: Iterable[object]) -> tuple[str, ...]:
     """Nearly every call pays for this, so lists and dictionaries are not looked into."""
-    texts = [str(each) for each in arguments if issubclass(type(each), _PATHS)]
-    return tuple([text for text in texts[:_MAX_NAMED] if len(text) < 1024 and "/" in text])
+    named: tuple[str, ...] = ()
+    for each in arguments:
+        if issubclass(type(each), _PATHS) and len(text := str(each)) < 1024 and "/" in text:
+            named += (text,)
+    return named[:_MAX_NAMED]
 
 
 def doubt(calls: Sequence[QuietCall], since_ns: int, scope: FileScope) -> Gap | None:
