@@ -15,6 +15,7 @@ import tempfile
 import time
 from contextlib import ExitStack, chdir, closing
 from pathlib import Path
+from unittest import mock
 
 from opentelemetry.sdk.trace import TracerProvider
 
@@ -67,14 +68,16 @@ def tool_call(scratch):
             search("x")
 
     ours, theirs = effectspan.tool(search), OITracer(tracer, TraceConfig()).tool(search)
-    with effectspan.run("bench"):
-        for name, other, most in (("a bare SDK span", bare, 1.75), ("OpenInference's tool", lambda: theirs("x"), 0.35)):
-            yield (
-                "a tool call with no effect",
-                name,
-                most,
-                ratio(per_call(lambda: ours("x"), 300), per_call(other, 300), 31),
-            )
+
+    def beside(other):
+        with effectspan.run("bench", effects="optional"):
+            return ratio(per_call(lambda: ours("x"), 300), per_call(other, 300), 31)
+
+    yield "a tool call with no effect", "a bare SDK span", 1.75, beside(bare)
+    yield "a tool call with no effect", "OpenInference's tool", 0.35, beside(lambda: theirs("x"))
+    with mock.patch.dict(os.environ, EFFECTSPAN_STORE=os.environ["XDG_STATE_HOME"]):
+        yield "the same with the store on", "a bare SDK span", 3.5, beside(bare)
+    assert any(Path(os.environ["XDG_STATE_HOME"]).glob("spans-*.jsonl"))
 
 
 def large_tree(scratch):
