@@ -1,7 +1,6 @@
 """The report, written by the command and opened in Chromium."""
 
 import gzip
-import json
 import shlex
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import effectspan as library
-from effectspan.otlp.spans import to_otlp
+from effectspan.otlp.spans import to_json
 from effectspan.store.folder import Store
 from tests.support.browser import chromium, opened
 from tests.support.commands import EFFECTSPAN, effectspan, run_agent
@@ -162,7 +161,7 @@ def test_a_stock_trace(report, work):
     agent = span({"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": "stock", "input.value": "private"})
     step = span({}, inside=agent)
     call = span({"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "search"}, inside=step)
-    (work / "t.json").write_text(json.dumps([to_otlp(each) for each in (agent, step, call)]))
+    (work / "t.json").write_text(f"[{','.join(map(to_json, (agent, step, call)))}]")
     page = report("t.json", "--write-tool", "save", fragment="#" + agent.span_id)
     assert texts(page, "#detail-title") == ["stock ✕ zero_effect"]
     assert any(" search not observed" in row for row in texts(page, "dialog tbody tr"))

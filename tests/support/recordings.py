@@ -3,7 +3,7 @@
 import itertools
 import json
 
-from effectspan.otlp.spans import SpanRecord, to_otlp
+from effectspan.otlp.spans import SpanRecord, to_json
 
 SECOND = 10**9
 EPOCH = 1_790_000_000 * SECOND
@@ -59,7 +59,7 @@ def requests(root, trace=1, scope=LANGCHAIN):
         for child in node["children"]:
             yield from export(child, record.span_id)
         record.end_time, record.attributes, record.resource = next(clock), node["attributes"], {"service.name": "shop"}
-        request = to_otlp(record)
+        request = json.loads(to_json(record))
         request["resourceSpans"][0]["scopeSpans"][0]["scope"] = {"name": node["scope"] or scope}
         if node["error"] is not None:
             span_of(request)["status"] = {"code": 2, "message": node["error"]}
@@ -75,7 +75,7 @@ def span_of(request):
 
 
 def encoded(attributes):
-    return span_of(to_otlp(SpanRecord("", "", attributes=attributes)))["attributes"]
+    return span_of(json.loads(to_json(SpanRecord("", "", attributes=attributes))))["attributes"]
 
 
 def json_lines(documents):

@@ -40,10 +40,10 @@ def lock(descriptor: int) -> bool:
     return True
 
 
-def is_current(descriptor: int, path: Path) -> bool:
+def is_current(descriptor: int, path: Path | str) -> bool:
     """Whether the open file is still the one at `path`, and has not been removed or replaced."""
     try:
-        return os.path.samestat(os.fstat(descriptor), path.stat())
+        return os.path.samestat(os.fstat(descriptor), os.stat(path))
     except FileNotFoundError:
         return False
 

@@ -1,8 +1,11 @@
 """A finished span as plain data, and its form in OTLP/JSON."""
 
 import base64
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import starmap
 from typing import Any
 
 from effectspan.model import attributes as attr
@@ -10,6 +13,8 @@ from effectspan.version import __version__
 
 SCOPE_NAME = "effectspan"
 
+_json = json.JSONEncoder(separators=(",", ":")).encode
+_SCOPE = f'"scope":{_json({"name": SCOPE_NAME, "version": __version__})},"schemaUrl":{_json(attr.SCHEMA_URL)}'
 _KIND_INTERNAL = 1
 _STATUS_ERROR = 2
 _ERROR_CODES = (_STATUS_ERROR, "STATUS_CODE_ERROR", "ERROR", "2")
@@ -54,23 +59,22 @@ class SpanRecord:
         return None
 
 
-def to_otlp(span: SpanRecord) -> dict[str, Any]:
-    """An export request that holds this one span."""
-    encoded = {
-        "traceId": span.trace_id,
-        "spanId": span.span_id,
-        "parentSpanId": span.parent_span_id,
-        "name": span.name,
-        "kind": _KIND_INTERNAL,
-        "startTimeUnixNano": str(span.start_time),
-        "endTimeUnixNano": str(span.end_time),
-        "attributes": _encode_attributes(span.attributes),
-        "status": {"code": _STATUS_ERROR} if span.error else {},
-    }
-    if linked := span.linked_run():
-        encoded["links"] = [{"traceId": linked[0], "spanId": linked[1]}]
-    scope = {"scope": {"name": SCOPE_NAME, "version": __version__}, "schemaUrl": attr.SCHEMA_URL, "spans": [encoded]}
-    return {"resourceSpans": [{"resource": {"attributes": _encode_attributes(span.resource)}, "scopeSpans": [scope]}]}
+def to_json(span: SpanRecord) -> str:
+    """An export request that holds this one span, on one line of ASCII.
+
+    It is put together as text, since every tool call is stored and most of its attributes are those of the last one.
+    """
+    status = _json({"code": _STATUS_ERROR}) if span.error else "{}"
+    linked = span.linked_run()
+    links = f',"links":{_json([{"traceId": linked[0], "spanId": linked[1]}])}' if linked else ""
+    encoded = (
+        f'"traceId":{_json(span.trace_id)},"spanId":{_json(span.span_id)},"parentSpanId":{_json(span.parent_span_id)},'
+        f'"name":{_json(span.name)},"kind":{_KIND_INTERNAL},'
+        f'"startTimeUnixNano":"{span.start_time}","endTimeUnixNano":"{span.end_time}",'
+        f'"attributes":[{_json_pairs(span.attributes)}],"status":{status}{links}'
+    )
+    resource = f'"resource":{{"attributes":[{_json_pairs(span.resource)}]}}'
+    return f'{{"resourceSpans":[{{{resource},"scopeSpans":[{{{_SCOPE},"spans":[{{{encoded}}}]}}]}}]}}'
 
 
 def from_otlp(request: Mapping[str, Any]) -> Iterator[SpanRecord]:
@@ -140,8 +144,18 @@ def decode_value(value: Mapping[str, Any]) -> Any:
     return next(iter(value.values()), None)
 
 
-def _encode_attributes(attributes: Mapping[str, Any]) -> list[dict[str, Any]]:
-    return [{"key": key, "value": _encode(value)} for key, value in attributes.items()]
+def _json_pairs(attributes: Mapping[str, Any]) -> str:
+    try:
+        return ",".join(starmap(_recent_pair, attributes.items()))
+    except TypeError:  # A list can't be remembered.
+        return ",".join(starmap(_json_pair, attributes.items()))
+
+
+def _json_pair(key: str, value: object) -> str:
+    return _json({"key": key, "value": _encode(value)})
+
+
+_recent_pair = lru_cache(maxsize=256, typed=True)(_json_pair)
 
 
 def _encode(value: object) -> dict[str, Any]:

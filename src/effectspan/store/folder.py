@@ -1,6 +1,5 @@
 """The local store: a folder of OTLP/JSON Lines files, one for each day, that a Collector can replay."""
 
-import json
 import os
 import re
 import time
@@ -12,11 +11,12 @@ from effectspan.faults import warn_once
 from effectspan.interruptions import suppress
 from effectspan.model.errors import InputError
 from effectspan.otlp import locks
-from effectspan.otlp.spans import SpanRecord, to_otlp
+from effectspan.otlp.spans import SpanRecord, to_json
 from effectspan.runtime import runtime
 
 VARIABLE = "EFFECTSPAN_STORE"
 
+_APPENDING = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 _DAY_FILE = re.compile(r"spans-\d{4}-\d\d-\d\d(\.\w+)?\.jsonl")
 
 
@@ -50,15 +50,15 @@ class Store:
 
     def append(self, span: SpanRecord) -> None:
         """Adds a span to the file of the day on which it ended. Raises OSError."""
-        day = _day_of(span.end_time)
-        path = self.folder / f"spans-{day}.jsonl"
+        stem, line = f"{self.folder}{os.sep}spans-{_day_of(span.end_time)}", to_json(span)
+        path = f"{stem}.jsonl"
         while True:
             descriptor = _create(path)
             try:
                 if not locks.lock(descriptor):  # Its holder may be about to replace it.
-                    path = self.folder / f"spans-{day}.{os.urandom(4).hex()}.jsonl"
+                    path = f"{stem}.{os.urandom(4).hex()}.jsonl"
                 elif locks.is_current(descriptor, path):
-                    _append_line(descriptor, span)
+                    _append_line(descriptor, line)
                     return
             finally:
                 os.close(descriptor)
@@ -79,7 +79,7 @@ class Store:
 
         try:
             locks.lock(descriptor)
-            _append_line(descriptor, span)
+            _append_line(descriptor, to_json(span))
         except OSError:
             release()
             raise
@@ -131,14 +131,17 @@ def _day_of(nanoseconds: int) -> str:
     return time.strftime("%Y-%m-%d", time.gmtime(nanoseconds / 1e9))
 
 
-def _create(path: Path) -> int:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
+def _create(path: Path | str) -> int:
+    try:
+        return os.open(path, _APPENDING, 0o600)
+    except FileNotFoundError:
+        Path(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return os.open(path, _APPENDING, 0o600)
 
 
-def _append_line(descriptor: int, span: SpanRecord) -> None:
-    line = json.dumps(to_otlp(span), separators=(",", ":")).encode() + b"\n"
-    if os.fstat(descriptor).st_size:
+def _append_line(descriptor: int, text: str) -> None:
+    line = f"{text}\n".encode()
+    if os.lseek(descriptor, 0, os.SEEK_END):
         os.lseek(descriptor, -1, os.SEEK_END)
         if os.read(descriptor, 1) != b"\n":  # A torn last line must not take this one with it.
             line = b"\n" + line

@@ -31,6 +31,11 @@ def is_adopted(span: trace.Span) -> bool:
     return _ADOPTED in vars(span)
 
 
+def _service_name() -> str:
+    named = os.environ.get("OTEL_SERVICE_NAME")
+    return printable(named or os.path.basename(sys.argv[0] if sys.argv else "") or "python")
+
+
 class SpanHandle:
     """`start` makes a span, unless `adopt` was called or `awaited` was set before. `end` writes the verdict on it."""
 
@@ -131,7 +136,6 @@ class SpanHandle:
         """The span as it is stored. Its parent is the enclosing work, since the spans in between are not stored."""
         own, outer = self.ids, self._parent.ids if self._parent else self._outer_context
         resource = getattr(self.span, "resource", None) or getattr(providers.tracer_provider(), "resource", None)
-        service = os.environ.get("OTEL_SERVICE_NAME") or os.path.basename(sys.argv[0] if sys.argv else "") or "python"
         return SpanRecord(
             trace_id=trace.format_trace_id(own.trace_id),
             span_id=trace.format_span_id(own.span_id),
@@ -140,7 +144,7 @@ class SpanHandle:
             start_time=self._start_time,
             end_time=time.time_ns(),
             attributes=attributes or self._attributes,
-            resource=resource.attributes if resource else {"service.name": printable(service)},
+            resource=resource.attributes if resource else {"service.name": _service_name()},
             error=attr.ERROR_TYPE in self._attributes,
         )
 
