@@ -70,7 +70,7 @@ class LastLook(SystemObserver):
             else:
                 periods.append(period)
         call, quiet = self._owner, None
-        if not (call.did_io or seen.effects or (call.has_state and call.find(Visit))):
+        if not (call.did_io or seen.effects) and call.find(Visit) is None:
             quiet = removals.QuietCall(call.name, call.started, clock.time_ns(), removals.named_by(self._arguments))
         look: LastLook | None = self
         while look:

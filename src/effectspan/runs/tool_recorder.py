@@ -122,7 +122,7 @@ class ToolRecorder(Recorder):
             seen = self._finish_observing(failed=reason is not FinishReason.SUCCESS)
             if not self.is_listed:
                 return
-            if self.operation.has_state and self.operation.find(Receipts):
+            if self.operation.find(Receipts):
                 self.handle.stop_waiting()
                 receipts.publish_pending(self)
             if seen.effects or seen.gaps or seen.uncounted:
