@@ -94,8 +94,8 @@ def test_count(count, passes):
 
 def test_within_waits_for_a_late_file_which_then_counts():
     late = threading.Timer(0.3, sh, ["echo x > r"])
-    late.start()
-    run = checked(File("r", within=60))
+    with effectspan.run("job", watch=".", expect=File("r", within=60)) as run:
+        late.start()
     late.join()
     assert (run.verdict, run.attributes["gen_ai.work.effect.count"]) == ("verified", 1)
     assert checked(File("never", within=0.1)).verdict == "zero_effect"
