@@ -7,6 +7,7 @@ from effectspan.faults import Guard
 from effectspan.model.effects import Observation
 from effectspan.model.gaps import fault_gap
 from effectspan.observers.base import SystemObserver
+from effectspan.observers.files import installed
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.survey import Survey, survey
 from effectspan.observers.files.watch import FileChanges, FileWatch, SharedTree
@@ -55,6 +56,8 @@ class WatchedFiles(SystemObserver):
         self.changed_paths = list(watched)
         uris = {effect.uri for effect in watched.values()}
         unseen = [(path, gap.about(path)) for path, gap in found.unseen.items()]
+        if found.installed and not watched:
+            seen = seen.with_gaps(*map(installed.CHANGED.about, sorted(found.installed)))
         # A change to a SQLite database is a change to its file, and counts once.
         return replace(
             seen,

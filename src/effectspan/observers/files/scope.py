@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from effectspan.observers.files import noise
+from effectspan.observers.files import installed, noise
 from effectspan.observers.files.paths import as_prefix, is_within, names_below, resolve
 from effectspan.observers.git.ignore import ANY_NAME, IgnoreRules
 from effectspan.parsing.globs import Glob
@@ -130,7 +130,17 @@ class Region:
     some, by editing them.
     """
 
-    __slots__ = ("_globs", "_ignore", "_known_rules", "_name", "_scope", "prefix", "rules")
+    __slots__ = (
+        "_globs",
+        "_ignore",
+        "_is_named",
+        "_known_rules",
+        "_name",
+        "_scope",
+        "installed_in",
+        "prefix",
+        "rules",
+    )
 
     def __init__(self, scope: FileScope, folder: str, known_rules: dict[str, IgnoreRules | None]) -> None:
         self._scope = scope
@@ -138,15 +148,32 @@ class Region:
         self._name = os.path.basename(folder)
         self._globs = [glob for glob in scope.expect + scope.forbid if glob.may_match_under(folder)]
         self._ignore: tuple[PathGlob, ...] = ()
+        self._is_named = False
         self.prefix = as_prefix(folder)
         self.rules: IgnoreRules | None = None
         """None where only globs and other roots bring files in."""
+        self.installed_in = ""
+        """The top of the installed folder that this one is, or is in. See installed.py."""
+
+    def recognise(self, names: list[str]) -> None:
+        """Learn from the folder's entries whether it is an installed one, unless it is a root or git tracks it."""
+        folder = self.prefix.removesuffix("/")
+        if not self.rules or self.installed_in or self._is_named or not installed.is_top(folder, names):
+            return
+        if folder in self._scope.watch:
+            self._is_named = folder != self._scope.cwd  # and so are the installed folders inside it
+        elif not (".git" in names or self.rules.tracks(folder, is_folder=True)):
+            self.installed_in = folder
 
     def includes(self, name: str) -> bool:
         path = self.prefix + name
         if self.rules and not (self._is_noise(self.rules, name) or self._is_ignored(path) or self.rules.ignores(path)):
             return True
-        return path in self._scope.watch or any(glob.matches(path) for glob in self._globs)
+        return self.declares(path)
+
+    def declares(self, path: str) -> bool:
+        """Whether the file is a root, or a glob matches it."""
+        return path in self._scope.watch or (bool(self._globs) and any(glob.matches(path) for glob in self._globs))
 
     def enter(self, name: str, *, first_scan: bool) -> "Region | None":
         """The region of a subfolder, or None if nothing in it can count."""
@@ -161,6 +188,7 @@ class Region:
             inner._ignore = tuple(each for each in scope.ignore if folder == scope.cwd or not each.matches(anything))
         elif self.rules and not (self._is_noise(self.rules, name, is_folder=True) or self._is_ignored(folder)):
             inner.rules, inner._ignore = self._rules_inside(self.rules, folder, first_scan), self._ignore
+            inner.installed_in, inner._is_named = self.installed_in, self._is_named
         on_the_way = any(is_within(root, folder) for root in scope.watch)
         return inner if inner.rules or inner._globs or on_the_way else None
 
@@ -176,7 +204,7 @@ class Region:
 
     def _is_noise(self, rules: IgnoreRules, name: str, *, is_folder: bool = False) -> bool:
         if not noise.is_noise(self._name, name, is_folder=is_folder):
-            return False
+            return name in installed.BOOKKEEPING and bool(self.installed_in) and not is_folder
         # What a project has committed in a coding agent's folder is its configuration, and no bookkeeping.
         is_bookkeeping = not noise.is_noise("", name, is_folder=is_folder) and ".local." not in name
         return not (is_bookkeeping and rules.tracks(self.prefix + name, is_folder=is_folder))

@@ -1,18 +1,23 @@
 """The files of a scope, kept current. Inotify or a scan nominates paths, and their contents decide.
 
-Each file first gets a content id: from git's index if it is clean there, and otherwise by hashing. With inotify, a tool
-call then costs the same in a tree of any size. Where inotify is missing, overflows or runs out, each look is a scan. It
-misses writes through a memory map or an outside hard link, so a run is scanned in full before a zero or a `forbid` is
-trusted.
+Each file first gets a content id: from git's index if it is clean there, and otherwise by hashing. Installed files, and
+the largest ones of a large tree, get none, and are compared by size and time.
+
+With inotify, a tool call then costs the same in a tree of any size. Where inotify is missing, overflows or runs out,
+each look is a scan. It misses writes through a memory map or an outside hard link, so a run is scanned in full before a
+zero or a `forbid` is trusted.
 """
 
 import errno
 import os
 import stat
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from effectspan.interruptions import pass_on
-from effectspan.observers.files import state
+from effectspan.model.gaps import Gap
+from effectspan.model.values import GapCause
+from effectspan.observers.files import progress, state
 from effectspan.observers.files.inotify import ExhaustedError, Inotify, open_inotify
 from effectspan.observers.files.paths import is_within, resolve
 from effectspan.observers.files.scope import FileScope, Region
@@ -20,6 +25,12 @@ from effectspan.observers.files.state import FileState
 from effectspan.observers.git.ignore import IgnoreRules
 
 MAX_FILES = 2_000_000
+MAX_HASHED_UNASKED = 256 << 20
+"""How much the first scan reads of files that no declaration matches. The agent waits for it."""
+
+_BATCH_BYTES = 8 << 20
+_NOT_READ = Gap(GapCause.UNSEEN_WRITE, "was written at the same size, and was too large to be read before the run")
+_NEVER_READ = Gap(GapCause.UNCONFIRMED_WRITE, "was written at the same size, and is too large to compare")
 
 Transitions = dict[str, tuple[FileState | None, FileState | None]]
 """By path: the state at the last poll, and the state now."""
@@ -56,6 +67,8 @@ class Tree:
         self._listed = 0
         self.blind: dict[str, str] = {}
         """Paths that could not be read at some point, and why. Nothing under them can be compared."""
+        self.installed: dict[str, str] = {}
+        """For each path that has changed in an installed folder, and that no declaration matches: that folder."""
         self._inotify: Inotify[_Folder] | None = open_inotify() if inotify else None
         self._first_scan = True
         self._file_count = 0
@@ -65,8 +78,12 @@ class Tree:
         self._git_algorithms: dict[str, str] = {}
         self._link_targets: dict[str, int | None] = {}
         self._saw_hard_link = False
+        self._least_left_unread = state.MAX_HASHED_FILE
+        """The size from which the first scan left files unread."""
+        self._progress = progress.Progress()
         try:
-            self._scan_first()
+            with progress.published(self._progress):
+                self._scan_first()
         except BaseException:
             self.close()
             raise
@@ -98,6 +115,12 @@ class Tree:
         written = (link for link, stamp in self._link_targets.items() if _target_stamp(link) != stamp)
         return found | dict.fromkeys(written, "is a link to a file that was written")
 
+    def undecided_gap(self, size: int) -> Gap:
+        """Why we can't tell whether a file of this size changed when it was written."""
+        if size > state.MAX_HASHED_FILE:
+            return _NEVER_READ
+        return _NOT_READ if size >= self._least_left_unread else state.UNDECIDED_GAP
+
     def close(self) -> None:
         if self._inotify:
             self._inotify.close()
@@ -121,13 +144,33 @@ class Tree:
             if (folder := self._unlisted.pop()).is_live:
                 self._list(folder)
         unread, self._unread = self._unread, {}
-        for path, (folder, name, _) in unread.items():
-            self._note_git_algorithm(path, folder, folder.files.get(name))
-        states = {path: entry[2] for path, entry in unread.items()}
-        read = state.with_contents(states, self._git_algorithms, self._budget.hashed_bytes if self._budget else None)
-        for path, (folder, name, _) in unread.items():
+        paths = self._worth_reading(unread)
+        self._progress.to_read = sum(unread[path][2].size for path in paths)
+        read: dict[str, FileState | None] = {}
+        for batch in _batches({path: unread[path][2] for path in paths}):
+            for path in batch:
+                folder, name, _ = unread[path]
+                self._note_git_algorithm(path, folder, folder.files.get(name))
+            read |= state.with_contents(batch, self._git_algorithms)
+            self._progress.read += sum(each.size for each in batch.values())
+        for path, (folder, name, found) in unread.items():
             if folder.is_live:
-                self._set(folder, name, read[path])
+                self._set(folder, name, read.get(path, found))
+
+    def _worth_reading(self, unread: dict[str, tuple[_Folder, str, FileState]]) -> list[str]:
+        """The files whose contents fit the budget, smallest first."""
+        left = self._budget.hashed_bytes if self._budget else state.MAX_HASHED_AT_ONCE
+        left_unasked = MAX_HASHED_UNASKED if self._first_scan else left
+        paths = []
+        for path, (folder, _, found) in sorted(unread.items(), key=lambda item: item[1][2].size):
+            size = 0 if found.is_link else found.size
+            fits = size <= min(left, state.MAX_HASHED_FILE) and (size <= left_unasked or folder.region.declares(path))
+            if fits:
+                paths.append(path)
+                left, left_unasked = left - size, max(0, left_unasked - size)
+            elif self._first_scan:
+                self._least_left_unread = min(self._least_left_unread, size)
+        return paths
 
     def _list(self, folder: _Folder) -> None:
         prefix = folder.region.prefix
@@ -147,6 +190,8 @@ class Tree:
         self._listed += len(names)
         if self._budget and self._listed > self._budget.entries:
             raise OverBudgetError
+        if not (folder.files or folder.folders):
+            folder.region.recognise(names)
         for name in (folder.files.keys() | folder.folders.keys()).union(names):
             self._refresh(folder, name)
 
@@ -170,21 +215,26 @@ class Tree:
             self._set(folder, name, None)
             return
         known = folder.files.get(name)
-        if known and known.settled and not nominated and known.stamp == state.stamp_of(status):
-            return
+        if known and known.stamp == state.stamp_of(status):
+            has_no_contents = not (known.sha256 or known.blob_ids)  # so there is nothing to compare them with
+            if has_no_contents or (known.settled and not nominated):
+                return
         self._saw_hard_link |= status.st_nlink > 1 and nominated
         if known or folder.region.includes(name):
             self._refresh_file(folder, name, status)
 
     def _refresh_file(self, folder: _Folder, name: str, status: os.stat_result) -> None:
-        path, rules = folder.region.prefix + name, folder.region.rules
-        blob_id = None
-        if self._first_scan and rules and rules.repository and stat.S_ISREG(status.st_mode):
-            blob_id = rules.repository.blob_id(path, status)
-        if self._first_scan and stat.S_ISLNK(status.st_mode) and self.scope.matches_by_wildcard(path):
-            self._link_targets[path] = _target_stamp(path)
+        region, blob_id = folder.region, None
+        path, rules = region.prefix + name, region.rules
+        if self._first_scan:
+            self._progress.files += 1
+            if stat.S_ISLNK(status.st_mode):
+                if self.scope.matches_by_wildcard(path):
+                    self._link_targets[path] = _target_stamp(path)
+            elif rules and rules.repository and stat.S_ISREG(status.st_mode):
+                blob_id = rules.repository.blob_id(path, status)
         found = state.from_stat(status, blob_id)
-        if found is None or blob_id:
+        if found is None or blob_id or (region.installed_in and not found.is_link and not region.declares(path)):
             self._set(folder, name, found)
         else:
             self._unread[path] = folder, name, found
@@ -222,6 +272,8 @@ class Tree:
         if old != new and not self._first_scan:
             path = folder.region.prefix + name
             self._note_git_algorithm(path, folder, old)
+            if folder.region.installed_in and not folder.region.declares(path):
+                self.installed[path] = folder.region.installed_in
             self._transitions[path] = self._transitions.get(path, (old,))[0], new
 
     def _note_git_algorithm(self, path: str, folder: _Folder, known: FileState | None) -> None:
@@ -233,6 +285,19 @@ class Tree:
     def _go_blind(self, path: str, error: OSError) -> None:
         if not any(is_within(path, known) for known in self.blind):
             self.blind[path] = f"can't be read ({error.strerror})"
+
+
+def _batches(states: dict[str, FileState]) -> Iterator[dict[str, FileState]]:
+    """Parts that each take a moment to read, so that progress can be told between them."""
+    batch, size = {}, 0
+    for path, each in states.items():
+        batch[path] = each
+        size += each.size + 4096
+        if size >= _BATCH_BYTES:
+            yield batch
+            batch, size = {}, 0
+    if batch:
+        yield batch
 
 
 def _target_stamp(link: str) -> int | None:

@@ -1,5 +1,6 @@
 """The net change of a scope's files during one run or tool call."""
 
+import os
 import threading
 from dataclasses import dataclass, field
 
@@ -9,7 +10,7 @@ from effectspan.model.values import GapCause
 from effectspan.observers.files import scratch
 from effectspan.observers.files.paths import is_within
 from effectspan.observers.files.scope import FileScope
-from effectspan.observers.files.state import UNDECIDED_GAP, Change, FileChange, FileState, compare
+from effectspan.observers.files.state import Change, FileChange, FileState, compare
 from effectspan.observers.files.tree import Tree
 from effectspan.observers.files.writes import CONTESTED, Writes, made_by
 from effectspan.runtime import runtime
@@ -27,6 +28,8 @@ class FileChanges:
     changes: list[FileChange] = field(default_factory=list)
     unseen: dict[str, Gap] = field(default_factory=dict)
     """Paths where a change can be neither shown nor ruled out, and why. Each sentence leaves out the path."""
+    installed: set[str] = field(default_factory=set)
+    """The folders of installed files in which something changed. Those changes are not in `changes`."""
 
 
 class SharedTree:
@@ -71,12 +74,13 @@ class FileWatch:
 
     def changes(self, *, thorough: bool = False) -> FileChanges:
         """What has changed from the start until now. It can be asked again."""
-        found, blind = FileChanges(), self._shared.tree.blind
+        tree = self._shared.tree
+        found, blind = FileChanges(), tree.blind
         with self._shared.lock:
             self._shared.poll(thorough=thorough)
             reasons = dict(blind)
             if not self._owner.is_tool:
-                reasons |= self._shared.tree.behind_links()
+                reasons |= tree.behind_links()
             states = sorted(self._states.items())
         found.unseen.update({path: Gap(GapCause.UNREADABLE, why) for path, why in reasons.items()})
         for path, (before, after) in states:
@@ -85,8 +89,11 @@ class FileWatch:
                 continue
             if not self._scope.names(path) and scratch.only_ignores_an_agent(path, before):
                 continue
-            if change is Change.UNDECIDED:
-                found.unseen[path] = UNDECIDED_GAP
+            top = tree.installed.get(path)
+            if top and (top in found.installed or os.path.lexists(top)):  # To remove one altogether is work.
+                found.installed.add(top)
+            elif change is Change.UNDECIDED:
+                found.unseen[path] = tree.undecided_gap(after.size if after else 0)
             elif made is None and path in self._contested:
                 found.unseen[path] = CONTESTED
             elif not any(is_within(path, unreadable) for unreadable in blind):

@@ -56,7 +56,7 @@ class DatabaseFiles:
                 changes[path] = own or FileChange(path, Change.MODIFIED, state.read_states([path])[path])
         for path in [path for path in changes.keys() - compared if path.endswith(_EXTENSIONS)]:
             _leave_out_sessions(changes, found, path)
-        return FileChanges([changes[path] for path in sorted(changes)], found.unseen)
+        return FileChanges([changes[path] for path in sorted(changes)], found.unseen, found.installed)
 
 
 def _leave_out_sessions(changes: dict[str, FileChange], found: FileChanges, path: str) -> None:
