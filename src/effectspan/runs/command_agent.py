@@ -47,7 +47,11 @@ class CommandAgent:
         with Guard("creating a temporary folder"):
             self._inbox = Store(Path(tempfile.mkdtemp(prefix="effectspan-")).resolve())
             noise.declare_own(self._inbox.folder)
-        self.recorder.start()
+        try:
+            self.recorder.start()
+        except BaseException:  # Ctrl-C during a long scan
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -25,6 +25,7 @@ from effectspan.parsing.shell import script_of
 from effectspan.processes.child import Exit, run_child
 from effectspan.processes.relay import SignalRelay
 from effectspan.runs import receipts
+from effectspan.runs.command_progress import scan_progress
 from effectspan.store.folder import Store
 from effectspan.telemetry import environment
 from effectspan.testruns.probe import probe
@@ -45,7 +46,8 @@ def record_command(
         if folder:
             noise.declare_own(folder.folder)
     operation = Operation("receipt", None, is_tool=False)
-    observers = ObserverSet(operation, Scope(FileScope.declared(cwd, watch=["."]), labels=(file_uri(cwd),)))
+    with scan_progress():
+        observers = ObserverSet(operation, Scope(FileScope.declared(cwd, watch=["."]), labels=(file_uri(cwd),)))
     receipt = Receipt.begin(command, cwd, os.environ, ReceiptSource.WRAPPER, variables)
     # Two readers would shuffle what the command writes to one place, so then there is one, as with 2>&1.
     output = Output((1,) if _same_destination() else (1, 2))

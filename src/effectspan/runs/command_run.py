@@ -4,7 +4,7 @@ import logging
 import os
 import stat
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from effectspan.declarations.config import Job
@@ -19,6 +19,7 @@ from effectspan.processes.child import Exit, run_child
 from effectspan.processes.family import files_of_tee
 from effectspan.processes.relay import SignalRelay
 from effectspan.runs.command_agent import CommandAgent
+from effectspan.runs.command_progress import scan_progress
 from effectspan.runs.run_spec import RunSpec
 from effectspan.settings import settings
 from effectspan.store.folder import Store
@@ -57,7 +58,10 @@ def run_command(
     for root in job.declaration.watch or defaults.watch:
         _require_readable(root)
     spec = RunSpec(job.name, job.declaration, defaults, stands_alone=True, adds_up=is_bare, retry_of=retry_of)
-    with CommandAgent(spec, command, job.claim_from) as agent, SignalRelay() as relay:
+    with ExitStack() as stack:
+        with scan_progress():
+            agent = stack.enter_context(CommandAgent(spec, command, job.claim_from))
+        relay = stack.enter_context(SignalRelay())
         listeners = {1: agent.listener} if agent.listener else {}
         ended = run_child(command, agent.environment(os.environ), relay, timeout=job.timeout, listeners=listeners)
         for path in files_of_tee():
