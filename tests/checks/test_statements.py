@@ -159,17 +159,19 @@ def test_a_green_runner_does_not_vouch_for_one_that_left_no_record():
 
 
 @pytest.mark.parametrize(
-    ("folder", "commit", "wanted"),
+    ("hook", "commit", "wanted"),
     [
-        (".git/hooks", "git commit", "unverified"),
-        (".husky", "git commit", "unverified"),
-        (".git/hooks", "git commit --no-verify", "contradicted"),
-        ("unused", "git commit", "contradicted"),
+        (".git/hooks/pre-commit", "git commit", "unverified"),
+        (".husky/pre-commit", "git commit", "unverified"),
+        (".git/hooks/pre-commit", "git commit --no-verify", "contradicted"),
+        (".git/hooks/prepare-commit-msg", "git commit --no-verify", "unverified"),
+        ("unused/pre-commit", "git commit", "contradicted"),
     ],
 )
-def test_tests_may_have_run_in_a_git_hook(folder, commit, wanted):
+def test_tests_may_have_run_in_a_git_hook(hook, commit, wanted):
+    folder = hook.rpartition("/")[0]
     sh(f"git init -q && git config user.name a && git config user.email a@example.com && mkdir -p {folder}")
-    sh(f"printf '#!/bin/sh\\n' > {folder}/pre-commit && chmod +x {folder}/pre-commit")
+    sh(f"printf '#!/bin/sh\\n' > {hook} && chmod +x {hook}")
     if folder == ".husky":
         sh("git config core.hooksPath .husky")
     seen = judged("All tests pass.", "echo x = 1 > a.py", f"git add a.py && {commit} -qm a")
