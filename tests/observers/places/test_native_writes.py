@@ -5,6 +5,7 @@ import logging
 import os
 import threading
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,17 @@ def test_a_new_file_in_the_working_directory_is_an_effect(judged):
 def test_so_is_one_that_an_argument_names():
     with effectspan.run("job") as run:
         effectspan.tool(write_from_c)("../elsewhere")
+    assert run.verdict == "changed"
+
+
+def test_so_is_one_that_a_field_of_an_argument_names(tmp_path_factory):
+    @dataclass
+    class Export:
+        path: str
+
+    export = Export(str(tmp_path_factory.mktemp("far") / "away"))
+    with effectspan.run("job") as run:
+        effectspan.tool(lambda export: write_from_c(export.path))(export)
     assert run.verdict == "changed"
 
 

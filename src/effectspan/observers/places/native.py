@@ -24,6 +24,7 @@ from effectspan.observers.files.state import Change, FileChange, read_states, st
 from effectspan.observers.files.survey import WAL
 from effectspan.observers.git.ignore import IgnoreRules
 from effectspan.observers.places.folders import BUDGET
+from effectspan.observers.state import snapshots
 from effectspan.runtime import runtime
 
 _MAX_ENTRIES = 10_000
@@ -74,7 +75,7 @@ def period_of(
 
 
 def texts_in(values: Iterable[Any], depth: int = 3) -> Iterator[str]:
-    """The strings and paths among a tool's arguments, and in their lists and dictionaries."""
+    """The strings and paths among a tool's arguments, and in their lists, dictionaries and models."""
     for value in islice(values, 256):
         kind = type(value)  # `isinstance` asks for `__class__`, which makes a lazy object load.
         if issubclass(kind, str | os.PathLike):
@@ -83,6 +84,8 @@ def texts_in(values: Iterable[Any], depth: int = 3) -> Iterator[str]:
             yield from texts_in(tuple(dict.values(value)), depth - 1)
         elif depth and issubclass(kind, list | tuple):
             yield from texts_in(value, depth - 1)
+        elif depth and snapshots.is_record(value):
+            yield from texts_in(snapshots.attributes_of(value).values(), depth - 1)
 
 
 def observe(periods: list[WritingPeriod], since_ns: int, scope: FileScope, compared: Container[str]) -> Observation:

@@ -184,6 +184,12 @@ def _checksum(value: Any) -> list[object] | None:
     return None
 
 
+def is_record(value: object) -> bool:
+    """Whether it is a dataclass, a model or an object of the application's own, which `attributes_of` can read."""
+    kind: type = type(value)
+    return _shape(kind, "") is _Shape.RECORD
+
+
 def attributes_of(record: object) -> dict[str, object]:
     found: dict[str, object] = {}
     kind: type = type(record)
