@@ -15,5 +15,6 @@ The folder holds:
 - `index/`, each day's ids, which is a cache and is safe to delete;
 - `conversations/ID`, digests of what earlier turns did, which go some time after 30 idle days;
 - `habits/`, a summary of each job's latest runs, which is made again from the stored runs if it is missing;
+- `notified/`, how many messages each address has lately had of each job;
 - `trials/*.journal`, the results so far of an interrupted set of trials.
 """

@@ -24,6 +24,9 @@ def write(*paths):
         "out/local",
         "excluded",
         "by-the-user",
+        "runs/spans-2026-01-31.jsonl",
+        f"runs/conversations/{'a' * 32}",
+        f"runs/notified/{'a' * 10}.json",
     ],
 )
 def test_noise_does_not_count(observe, path):
@@ -35,7 +38,15 @@ def test_noise_does_not_count(observe, path):
 
 
 @pytest.mark.parametrize(
-    "path", [".claude/commands/review.md", ".github/ci.yml", "changes.log/a", "dist/kept.js", ".env"]
+    "path",
+    [
+        ".claude/commands/review.md",
+        ".github/ci.yml",
+        "changes.log/a",
+        "dist/kept.js",
+        ".env",
+        f"conversations/{'a' * 32}.json",
+    ],
 )
 def test_what_only_looks_like_noise_counts(observe, path):
     write("dist/kept.js")

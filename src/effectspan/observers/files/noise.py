@@ -34,7 +34,8 @@ _AUTHORED = frozenset(
 _LOG = re.compile(r"\.log(?:[.-][\d_-]+)?(?:\.gz)?$")  # rotated ones too
 # Another process, such as an MCP server, may keep a store that this one was not told of.
 _IN_A_STORE = re.compile(
-    r"/(?:spans-\d{4}-\d\d-\d\d(?:\.\w+)?\.(?:jsonl|list)|(?:habits|unfinished|unsent)/[0-9a-f]{16,32}(?:\.\w+)?)$"
+    r"/(?:spans-\d{4}-\d\d-\d\d(?:\.\w+)?\.(?:jsonl|list)|(?:habits|unfinished|unsent)/[0-9a-f]{16,32}(?:\.\w+)?"
+    r"|conversations/[0-9a-f]{32}|notified/[0-9a-f]{10}\.json)$"
 )
 
 own_paths = runtime.add("our own paths", set[str](), reset=set.clear)
