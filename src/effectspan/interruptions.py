@@ -53,7 +53,7 @@ def _is_a_signal_handler(frame: FrameType) -> bool:
         given += rest if type(rest) is tuple else ()
     if any(type(number) is int and where is (frame.f_back or frame) for number, where in pairwise(given)):
         return True
-    return _package(frame) not in sys.stdlib_module_names and any(
+    return package_of(frame) not in sys.stdlib_module_names and any(
         _code_of(signal.getsignal(number)) is code for number in signal.valid_signals()
     )
 
@@ -66,12 +66,13 @@ def _code_of(handler: object) -> CodeType | None:
 
 def _was_thrown_in(error: BaseException, innermost: FrameType) -> bool:
     """Whether it came from another thread or greenlet: it then appears in code that has never heard of its class."""
-    home, place = str(type(error).__module__).partition(".")[0], _package(innermost)
+    home, place = str(type(error).__module__).partition(".")[0], package_of(innermost)
     if home in (place, "effectspan") or home in sys.stdlib_module_names:
         return False
     # Another thread can only throw a class, which gets no arguments. An extension's own errors have a message.
     return place in _GREEN_THREADS or (not error.args and (place == "effectspan" or place in sys.stdlib_module_names))
 
 
-def _package(frame: FrameType) -> str:
+def package_of(frame: FrameType) -> str:
+    """The top-level package whose code the frame runs."""
     return str(frame.f_globals.get("__name__")).partition(".")[0]

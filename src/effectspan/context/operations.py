@@ -106,6 +106,11 @@ class Operation:
         open_operations.add(self)
 
     @property
+    def root(self) -> "Operation":
+        """The outermost run, or the call itself if it is in none."""
+        return self.ancestors[-1] if self.ancestors else self
+
+    @property
     def only_reads(self) -> bool:
         return self.access is ToolAccess.READ
 
@@ -145,12 +150,16 @@ class Operation:
         is_alone = len(open_operations) <= len(self.ancestors) + 1
         if self.is_open and not self.serves_others and (is_alone or not _is_in_a_detached_task()):
             return False
-        run = (self, *self.ancestors)[-1]
         calls = (each for each in tuple(open_operations) if each.is_tool and not each.only_reads)
-        others = [each for each in calls if not each.is_related_to(run)]
+        others = [each for each in calls if not each.is_related_to(self.root)]
         for each in (self, *others) if others else ():
             each.add_gap(GapCause.OVERLAP, "overlapped the work of a task or thread that may serve several runs")
         return bool(others)
+
+    def miss_commands(self) -> None:
+        """Note that a command may have run with no receipt."""
+        for operation in self.open_ancestry():
+            operation.misses_commands = True
 
     def add_effect(self, effect: Effect) -> None:
         for operation in self.open_ancestry():

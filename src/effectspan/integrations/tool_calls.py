@@ -10,6 +10,7 @@ from opentelemetry import trace
 
 from effectspan.integrations import agent_runs, endings
 from effectspan.integrations.supported import FRAMEWORKS, distrusted, unproven
+from effectspan.interruptions import package_of
 from effectspan.model.values import FinishReason, GapCause
 from effectspan.observers.state.handed import HandedState
 from effectspan.runs.invocation import Invocation
@@ -33,13 +34,9 @@ class _HookedRecorder(ToolRecorder):
     def is_call_of(self, name: str) -> bool:
         """A framework may know the function by another name. A helper that the tool calls is a call of its own."""
         frame: FrameType | None = sys._getframe(1)
-        while frame and _package(frame) == "effectspan":
+        while frame and package_of(frame) == "effectspan":
             frame = frame.f_back
-        return name == self.name or frame is None or _package(frame) in _CALLERS
-
-
-def _package(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__")).partition(".")[0]
+        return name == self.name or frame is None or package_of(frame) in _CALLERS
 
 
 class HandedCall(Invocation):

@@ -51,8 +51,8 @@ class LastLook(SystemObserver):
         if self._periods:
             seen += self._look(self._periods)
         if self._quiet_calls and not (seen.effects or seen.gaps):
-            run = (owner, *owner.ancestors)[-1]
-            if gap := removals.doubt(self._quiet_calls, run.started, self._scope):
+            gap = removals.doubt(self._quiet_calls, owner.root.started, self._scope)
+            if gap:
                 return seen.with_gaps(gap)
         if owner.is_tool or seen.effects or seen.gaps or not (path := unseen.buffered_file(owner.started, self._scope)):
             return seen
@@ -96,9 +96,8 @@ class LastLook(SystemObserver):
         return native.period_of(call, self._arguments, reached_a_disk, unexplained, may_be_output=may_be_output)
 
     def _look(self, periods: list[native.WritingPeriod]) -> Observation:
-        run = (self._owner, *self._owner.ancestors)[-1]
         places = places_of(self._owner)
-        return native.observe(periods, run.started, self._scope, places.compared if places else ())
+        return native.observe(periods, self._owner.root.started, self._scope, places.compared if places else ())
 
 
 def _with_new(seen: Observation, found: Observation) -> Observation:

@@ -130,8 +130,8 @@ class LastingChild:
             visit.doubts.append(partial(self._doubt_unless_idle, call))
         elif visit and is_first and not found.only_reads:
             visit.doubts.append(partial(self._doubt_unless_ended, call))
-        for each in call.open_ancestry() if is_a_shell else ():
-            each.misses_commands = True
+        if is_a_shell:
+            call.miss_commands()
 
     def _doubt_unless_ended(self, call: Operation) -> None:
         if not self.has_ended:

@@ -130,8 +130,8 @@ def _follow(process: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None
 
 
 def _miss_commands(operation: Operation | None) -> None:
-    for each in operation.open_ancestry() if operation else ():
-        each.misses_commands = True
+    if operation:
+        operation.miss_commands()
 
 
 def _doubt_if_running(call: Operation, process: Any, program: str) -> None:

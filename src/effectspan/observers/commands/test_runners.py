@@ -17,6 +17,5 @@ def install_pytest(patches: Patches) -> None:
 
 def _running_tests(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if current := operations.current():
-        for each in current.open_ancestry():
-            each.misses_commands = True
+        current.miss_commands()
     return wrapped(*args, **kwargs)

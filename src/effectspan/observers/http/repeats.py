@@ -24,7 +24,7 @@ class _AcceptedPosts:
 def note_failure(call: Operation) -> None:
     """Say that one of the call's requests got an error."""
     if posts := call.find(_AcceptedPosts):
-        _outermost(call).state(_AcceptedPosts).before_an_error |= posts.own
+        call.root.state(_AcceptedPosts).before_an_error |= posts.own
 
 
 def repetition(call: Operation, request: Request) -> RunWarning | None:
@@ -33,13 +33,9 @@ def repetition(call: Operation, request: Request) -> RunWarning | None:
     if request.method != "POST" or has_a_key or not request.body:
         return None
     key, own = hash((request.url, request.body)), call.state(_AcceptedPosts).own
-    if key in own or key in _outermost(call).state(_AcceptedPosts).before_an_error:
+    if key in own or key in call.root.state(_AcceptedPosts).before_an_error:
         detail = f"A write is usually made once, but the same POST to {uris.safe_url(request.url)} was accepted twice."
         return RunWarning(WarningCode.REPEATED_WRITE, detail)
     if len(own) < _MAX_REMEMBERED:
         own.add(key)
     return None
-
-
-def _outermost(call: Operation) -> Operation:
-    return call.ancestors[-1] if call.ancestors else call

@@ -66,9 +66,8 @@ def period_of(
     call: Operation, arguments: Iterable[object], reached_a_disk: bool, unexplained: int | None, *, may_be_output: bool
 ) -> WritingPeriod:
     texts = tuple(islice(texts_in(arguments), _MAX_NAMED))
-    run_id = id((call, *call.ancestors)[-1])
     period = WritingPeriod(
-        call.name, run_id, call.started, clock.time_ns(), texts, reached_a_disk, unexplained, may_be_output
+        call.name, id(call.root), call.started, clock.time_ns(), texts, reached_a_disk, unexplained, may_be_output
     )
     _latest.append(period._replace(texts=()))
     return period
@@ -151,7 +150,7 @@ def _proven_change(path: str, status: os.stat_result, period: WritingPeriod, *, 
 def _overlapped(period: WritingPeriod, moment_ns: int) -> bool:
     """Whether a tool call of another run was open at that moment."""
     calls = (each for each in tuple(open_operations) if each.is_tool and not each.only_reads)
-    others = {id((each, *each.ancestors)[-1]) for each in calls if each.started <= moment_ns + unseen.CLOCK_TICK_NS}
+    others = {id(each.root) for each in calls if each.started <= moment_ns + unseen.CLOCK_TICK_NS}
     return bool((others | {each.run_id for each in tuple(_latest) if each.holds(moment_ns)}) - {period.run_id})
 
 

@@ -31,8 +31,8 @@ class Report:
 
     def credit(self, call: Operation) -> None:
         """Count the effects for a call and its ancestors. A file counts once, however many calls changed it."""
+        call.miss_commands()  # A report does not list them.
         for each in call.open_ancestry():
-            each.misses_commands = True  # A report does not list them.
             for effect in self.effects:
                 _add_net(each.effects, effect)
                 if effect.uri.startswith("file://"):  # If it is watched, and runs overlap, this says whose it is.
