@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import starmap
 from typing import Any
 
 from effectspan.model import attributes as attr
@@ -15,6 +14,7 @@ SCOPE_NAME = "effectspan"
 
 _json = json.JSONEncoder(separators=(",", ":")).encode
 _SCOPE = f'"scope":{_json({"name": SCOPE_NAME, "version": __version__})},"schemaUrl":{_json(attr.SCHEMA_URL)}'
+_SCALARS = frozenset({str, int, bool, float})
 _KIND_INTERNAL = 1
 _STATUS_ERROR = 2
 _ERROR_CODES = (_STATUS_ERROR, "STATUS_CODE_ERROR", "ERROR", "2")
@@ -145,10 +145,9 @@ def decode_value(value: Mapping[str, Any]) -> Any:
 
 
 def _json_pairs(attributes: Mapping[str, Any]) -> str:
-    try:
-        return ",".join(starmap(_recent_pair, attributes.items()))
-    except TypeError:  # A list can't be remembered.
-        return ",".join(starmap(_json_pair, attributes.items()))
+    return ",".join(
+        [_recent_pair(*pair) if type(pair[1]) in _SCALARS else _json_pair(*pair) for pair in attributes.items()]
+    )
 
 
 def _json_pair(key: str, value: object) -> str:
