@@ -7,6 +7,7 @@ bench: setup ## Measure what effectspan costs, beside its peers
 	$(UV) pip install --quiet --compile-bytecode --python .venvs/bench/bin/python --reinstall-package effectspan \
 		. in-toto openinference-instrumentation
 	.venvs/bench/bin/python -m tests.benchmarks.overhead $(BENCH_ARGS)
+	$(if $(BENCH_ARGS),,$(BIN)/python -m tests.benchmarks.store_speed)
 	$(if $(BENCH_ARGS),,$(BIN)/python -m tests.benchmarks.check_speed)
 	$(if $(BENCH_ARGS),,$(BIN)/python -m tests.benchmarks.growth)
 	$(if $(BENCH_ARGS),,$(BIN)/python -m tests.benchmarks.many_runs)

@@ -22,8 +22,9 @@ from effectspan.model.gaps import Gap
 from effectspan.model.text import counted, entries
 from effectspan.model.values import GapCause, Level
 from effectspan.store import folder
+from effectspan.store.finding import latest_runs_in_full
 from effectspan.store.folder import Store
-from effectspan.store.history import History, Selection, job_name
+from effectspan.store.history import is_subrun, job_name
 from effectspan.telemetry.environment import SAMPLERS_THAT_KEEP_RUNS, exporter_names, otlp_setting, scheme_and_host
 
 _RECENT_RUNS = 200
@@ -156,9 +157,9 @@ class _ToolHistory:
 
 def _stored_tools(declared: config.Config) -> Iterator[Diagnosis]:
     """An agent's tools exist only while it runs, so they are read from the runs that it stored."""
-    history = History.of_store(Store.default())
+    history, runs = latest_runs_in_full(Store.default(), lambda run: not is_subrun(run), _RECENT_RUNS)
     tools: dict[str, _ToolHistory] = defaultdict(_ToolHistory)
-    for run in history.runs(Selection(), with_subruns=False)[:_RECENT_RUNS]:
+    for run in runs:
         job = declared.jobs.get(job_name(run))
         declaration = job.declaration.over(declared.defaults) if job else declared.defaults
         for _, span in history.descendants(run):

@@ -10,10 +10,7 @@ judging and printing.
 import argparse
 import itertools
 import json
-import os
 import random
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -21,6 +18,7 @@ import orjson
 
 from effectspan.model.effects import Effect, Observation
 from effectspan.model.facts import Facts
+from tests.benchmarks.child_cost import measure
 from tests.support.recordings import EPOCH, LANGCHAIN, SECOND, encoded
 
 BATCH = 512  # spans in a line, as the SDK's batch processor exports them
@@ -107,17 +105,6 @@ def write(path, shape, count):
         while batch := list(itertools.islice(source, BATCH)):
             scopes = [{"scope": {"name": LANGCHAIN}, "spans": batch}]
             file.write(orjson.dumps({"resourceSpans": [{"resource": resource, "scopeSpans": scopes}]}) + b"\n")
-
-
-def measure(arguments, output):
-    """CPU seconds and peak megabytes."""
-    with output.open("wb") as sink:
-        child = subprocess.Popen([sys.executable, *arguments], stdout=sink, stderr=sink)
-        _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode not in (0, 86):
-        raise SystemExit(f"it exited with {child.returncode}: {output.read_text()[-2000:]}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def compare(shape, count, rounds, folder):

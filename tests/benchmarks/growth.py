@@ -7,7 +7,7 @@ from contextlib import chdir
 from pathlib import Path
 
 from effectspan.store.folder import Store
-from tests.benchmarks import check_speed
+from tests.benchmarks import check_speed, child_cost
 from tests.support import stored_runs
 
 AGENT = """
@@ -84,7 +84,7 @@ def measure(prepare, size):
         Path(scratch, "work").mkdir()
         os.environ["XDG_STATE_HOME"] = scratch
         with chdir(Path(scratch, "work")):
-            return check_speed.measure(prepare(size), Path(scratch, "output"))
+            return child_cost.measure(prepare(size), Path(scratch, "output"))
 
 
 if __name__ == "__main__":

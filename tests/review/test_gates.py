@@ -9,6 +9,7 @@ from effectspan.store.folder import Store
 from effectspan.store.history import History
 from tests.support import stored_runs
 from tests.support.commands import sh
+from tests.support.stored_runs import whole_history
 
 HAS_TOTAL = effectspan.File("out/report.md", contains="Total")
 
@@ -20,7 +21,7 @@ def history(work, tmp_path, monkeypatch):
         Path("out/report.md").write_text("Total: 42\n")
         Path("out/old.md").unlink()
     Path("site").mkdir()
-    return History.of_store(Store.default())
+    return whole_history(Store.default())
 
 
 @pytest.mark.parametrize(
@@ -54,7 +55,7 @@ def test_the_artifact_is_judged_where_it_is_now(history, work, afterwards, place
 def test_a_folder_must_hold_every_artifact_and_a_file_only_itself(history, place, other):
     with effectspan.run("two", watch="out"):
         sh("echo a > out/a.md; echo b > out/b.md; cp out/a.md site")
-    history = History.of_store(Store.default())
+    history = whole_history(Store.default())
     assert [each.state for each in inspect_delivery(history, history.find("two"), [place], []).artifacts] == [
         "delivered",
         other,
@@ -80,7 +81,7 @@ def test_the_record_says_what_it_lacks(facts, note):
 def test_one_delivered_file_does_not_stand_for_two_of_its_name(history, work, other_text):
     with effectspan.run("pages", watch="out"):
         sh(f"mkdir out/a out/b; echo a > out/a/index.md; echo {other_text} > out/b/index.md; cp -r out/a site")
-    history = History.of_store(Store.default())
+    history = whole_history(Store.default())
     run = history.find("pages")
     delivery = inspect_delivery(history, run, ["site"], [])
     assert [each.state for each in delivery.artifacts] == ["delivered", "missing"]

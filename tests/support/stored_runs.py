@@ -46,6 +46,10 @@ def keep(store, *spans):
     return spans
 
 
+def whole_history(store):
+    return History(store.spans(), str(store.folder))
+
+
 def latest_runs():
     """Of the default store, newest first."""
-    return History.outline(Store.default()).runs(Selection(), with_subruns=False)
+    return whole_history(Store.default()).runs(Selection(), with_subruns=False)

@@ -12,13 +12,17 @@ from effectspan.model.verdict import FLAGGED
 from effectspan.otlp.spans import SpanRecord
 from effectspan.report.curves import as_trial, curves
 from effectspan.report.details import tables
+from effectspan.report.page import compact_json
 from effectspan.review.gates import decision, gates
 from effectspan.store.history import History, Selection, attempt_number, is_subrun, job_name, key_of
 from effectspan.version import __version__
 
 
 def report_data(history: History, selection: Selection, limit: int, folder: str) -> dict[str, Any]:
-    """The data of the latest `limit` selected runs. Paths under `folder` lose what is above it, as in `…/app/out`."""
+    """The data of the latest `limit` selected runs. Paths under `folder` lose what is above it, as in `…/app/out`.
+
+    Each item of `runs` and `parts` is JSON text, which takes a fraction of the memory.
+    """
     everything = history.runs(Selection(), with_subruns=True)
     matching = list(filter(selection.matches, everything))
     runs, parts = matching[:limit], _SharedValues(folder)
@@ -32,7 +36,7 @@ def report_data(history: History, selection: Selection, limit: int, folder: str)
         "filteredOut": len(everything) - len(matching),
         "overLimit": len(matching) - len(runs),
         "flaggedVerdicts": sorted(FLAGGED),
-        "runs": list(map(rows.row, runs)),
+        "runs": [compact_json(rows.row(run)) for run in runs],
         "parts": parts.values(),
         "curves": curves(sample),
     }
@@ -48,10 +52,10 @@ class _SharedValues:
         self._folder = re.compile(rf"""(?<=[\s"'(=]){re.escape(json.dumps(folder)[1:-1])}(?=[/",;) ]|\.")""")
 
     def index(self, value: object) -> int:
-        return self._indexes.setdefault(json.dumps(value), len(self._indexes))
+        return self._indexes.setdefault(compact_json(value), len(self._indexes))
 
-    def values(self) -> list[Any]:
-        return [json.loads(self._folder.sub(lambda _: self._shortened, text)) for text in self._indexes]
+    def values(self) -> list[str]:
+        return [self._folder.sub(lambda _: self._shortened, text) for text in self._indexes]
 
 
 class _Rows:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from effectspan.model import attributes as attr
 from effectspan.model.errors import InputError
 from effectspan.model.explanation import location, strings
+from effectspan.store.finding import spans_by_id
 from effectspan.store.folder import Store
 
 Attributes = Mapping[str, Any]
@@ -44,8 +45,7 @@ def find_receipt(store: Store, wanted: str) -> Attributes:
     """The attributes of a receipt. `wanted` is a file that `--json` wrote, or the start of a stored receipt's id."""
     if Path(wanted).is_file():
         return _read(Path(wanted))
-    receipts = (span for span in store.spans() if attr.RECEIPT_SOURCE in span.attributes)
-    found = [span for span in receipts if span.span_id.startswith(wanted.lower())]
+    found = [span for span in spans_by_id(store, wanted) if attr.RECEIPT_SOURCE in span.attributes]
     if len(found) != 1:
         raise InputError(f"'{wanted}' is not a file, and {len(found) or 'no'} receipts in {store.folder} have that id")
     return found[0].attributes

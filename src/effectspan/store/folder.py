@@ -3,8 +3,9 @@
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 from effectspan.faults import warn_once
@@ -18,6 +19,7 @@ VARIABLE = "EFFECTSPAN_STORE"
 
 _APPENDING = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 _DAY_FILE = re.compile(r"spans-\d{4}-\d\d-\d\d(\.\w+)?\.jsonl")
+_LAST_MOMENT = 2**64
 
 
 def _close_all(descriptors: set[int]) -> None:
@@ -50,7 +52,7 @@ class Store:
 
     def append(self, span: SpanRecord) -> None:
         """Adds a span to the file of the day on which it ended. Raises OSError."""
-        stem, line = f"{self.folder}{os.sep}spans-{_day_of(span.end_time)}", to_json(span)
+        stem, line = f"{self.folder}{os.sep}spans-{day_of(span.end_time)}", to_json(span)
         path = f"{stem}.jsonl"
         while True:
             descriptor = _create(path)
@@ -87,7 +89,7 @@ class Store:
 
     def files(self, since: int | None = None) -> list[Path]:
         """The files of finished spans, oldest first, without the days that ended before `since`."""
-        first = f"spans-{_day_of(min(max(0, since or 0), time.time_ns()))}"
+        first = f"spans-{day_of(min(since or 0, time.time_ns()))}"
         with suppress(FileNotFoundError):
             found = sorted(name for name in os.listdir(self.folder) if name.endswith(".jsonl"))
             return [self.folder / name for name in found if name >= first or not _DAY_FILE.fullmatch(name)]
@@ -101,19 +103,30 @@ class Store:
                 yield from ((path, span, is_going) for span in self.spans_in(path))
 
     def spans(
-        self, on_damage: Callable[[object], object] = _warn, *, files: Iterable[Path] | None = None
+        self,
+        on_damage: Callable[[object], object] = _warn,
+        *,
+        files: Iterable[Path] | None = None,
+        marks: Sequence[bytes] = (),
     ) -> Iterator[SpanRecord]:
         """The spans of some files, or of all, with the runs whose process died, and without those still running."""
         interrupted = {span.span_id: span for _, span, is_going in self.unfinished() if not is_going}
         for path in self.files() if files is None else files:
-            for span in self.spans_in(path, on_damage):
+            for span in self.spans_in(path, on_damage, marks=marks):
                 interrupted.pop(span.span_id, None)
                 yield span
         yield from interrupted.values()
 
-    def spans_in(self, path: Path, on_damage: Callable[[object], object] = _warn) -> Iterator[SpanRecord]:
+    def spans_in(
+        self, path: Path, on_damage: Callable[[object], object] = _warn, *, marks: Sequence[bytes] = ()
+    ) -> Iterator[SpanRecord]:
+        """The spans of one file. With `marks`, those whose JSON has none of these texts may be left out."""
         from effectspan.otlp.trace_files import read_spans
+        from effectspan.store.lines import marked_spans
 
+        if marks and is_day_file(path) and (found := marked_spans(path, marks)) is not None:
+            yield from found
+            return
         try:
             yield from read_spans([path], on_damage)
         except FileNotFoundError:
@@ -127,8 +140,14 @@ def is_day_file(path: Path) -> bool:
     return _DAY_FILE.fullmatch(path.name) is not None
 
 
-def _day_of(nanoseconds: int) -> str:
-    return time.strftime("%Y-%m-%d", time.gmtime(nanoseconds / 1e9))
+def newest_days(files: Iterable[Path]) -> Iterator[tuple[str, Iterator[Path]]]:
+    """Each day with its files, of files that come newest first. Those with no day are left out."""
+    return groupby(filter(is_day_file, files), lambda path: path.name.partition(".")[0].removeprefix("spans-"))
+
+
+def day_of(nanoseconds: int) -> str:
+    """The day in a file's name, for any time that a user or a span may give."""
+    return time.strftime("%Y-%m-%d", time.gmtime(min(max(0, nanoseconds), _LAST_MOMENT) / 1e9))
 
 
 def _create(path: Path | str) -> int:

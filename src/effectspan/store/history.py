@@ -1,7 +1,7 @@
 """Runs, with what they hold, their other attempts, and the decisions about them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -11,7 +11,6 @@ from effectspan.model.explanation import strings
 from effectspan.model.values import Level
 from effectspan.model.verdict import FLAGGED
 from effectspan.otlp.spans import SpanRecord
-from effectspan.store.folder import Store
 
 ANY_FLAGGED = "flagged"
 ANY_WARNING = "any"
@@ -57,29 +56,21 @@ class History:
         for span in sorted({key_of(span): span for span in spans}.values(), key=_ended):
             self.add(span)
 
-    @classmethod
-    def of_store(cls, store: Store) -> "History":
-        return cls(store.spans(), str(store.folder))
-
-    @classmethod
-    def outline(cls, store: Store, since: int | None = None) -> "History":
-        """A history of the store's runs and reviews alone, from the day of `since` on.
-
-        It leaves out what the runs hold, which is most of a store.
-        """
-        return cls(filter(is_run_or_review, store.spans(files=store.files(since))), str(store.folder))
-
     def add(self, span: SpanRecord) -> None:
         """Indexes one more span. A run or a review must be the latest so far."""
         self._children[span.trace_id, span.parent_span_id].append(span)
         if is_run(span):
             self._runs[key_of(span)] = span
         if linked := span.linked_run():
-            (self._reviews if attr.ACCEPTANCE_STATUS in span.attributes else self._retries)[linked].append(span)
+            (self._reviews if is_review(span) else self._retries)[linked].append(span)
+
+    def newest_first(self) -> Iterator[SpanRecord]:
+        """Every run and subrun."""
+        return reversed(self._runs.values())
 
     def runs(self, selection: Selection, *, with_subruns: bool) -> list[SpanRecord]:
         """The selected runs, newest first."""
-        wanted = (run for run in reversed(self._runs.values()) if with_subruns or not is_subrun(run))
+        wanted = (run for run in self.newest_first() if with_subruns or not is_subrun(run))
         return list(filter(selection.matches, wanted))
 
     def find(self, wanted: str | None) -> SpanRecord:
@@ -162,8 +153,12 @@ def is_run(span: SpanRecord) -> bool:
     return span.attributes.get(attr.LEVEL) in (Level.RUN, Level.SUBRUN)
 
 
+def is_review(span: SpanRecord) -> bool:
+    return attr.ACCEPTANCE_STATUS in span.attributes
+
+
 def is_run_or_review(span: SpanRecord) -> bool:
-    return is_run(span) or attr.ACCEPTANCE_STATUS in span.attributes
+    return is_run(span) or is_review(span)
 
 
 def _ended(span: SpanRecord) -> int:

@@ -1,7 +1,7 @@
 """Which of the store's files mention an id or a job, so that a command reads only those.
 
 Each day's file has a list of its ids and names in the `index` folder. A list is only a cache: one that is missing,
-stale or damaged is made again, and a file that isn't in the form that we write is taken to mention everything.
+stale or damaged is made again.
 """
 
 import json
@@ -11,16 +11,21 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+import orjson
+
 from effectspan.interruptions import suppress
 from effectspan.model import attributes as attr
-from effectspan.store.folder import Store
+from effectspan.store.folder import Store, is_day_file
+from effectspan.store.history import is_run, job_name
+from effectspan.store.lines import RUN, own_lines
 
 FOLDER = "index"
 
-_OUR_LINE = re.compile(rb'\{"resourceSpans":\[\{"resource":.*\}\]\}\]\}\n')
-_ID = re.compile(rb'Id":"([0-9a-f]+)"')
-_NAME = re.compile(re.escape(attr.NAME.encode()) + rb'","value":\{"stringValue":("(?:[^"\\]|\\.)*")')
+_ID = re.compile(rb'Id":"([^"]*+)"')
+_HEX = re.compile(rb"[0-9a-f]*+")
+_NAME = re.compile(re.escape(attr.NAME.encode()) + rb'","value":\{"stringValue":("(?:[^"\\]++|\\.)++")')
 _EVERYTHING = b"*"
+_FORM = 2  # Raise it when what a list holds changes.
 
 
 class StoreIndex:
@@ -35,45 +40,71 @@ class StoreIndex:
         return self._with(start.lower().encode(errors="replace"), since)
 
     def with_name(self, name: str) -> Iterator[Path]:
-        """The files that may have a run or a tool call of this name."""
-        return self._with(json.dumps(name).encode(), None)
+        """The files that may have a run of this job."""
+        return self._with(_entry(name), None)
 
     def forget_missing_files(self) -> None:
         """Remove the lists of files that have been pruned."""
         kept = {path.stem for path in self._store.files()}
         for cache in (self._store.folder / FOLDER).glob("*"):
             if cache.name.removesuffix(".list") not in kept:
-                cache.unlink(missing_ok=True)
+                with suppress(OSError):  # It may be another user's.
+                    cache.unlink()
 
     def _with(self, start: bytes, since: int | None) -> Iterator[Path]:
         for path in reversed(self._store.files(since)):
             with suppress(FileNotFoundError):  # It has just been pruned.
                 if path not in self._lists:
                     self._lists[path] = self._list_of(path)
-                if self._lists[path] == _EVERYTHING or b"\n" + start in self._lists[path]:
+                if self._lists[path] is _EVERYTHING or b"\n" + start in self._lists[path]:
                     yield path
 
     def _list_of(self, path: Path) -> bytes:
         status, cache = path.stat(), self._store.folder / FOLDER / f"{path.stem}.list"
-        stamp = b"%d %d %d " % (status.st_ino, status.st_size, status.st_mtime_ns)
+        stamp = b"%d %d %d %d " % (_FORM, status.st_ino, status.st_size, status.st_mtime_ns)
         with suppress(OSError):
-            header, _, listed = cache.read_bytes().partition(b";")
-            if header == stamp + b"%d" % zlib.crc32(listed):
-                return listed
-        listed = _scan(path)
+            header, _, cached = cache.read_bytes().partition(b";")
+            if header == stamp + b"%d" % zlib.crc32(cached):
+                return cached
+        listed = self._scan(path)
+        if listed is None:
+            return _EVERYTHING  # Reading it will say what is wrong.
         with suppress(OSError):  # A store that can't be written to is only slower.
             cache.parent.mkdir(mode=0o700, exist_ok=True)
             with open(os.open(cache, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
                 file.write(stamp + b"%d;" % zlib.crc32(listed) + listed)
         return listed
 
+    def _scan(self, path: Path) -> bytes | None:
+        with suppress(OSError):
+            found = _searched(path) if is_day_file(path) else None
+            return b"\n".join([b"", *(found or self._parsed(path))])
+        return None
 
-def _scan(path: Path) -> bytes:
-    found: set[bytes] = set()
-    with suppress(OSError), path.open("rb") as file:
-        for line in file:
-            if not _OUR_LINE.fullmatch(line):
-                return _EVERYTHING
-            found.update(_ID.findall(line), _NAME.findall(line))
-        return b"\n".join([b"", *found])
-    return _EVERYTHING  # Reading it will say what is wrong.
+    def _parsed(self, path: Path) -> set[bytes]:
+        found: set[bytes] = set()
+        for span in self._store.spans_in(path, lambda damage: None):
+            ids = (span.trace_id, span.span_id, *(span.linked_run() or ()))
+            found.update(each.encode() for each in ids)
+            if is_run(span):
+                found.add(_entry(job_name(span)))
+        return found
+
+
+def _searched(path: Path) -> set[bytes] | None:
+    """A file's ids and jobs, found with no parsing, or None if it isn't all as we write it."""
+    ids, names = set[bytes](), set[bytes]()
+    with suppress(ValueError):
+        for line in own_lines(path):
+            ids.update(_ID.findall(line))
+            if RUN in line:
+                if not (named := _NAME.findall(line)):
+                    return None
+                names.update(named)
+        if _HEX.fullmatch(b"".join(ids)):
+            return ids | {_entry(orjson.loads(name)) for name in names}
+    return None
+
+
+def _entry(job: str) -> bytes:
+    return json.dumps(job).encode()

@@ -33,9 +33,8 @@ def command(files: tuple[str, ...], output: Path, limit: int, write_tools: tuple
 
     It reads the store, or each FILE as `check` does. The page works offline, and loads nothing.
     """
-    from effectspan.recorded.trace_history import read_history
     from effectspan.report import data, page
-    from effectspan.store.finding import recent_history
+    from effectspan.report.stored import recent_history
 
     if write_tools and not files:
         raise InputError("--write-tool goes with trace files: stored runs are already judged")
@@ -43,13 +42,13 @@ def command(files: tuple[str, ...], output: Path, limit: int, write_tools: tuple
     result_file.reserve(None if is_stdout else output)
     if output.exists() and any(os.path.exists(file) and output.samefile(file) for file in files):
         raise InputError(f"can't write {output}: it is also the input")
-    store = Store.default()
     skipped: list[object] = []
-    history = (
-        read_history(files, write_tools, skipped.append)
-        if files
-        else recent_history(store, Selection(**filters), limit, skipped.append)
-    )
+    if files:
+        from effectspan.recorded.trace_history import read_history
+
+        history = read_history(files, write_tools, skipped.append)
+    else:
+        history = recent_history(Store.default(), Selection(**filters), limit, skipped.append)
     for damage in skipped:
         click.echo(f"effectspan: skipped {printable(str(damage), limit=2000)}", err=True)
     contents = data.report_data(history, Selection(**filters), limit, os.getcwd())

@@ -19,11 +19,13 @@ from effectspan.model.text import counted, printable
 from effectspan.model.values import Acceptance
 from effectspan.otlp.spans import SpanRecord
 from effectspan.review.gates import acceptance_gate, decision
+from effectspan.store.finding import latest_runs
 from effectspan.store.folder import Store
 from effectspan.store.history import History, Selection, attempt_number, is_subrun, job_name
 from effectspan.store.pruning import prune
 
 _TABLE_ROWS = 20
+_OLDER_RUNS_COUNTED = 100  # To count them all would be to read the whole store.
 _FACTS = {
     "level": attr.LEVEL,
     "verdict": attr.VERDICT,
@@ -75,9 +77,16 @@ def command(limit: int | None, output: str, cutoff: int | None, dry_run: bool, *
         return 0
     if dry_run:
         raise InputError("--dry-run goes with --prune")
-    history = History.outline(store, selection.since)
-    found = history.runs(selection, with_subruns=bool(selection.jobs or selection.verdicts or selection.warnings))
-    runs = found[: limit or (_TABLE_ROWS if output == "text" else None)]
+    limit = limit or (_TABLE_ROWS if output == "text" else None)
+    with_subruns = bool(selection.jobs or selection.verdicts or selection.warnings)
+    history, is_whole = latest_runs(
+        store,
+        lambda run: selection.matches(run) and (with_subruns or not is_subrun(run)),
+        limit and limit + _OLDER_RUNS_COUNTED,
+        selection.since,
+    )
+    found = history.runs(selection, with_subruns=with_subruns)
+    runs = found[:limit]
     if output == "csv":
         click.echo(_as_csv(history, runs), nl=False)
     elif output == "json":
@@ -90,7 +99,8 @@ def command(limit: int | None, output: str, cutoff: int | None, dry_run: bool, *
         click.echo(f"No runs are stored in {printable(history.source)}.")
         click.echo("To store some, start your agent with `effectspan run -- COMMAND`, or call instrument(store=True).")
     if len(found) > len(runs):
-        click.echo(f"{counted(len(found) - len(runs), 'older run')} left out; see --limit.", err=True)
+        older = counted(len(found) - len(runs), "older run")
+        click.echo(f"{'' if is_whole else 'At least '}{older} left out; see --limit.", err=True)
     return 0
 
 

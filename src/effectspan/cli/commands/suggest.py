@@ -7,8 +7,9 @@ from effectspan.model import attributes as attr
 from effectspan.model.errors import InputError
 from effectspan.model.text import counted, printable
 from effectspan.model.verdict import FLAGGED
+from effectspan.store.finding import latest_runs_in_full
 from effectspan.store.folder import Store
-from effectspan.store.history import History, Selection, job_name
+from effectspan.store.history import job_name
 
 
 @click.command("suggest")
@@ -23,9 +24,10 @@ def command(job: str) -> int:
     from effectspan.habits.usual import LEARNED_AFTER
     from effectspan.runs.run_recorder import working_directory
 
-    history = History.of_store(Store.default())
-    runs = [run for run in history.runs(Selection(jobs=(job,)), with_subruns=True) if job_name(run) == job]
-    runs = [run for run in runs if attr.TRIAL_ID not in run.attributes][:WINDOW][::-1]
+    history, runs = latest_runs_in_full(
+        Store.default(), lambda run: job_name(run) == job and attr.TRIAL_ID not in run.attributes, WINDOW
+    )
+    runs.reverse()
     if not runs:
         raise InputError(f"no runs of '{printable(job)}' are stored in {history.source}; see `effectspan runs`")
     inside = (span for run in runs for _, span in history.descendants(run))
