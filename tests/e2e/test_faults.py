@@ -112,8 +112,8 @@ def test_an_observer_that_cannot_be_installed_makes_a_zero_unknown(guarded, monk
 @pytest.mark.parametrize(
     "place",
     [
-        "observers.files.writes.compare",
-        "observers.files.writes.observe",
+        "observers.files.net_change.compare",
+        "observers.files.net_change.observe",
         "observers.files.state.with_contents",
         "observers.git.watch.Repositories.new_commits",
         "observers.watched.survey",

@@ -142,7 +142,9 @@ def _effect_attributes(seen: Observation) -> dict[str, AttributeValue]:
         attr.EFFECT_KINDS: tuple(sorted({str(effect.kind) for effect in seen.effects})),
         attr.EFFECT_EVIDENCE: str(Evidence.READ_BACK if read_back else Evidence.ACKNOWLEDGED),
         # Forbidden effects come first, so that the cut never hides the reason for a page.
-        **artifact_attributes(sorted(seen.effects, key=lambda effect: effect not in forbidden)),
+        **artifact_attributes(
+            sorted(seen.effects, key=lambda each: each not in forbidden) if forbidden else seen.effects
+        ),
     }
     if forbidden:
         facts[attr.EFFECT_FORBIDDEN_COUNT] = len(seen.forbidden)

@@ -7,7 +7,7 @@ from effectspan.model.effects import Observation
 from effectspan.model.gaps import Reach
 from effectspan.observers import authors, libraries
 from effectspan.observers.base import SystemObserver
-from effectspan.observers.files import writes
+from effectspan.observers.files import net_change, writes
 from effectspan.observers.files.recent import Strays
 from effectspan.observers.scope import Scope
 
@@ -38,7 +38,7 @@ class ReportedWork(SystemObserver):
             writes.doubt_open_files(owner, scope.files)
         writes.recent.settle()
         if owner.find(writes.Writes) or owner.find(Strays):
-            seen += writes.observe(owner, scope.files)
+            seen += net_change.observe(owner, scope.files)
         if owner.effects or owner.gaps or libraries.faults:
             read_back = {effect.uri for effect in seen.effects}  # A local server may report what we saw for ourselves.
             effects = tuple(effect for effect in owner.effects if effect.uri not in read_back)
@@ -47,7 +47,7 @@ class ReportedWork(SystemObserver):
 
     def _in_declared_scope(self) -> Observation:
         owner, systems = self._owner, self._scope.systems
-        written = writes.observe(owner, self._scope.files)
+        written = net_change.observe(owner, self._scope.files)
         of_write_tools = authors.of_write_tools(owner, self._scope)
         found = [
             (each, each.uri in of_write_tools.remote_writes or any(covers(each) for covers in systems))

@@ -4,10 +4,9 @@ import os
 import re
 import stat
 from collections import OrderedDict
-from pathlib import PurePath
 
-from effectspan.interruptions import pass_on
-from effectspan.observers.files.paths import is_within, resolve
+from effectspan.interruptions import suppress
+from effectspan.observers.files.paths import as_prefix, descriptor_path, is_within, resolve
 from effectspan.runtime import runtime
 
 _CACHES = frozenset(
@@ -78,18 +77,44 @@ def declare_session(path: str | os.PathLike[str]) -> None:
         _sessions.popitem(last=False)
 
 
-def is_session(path: str) -> bool:
-    return bool(_sessions) and any(str(each) in _sessions for each in (path, *PurePath(path).parents))
+class Records:
+    """The files that only record the run: our own, frameworks' sessions, and where this process's output goes.
 
+    It looks all of that up once, so keep one only for a single pass over some paths.
+    """
 
-def is_redirected_output(path: str) -> bool:
-    """Whether this process's standard output or error goes to the file."""
-    for descriptor in (1, 2):
-        try:
-            output = os.fstat(descriptor)
-            if stat.S_ISREG(output.st_mode) and os.path.samestat(output, os.lstat(path)):
+    def __init__(self) -> None:
+        self._own = tuple(map(as_prefix, tuple(own_paths)))
+        self._outputs = [output for descriptor in (1, 2) if (output := _output_file(descriptor))]
+
+    def __contains__(self, path: str) -> bool:
+        # Git's index is a cache, which even `git status` rewrites.
+        if path.endswith("/.git/index") or (path + "/").startswith(self._own) or _IN_A_STORE.search(path):
+            return True
+        for name, status in self._outputs:
+            if path.endswith(name) and _is_at(path, status):
                 return True
-        except OSError:
-            pass_on()
-            continue
+        return bool(_sessions) and _is_session(path)
+
+
+def _is_session(path: str) -> bool:
+    while path and path not in _sessions:
+        path = path.rpartition("/")[0]
+    return bool(path)
+
+
+def _output_file(descriptor: int) -> tuple[str, os.stat_result] | None:
+    """The name and status of the file that a stream is redirected to. The name is empty if it may have another."""
+    with suppress(OSError):
+        if stat.S_ISREG((status := os.fstat(descriptor)).st_mode):
+            with suppress(OSError):
+                if status.st_nlink == 1 and _is_at(path := descriptor_path(descriptor), status):
+                    return os.path.basename(path), status
+            return "", status
+    return None
+
+
+def _is_at(path: str, status: os.stat_result) -> bool:
+    with suppress(OSError):
+        return os.path.samestat(status, os.lstat(path))
     return False

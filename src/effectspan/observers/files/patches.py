@@ -6,16 +6,18 @@ import copyreg
 import io
 import os
 import pkgutil
+import shutil
 from collections.abc import Callable
 from functools import partial
 from types import BuiltinFunctionType
 from typing import Any
 
+from effectspan import faked_files
 from effectspan.context import operations
 from effectspan.context.operations import open_operations
 from effectspan.context.patching import Patches
-from effectspan.faults import contain
-from effectspan.interruptions import pass_on
+from effectspan.faults import Guard, contain
+from effectspan.interruptions import pass_on, suppress
 from effectspan.observers.files import writes
 from effectspan.observers.files.paths import descriptor_path, resolve
 from effectspan.observers.files.recent import recent
@@ -46,6 +48,7 @@ def install(patches: Patches) -> None:
     ):
         for name in names:
             patches.wrap(os, name, partial(_changing, targets))
+    patches.wrap(shutil, "rmtree", _removing_a_tree)
 
 
 def _reduce_builtin(function: BuiltinFunctionType) -> Any:
@@ -107,7 +110,39 @@ def _before_write(
         paths = _with_what_moves_along(*paths)
     if paths and "/.git/" in paths[-1]:
         visits.look_at_repository(paths[-1].rpartition("/.git/")[0])
-    return writes.before_write(paths, removes=find is _removal)
+    write = writes.before_write(paths, removes=find is _removal)
+    return write.succeeded if write else None
+
+
+def _removing_a_tree(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Takes all of a tree's before-images at once. Where that can't be done, each `unlink` is seen as usual."""
+    write, context = None, _active()
+    if context and context.is_tool and os.name == "posix" and not (operations.is_muted() or faked_files.are_in_use()):
+        with Guard("observing the removal of a tree"), suppress(OSError, TypeError, ValueError):
+            paths = _files_in_tree(*args, **kwargs)
+            for top in {path.rpartition("/.git/")[0] for path in paths if "/.git/" in path}:
+                visits.look_at_repository(top)
+            write = writes.before_write(paths, removes=True)
+    if write is None:
+        return wrapped(*args, **kwargs)
+    with write.removing(), operations.muted():
+        return wrapped(*args, **kwargs)
+
+
+def _files_in_tree(
+    path: Any, ignore_errors: bool = False, onerror: Any = None, *, onexc: Any = None, dir_fd: int | None = None
+) -> list[str]:
+    """What `rmtree` would remove. None are listed if it has a handler, which is the host's code and may write too."""
+    top = resolve(path, dir_fd=dir_fd, follow=False)
+    if onerror or onexc or os.path.islink(top):
+        return []
+    files: list[str] = []
+    folders = [top]
+    while folders:
+        with os.scandir(folder := folders.pop()) as entries:
+            for entry in entries:
+                (folders if entry.is_dir(follow_symlinks=False) else files).append(f"{folder}/{entry.name}")
+    return files
 
 
 def _jot(targets: list[_Target], _: object) -> None:

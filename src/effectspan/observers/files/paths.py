@@ -16,7 +16,7 @@ _PLAIN_PATH = re.compile(r"/[A-Za-z0-9_./-]*")
 
 def resolve(path: str | bytes | os.PathLike[str], *, dir_fd: int | None = None, follow: bool = True) -> str:
     """With `follow=False`, a last name that is a link stands for the link itself."""
-    text = os.fsdecode(path)
+    text = path if type(path) is str else os.fsdecode(path)
     if sys.platform == "linux" and (quick := _resolved_by_the_kernel(text, dir_fd, follow)):
         return quick
     if dir_fd is not None:

@@ -29,23 +29,26 @@ def digests(requests: list[tuple[bytes, str, int]]) -> list[Digests | int]:
 def content(path: bytes, limit: int) -> bytes | int:
     """The file's first `limit` bytes, or an errno."""
     try:
-        with open(_open(path), "rb") as file:
-            return file.read(min(limit, os.fstat(file.fileno()).st_size))
+        descriptor, size = _open(path)
+        with open(descriptor, "rb") as file:
+            return file.read(min(limit, size))
     except OSError as error:
         return error.errno or 0
 
 
-def _open(path: bytes) -> int:
+def _open(path: bytes) -> tuple[int, int]:
+    """Gives the descriptor and the size."""
     descriptor: int = _os_open(path, _FLAGS)
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+    status = os.fstat(descriptor)
+    if not stat.S_ISREG(status.st_mode):
         os.close(descriptor)
         raise OSError(0, "not a regular file")
-    return descriptor
+    return descriptor, status.st_size
 
 
 def _digest(path: bytes, algorithm: str, limit: int) -> Digests:
     sha256, kept = hashlib.sha256(), []
-    descriptor = _open(path)
+    descriptor, size = _open(path)
     try:
         while chunk := os.read(descriptor, min(_CHUNK, limit + 1)):
             limit -= len(chunk)
@@ -54,6 +57,8 @@ def _digest(path: bytes, algorithm: str, limit: int) -> Digests:
             sha256.update(chunk)
             if algorithm:
                 kept.append(chunk)
+            if len(chunk) == size < _CHUNK:
+                break  # All of a small file came at once.
     finally:
         os.close(descriptor)
     if not algorithm:

@@ -114,13 +114,9 @@ class FileScope:
         """Whether a declaration names the file outright."""
         return path in self.watch or any(each.glob.base == path for each in self.expect + self.forbid)
 
-    def excuses(self, path: str) -> bool:
+    def excuses(self, path: str, records: noise.Records | None = None) -> bool:
         """Whether the file only records the run. Naming it outright makes it count all the same."""
-        if self.names(path):
-            return False
-        # Git's index is a cache, which even `git status` rewrites.
-        is_record = path.endswith("/.git/index") or noise.is_own(path) or noise.is_session(path)
-        return is_record or noise.is_redirected_output(path)
+        return path in (records or noise.Records()) and not self.names(path)
 
 
 class Region:

@@ -4,7 +4,8 @@ import errno
 import hashlib
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -57,18 +58,31 @@ def status_of(path: str) -> os.stat_result | None:
         return None
 
 
+def statuses_of(paths: Iterable[str]) -> dict[str, os.stat_result | None]:
+    """The same for many. Nothing more is asked about a folder that is gone, since a failed call costs the most."""
+    statuses, is_gone = {}, dict[str, bool]()
+    for path in paths:
+        folder = path.rpartition("/")[0]
+        status = statuses[path] = None if is_gone.get(folder) else status_of(path)
+        if status is None and folder not in is_gone:
+            is_gone[folder] = status_of(folder + "/") is None
+    return statuses
+
+
 def stamp_of(status: os.stat_result) -> int:
     return hash((status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino, status.st_dev))
 
 
-def from_stat(status: os.stat_result, blob_id: str | None = None) -> FileState | None:
-    """A state whose contents are not read yet. Only regular files and links have one."""
+def from_stat(status: os.stat_result, blob_id: str | None = None, *, sha256: str = "") -> FileState | None:
+    """A file's state, without reading it. Only regular files and links have one."""
     is_link = stat.S_ISLNK(status.st_mode)
     if not (is_link or stat.S_ISREG(status.st_mode)):
         return None
     executable = not is_link and bool(status.st_mode & 0o111)
     settled = clock.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns) > _COARSEST_CLOCK_NS
-    return FileState(is_link, executable, status.st_size, stamp_of(status), settled, "", (blob_id,) if blob_id else ())
+    return FileState(
+        is_link, executable, status.st_size, stamp_of(status), settled, sha256, (blob_id,) if blob_id else ()
+    )
 
 
 def with_contents(
@@ -102,36 +116,33 @@ def _with_target(path: str, state: FileState) -> FileState | None:
 
 
 def read_states(paths: Iterable[str], most_bytes: int | None = None) -> dict[str, FileState | None]:
-    return _read(paths, {}, most_bytes)
+    return _read(statuses_of(paths), {}, most_bytes)
 
 
-def read_before_write(path: str, status: os.stat_result, *, removes: bool) -> FileState | None:
-    state = from_stat(status)
-    # The host's locks on a file that is about to be gone don't matter, so the reader process can be spared.
-    if state and removes and status.st_nlink == 1 and not state.is_link and state.size <= _SMALL_FILE:
-        (answer,) = reading.digests([(os.fsencode(path), "", 2 * _SMALL_FILE)])
-        if not isinstance(answer, int):
-            return FileState(*state[:5], answer[0])
-    return state and with_contents({path: state}, {})[path]
+def read_before_write(statuses: dict[str, os.stat_result], *, removes: bool) -> dict[str, FileState | None]:
+    # The host's locks on a file that is about to be gone don't matter, so one small file can spare the reader process.
+    if removes and len(statuses) == 1:
+        ((path, status),) = statuses.items()
+        if stat.S_ISREG(status.st_mode) and status.st_nlink == 1 and status.st_size <= _SMALL_FILE:
+            (answer,) = reading.digests([(os.fsencode(path), "", 2 * _SMALL_FILE)])
+            if not isinstance(answer, int):
+                return {path: from_stat(status, sha256=answer[0])}
+    return _read(statuses, {}, None)
 
 
-def read_again(images: dict[str, FileState | None]) -> dict[str, FileState | None]:
+def read_again(
+    statuses: dict[str, os.stat_result | None], images: dict[str, FileState | None]
+) -> dict[str, FileState | None]:
     """The files as they are now. One whose earlier image has only git's id is hashed git's way too."""
     ids = {path: image.blob_ids[0] for path, image in images.items() if image and image.blob_ids}
-    return _read(images, {path: "sha1" if len(ids[path]) == 40 else "sha256" for path in ids}, None)
+    return _read(statuses, {path: "sha1" if len(ids[path]) == 40 else "sha256" for path in ids}, None)
 
 
-def _read(paths: Iterable[str], git_algorithms: dict[str, str], most_bytes: int | None) -> dict[str, FileState | None]:
-    absent: dict[str, FileState | None] = {}
-    unread: dict[str, FileState] = {}
-    for path in paths:
-        status = status_of(path)
-        state = status and from_stat(status)
-        if state is None:
-            absent[path] = None
-        else:
-            unread[path] = state
-    return absent | with_contents(unread, git_algorithms, most_bytes)
+def _read(
+    statuses: Mapping[str, os.stat_result | None], git_algorithms: dict[str, str], most_bytes: int | None
+) -> dict[str, FileState | None]:
+    present = {path: state for path, status in statuses.items() if status and (state := from_stat(status))}
+    return dict.fromkeys(statuses) | with_contents(present, git_algorithms, most_bytes)
 
 
 def compare(before: FileState | None, after: FileState | None) -> Change | None:
@@ -146,14 +157,19 @@ def compare(before: FileState | None, after: FileState | None) -> Change | None:
     return None if before.stamp == after.stamp else Change.UNDECIDED
 
 
-class FileChange(NamedTuple):
+@dataclass(slots=True)
+class FileChange:
     path: str
     change: Change
     after: FileState | None
+    _effect: Effect | None = field(default=None, init=False, repr=False, compare=False)
 
     def effect(self) -> Effect:
-        digest = self.after.sha256 if self.after else ""
-        return Effect(EffectKind.FILE, file_uri(self.path), str(self.change), digest=digest)
+        """It is made once, for a tool call and its run."""
+        if self._effect is None:
+            digest = self.after.sha256 if self.after else ""
+            self._effect = Effect(EffectKind.FILE, file_uri(self.path), str(self.change), digest=digest)
+        return self._effect
 
 
 UNDECIDED_GAP = Gap(GapCause.UNREADABLE, "was written, but is too large or unreadable to compare")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from effectspan.context.operations import Operation
 from effectspan.model.gaps import Gap
 from effectspan.model.values import GapCause
-from effectspan.observers.files import scratch
+from effectspan.observers.files import noise, scratch
 from effectspan.observers.files.paths import is_within
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.state import Change, FileChange, FileState, compare
@@ -83,9 +83,10 @@ class FileWatch:
                 reasons |= tree.behind_links()
             states = sorted(self._states.items())
         found.unseen.update({path: Gap(GapCause.UNREADABLE, why) for path, why in reasons.items()})
+        records = noise.Records() if states else None
         for path, (before, after) in states:
             change, made = compare(before, after), made_by(self._owner, path)
-            if not change or made is False or self._scope.excuses(path):
+            if not change or made is False or self._scope.excuses(path, records):
                 continue
             if not self._scope.names(path) and scratch.only_ignores_an_agent(path, before):
                 continue

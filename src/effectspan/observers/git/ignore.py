@@ -58,7 +58,7 @@ class IgnoreRules:
 
         `below` is the folder that these rules are for. Without it, the nearest repository around the path decides.
         """
-        rules = self._walk_to(path if is_folder else os.path.dirname(path), below)
+        rules = self._walk_to(path if is_folder else path.rpartition("/")[0] or "/", below)
         return rules is None or (not is_folder and rules.ignores(path))
 
     def _walk_to(self, folder: str, top: str) -> "IgnoreRules | None":

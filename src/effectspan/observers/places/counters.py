@@ -118,11 +118,12 @@ class WriteCounts(NamedTuple):
             has_an_excuse = opened or (self.logged, self.modules) != (earlier.logged, earlier.modules)
             return None if has_an_excuse else (self.blocks - earlier.blocks) * 512
         ours = [path for folder in tuple(noise.own_paths) for path in unseen.entries_of(folder)]
-        if not all(map(os.path.exists, opened)) or any(_size_if_newer(path, since_ns) for path in ours):
+        written = _total_size_if_newer(opened, since_ns)
+        if written is None or any(_size_if_newer(path, since_ns) for path in ours):
             return None
         imported = list(sys.modules.values())[earlier.modules :]
         compiled = [path for each in imported if isinstance(path := _attributes(each).get("__cached__"), str)]
-        explained = sum(_size_if_newer(path, since_ns) for path in (*opened, *compiled)) + self.logged - earlier.logged
+        explained = written + sum(_size_if_newer(path, since_ns) for path in compiled) + self.logged - earlier.logged
         return max(self.characters - earlier.characters - explained, 0)
 
     def may_be_output_since(self, earlier: "WriteCounts", since_ns: int) -> bool:
@@ -141,10 +142,14 @@ def _attributes(module: object) -> dict[str, object]:
 
 
 def _size_if_newer(path: str, since_ns: int) -> int:
+    return _total_size_if_newer([path], since_ns) or 0
+
+
+def _total_size_if_newer(paths: list[str], since_ns: int) -> int | None:
+    """None if one of them is gone."""
     with suppress(OSError):
-        status = os.stat(path)
-        return status.st_size if status.st_mtime_ns >= since_ns - unseen.CLOCK_TICK_NS else 0
-    return 0
+        return sum(each.st_size for each in map(os.stat, paths) if each.st_mtime_ns >= since_ns - unseen.CLOCK_TICK_NS)
+    return None
 
 
 def _logged_bytes() -> int:

@@ -17,7 +17,7 @@ from effectspan.model.effects import Observation
 from effectspan.model.gaps import Gap
 from effectspan.model.values import GapCause
 from effectspan.observers.commands.footprint import mentioned_paths
-from effectspan.observers.files import unseen, writes
+from effectspan.observers.files import net_change, unseen
 from effectspan.observers.files.paths import file_uri, resolve
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.state import Change, FileChange, read_states, stamp_of
@@ -118,7 +118,7 @@ def observe(periods: list[WritingPeriod], since_ns: int, scope: FileScope, compa
         ]
     after = read_states(changes, BUDGET.hashed_bytes)
     found = [FileChange(path, change, after[path]) for path, change in changes.items()]
-    return writes.as_evidence(found, scope) + Observation(gaps=tuple(gaps[:1]), uncounted=tuple(uncounted))
+    return net_change.as_evidence(found, scope) + Observation(gaps=tuple(gaps[:1]), uncounted=tuple(uncounted))
 
 
 def _made_further_off(period: WritingPeriod, since_ns: int, scope: FileScope) -> list[str]:

@@ -1,8 +1,7 @@
 """One tool call of the Claude program. Its hooks say when it runs, and the evidence is read from the world."""
 
 import os
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 from effectspan.integrations.coding_agents import tools as built_in
 from effectspan.integrations.coding_agents.tools import Event
@@ -39,12 +38,12 @@ class ToolUse(ToolCall):
         super().__init__(FRAMEWORK, self.name, read_only=read_only, outside=span or False, parent=parent)
         self.request = McpRequest(self.name, self.recorder)
         self._has_returned = False
-        self._wrote: Callable[[Any], None] | None = None
+        self._write: writes.Write | None = None
 
     def take_before_image(self) -> None:
         if self._path:
             with within(self):
-                self._wrote = writes.before_write([self._path])
+                self._write = writes.before_write([self._path])
 
     def ran(self, event: Event) -> None:
         """`event` is the input of PostToolUse or PostToolUseFailure. The program waits, so nothing else has moved."""
@@ -53,8 +52,8 @@ class ToolUse(ToolCall):
         if failed:
             self.ended(FinishReason.CANCELLED if event.get("is_interrupt") else FinishReason.ERROR)
         if self.name in _PATH_ARGUMENTS:
-            if self._wrote:
-                self._wrote(None)
+            if self._write:
+                self._write.succeeded()
             # A hook may have redirected it, or the program may have files of its own, as in a container.
             if not self._path or self._path != _path(event) or not (failed or os.path.exists(self._path)):
                 self.recorder.operation.add_gap(GapCause.UNSEEN_WRITE, "wrote a file that can't be read back")

@@ -1,0 +1,106 @@
+"""The net change of the files that tool calls opened, which is the evidence when no scope is declared."""
+
+import os
+from typing import NamedTuple
+
+from effectspan.context.operations import Operation
+from effectspan.model.effects import Observation
+from effectspan.model.gaps import Gap
+from effectspan.model.values import GapCause
+from effectspan.observers.files import noise, scratch
+from effectspan.observers.files.paths import file_uri
+from effectspan.observers.files.recent import Strays, recent
+from effectspan.observers.files.scope import FileScope
+from effectspan.observers.files.state import (
+    CLOCK_TICK_NS,
+    UNDECIDED_GAP,
+    Change,
+    FileChange,
+    FileState,
+    compare,
+    read_again,
+    stamp_of,
+    status_of,
+    statuses_of,
+)
+from effectspan.observers.files.writes import NOT_FILES, Writes, is_noise, made_by
+from effectspan.observers.git.ignore import IgnoreRules
+
+_TEMPORARY = Gap(GapCause.TEMPORARY_FILE, "was left behind, and may be only a temporary file")
+_STRAY = Gap(GapCause.OVERLAP, "was written by a thread that belongs to no tool call")
+_COMES_OR_GOES = (Change.CREATED, Change.DELETED)
+
+
+def observe(owner: Operation, scope: FileScope) -> Observation:
+    recent.settle()
+    writes, strays = owner.find(Writes), owner.find(Strays)
+    if not (strays or (writes and writes.before)):
+        return Observation()
+    writes, ignored = owner.state(Writes), IgnoreRules().ignores_path
+    suspects = (path for path, existed in sorted((strays or {}).copy().items()) if _has_moved(path, existed, owner))
+    gaps = [
+        _STRAY.about(path) for path in suspects if not (path in writes.before or is_noise(path, scope) or ignored(path))
+    ]
+    changes, uncounted, found = [], [], _changes(owner, scope)
+    for each in (owner, *owner.open_ancestry()) if owner.is_tool else ():
+        each.state(Writes).own.update(found)
+    for path in sorted(found):
+        if not (path in writes.own or made_by(owner, path)):
+            continue
+        if ignored(path):
+            uncounted.append(file_uri(path))
+        elif not scratch.only_ignores_an_agent(path, writes.before[path]):
+            changes.append(found[path])
+    return as_evidence(changes, scope) + Observation(gaps=tuple(gaps), uncounted=tuple(uncounted))
+
+
+def as_evidence(changes: list[FileChange], scope: FileScope) -> Observation:
+    """Changes that were seen with no scope. Temporary files are not effects, and leave a gap."""
+    undecided = [each for each in changes if each.change is Change.UNDECIDED]
+    temporary = scratch.temporary([each.path for each in changes if each.change is Change.CREATED], scope.cwd)
+    effects = [each.effect() for each in changes if each.change is not Change.UNDECIDED and each.path not in temporary]
+    gaps = [UNDECIDED_GAP.about(each.path) for each in undecided]
+    gaps += map(_TEMPORARY.about, sorted(temporary))
+    return Observation(effects=tuple(effects), gaps=tuple(gaps), uncounted=tuple(map(file_uri, sorted(temporary))))
+
+
+def _has_moved(path: str, existed: bool, owner: Operation) -> bool:
+    """Whether a file with no before-image may have changed during the operation."""
+    if path.startswith(NOT_FILES):
+        return False
+    status = status_of(path)
+    return existed if status is None else status.st_ctime_ns >= owner.started - CLOCK_TICK_NS
+
+
+class _Finding(NamedTuple):
+    image: FileState | None
+    scope: FileScope
+    change: FileChange
+
+    def stands(self, image: FileState | None, scope: FileScope, status: os.stat_result | None) -> bool:
+        """Whether it answers the same question, about a file that is as it was left."""
+        after = self.change.after
+        return image is self.image and scope is self.scope and (status and stamp_of(status)) == (after and after.stamp)
+
+
+class _Findings(dict[str, _Finding]):
+    """The files that a run's tool calls created or deleted. No verdict rests on their contents, so it reuses these."""
+
+
+def _changes(owner: Operation, scope: FileScope) -> dict[str, FileChange]:
+    images, findings = owner.state(Writes).before.copy(), (owner, *owner.ancestors)[-1].state(_Findings)
+    records, found, unread = noise.Records(), {}, {}
+    for path, status in statuses_of(images).items():
+        known = None if owner.is_tool else findings.get(path)
+        if known and known.stands(images[path], scope, status):
+            found[path] = known.change
+        elif not is_noise(path, scope, records):
+            unread[path] = status
+    for path, after in read_again(unread, images).items():
+        if change := compare(images[path], after):
+            found[path] = FileChange(path, change, after)
+            if change in _COMES_OR_GOES:
+                findings[path] = _Finding(images[path], scope, found[path])
+            else:
+                findings.pop(path, None)
+    return found
