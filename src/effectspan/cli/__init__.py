@@ -19,7 +19,7 @@ def main() -> None:
     import gc
 
     # Nearly all that a command allocates is kept until it exits, so searching it for garbage is wasted time.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     from effectspan.cli.app import run_command_line
 
     status = run_command_line()
