@@ -174,13 +174,13 @@ def whole_run(scratch):
     key = scratch / "key.pem"
     subprocess.run(["openssl", "genpkey", "-algorithm", "ed25519", "-out", key], check=True)
     # A child's peak memory can start from its parent's, so this case goes first.
-    for files, most in ((10_000, 0.35), (100_000, 0.2)):
+    for files, most, rounds in ((10_000, 0.25, 11), (100_000, 0.2, 3)):
         tree = make_tree(scratch / "repository", files, 4096)
         subprocess.run(f"git init -q; git add -A; {GIT} commit -qm start; sleep 2; git status -s", shell=True, cwd=tree)
         agent, peaks = ["--", "sh", "-c", "echo edited >> 0/0.txt"], []
         in_toto = [BIN / "in-toto-run", "-n", "bench", "--signing-key", key, "-d", scratch, "-m", ".", "-p", "."]
         ours = timed_command([BIN / "effectspan", "run", *agent], peaks, cwd=tree)
-        result = ratio(ours, timed_command([*in_toto, "--exclude", ".git", *agent], cwd=tree), 3)
+        result = ratio(ours, timed_command([*in_toto, "--exclude", ".git", *agent], cwd=tree), rounds)
         yield f"`effectspan run`, {files:,} files ({max(peaks):.0f} MB)", "`in-toto-run`", most, result
         shutil.rmtree(tree)
 
@@ -196,7 +196,7 @@ def hook_call(scratch):
     theirs = per_call(lambda: [subprocess.run([sys.executable, "-c", "pass"]) for _ in range(2)], 1)
     result, *seconds = ratio(ours, theirs, 21)
     send("SessionEnd")
-    yield "a hook call with nothing to judge", "`python -c pass`", 4, (result, *(each / 2 for each in seconds))
+    yield "a hook call with nothing to judge", "`python -c pass`", 1.8, (result, *(each / 2 for each in seconds))
 
 
 def shown(seconds):
