@@ -7,12 +7,13 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from functools import partial
+from unittest import mock
 
 import psutil
 
 import effectspan
 from effectspan.observers import libraries
-from effectspan.observers.files import reading
+from effectspan.observers.files import reading, tree
 
 os.environ["BENCH_PID"] = str(os.getpid())  # Our reader is no child of ours, so it is known by this.
 
@@ -102,3 +103,24 @@ def cases(scratch):
     yield pair("file writes beside an open tool call", 1.1, lambda how: how(appends), beside_a_tool, 15)
     hundred, one = (partial(in_a_run, partial(append, large, times)) for times in (100, 1))
     yield "100 appends to a 100 MB file", "one append", 2, hundred, one, 3
+
+
+def without_inotify(root):
+    """The same, for calls of a tool that writes nothing, in a run that watches `root` and has to scan it."""
+
+    def per_call(tool):
+        run = effectspan.run("bench", watch=root, effects="optional")
+        with mock.patch.object(tree, "open_inotify", return_value=None), run:
+            tool(), tool()
+            return cpu_time(lambda: [tool() for _ in range(5)]) / 5
+
+    time.sleep(2)  # A folder that has only just changed is not trusted.
+    idle, scanned = (partial(per_call, effectspan.tool(lambda: "ok", effects=kind)) for kind in (None, "required"))
+    return (
+        "a call with no effect on 10,000 watched files, without inotify",
+        "one that is scanned",
+        0.1,
+        idle,
+        scanned,
+        3,
+    )

@@ -157,6 +157,11 @@ def files(scratch):
         yield work, beside, most, ratio(ours, theirs, rounds)
 
 
+def without_inotify(scratch):
+    work, beside, most, *measurements = file_writes.without_inotify(make_tree(scratch, 10_000, 16))
+    yield work, beside, most, ratio(*measurements)
+
+
 def timed_command(command, peaks=None, **options):
     def measure():
         start = time.perf_counter()
@@ -204,7 +209,8 @@ def shown(seconds):
 
 
 if __name__ == "__main__":
-    chosen = (whole_run, hook_call, tool_call, large_tree, subprocesses, sqlite_inserts, outside_tools, files)
+    chosen = (whole_run, hook_call, tool_call, large_tree, subprocesses, sqlite_inserts, outside_tools)
+    chosen += (files, without_inotify)
     cases = {case.__name__: case for case in chosen}
     print("| Recorder | Beside | Ratio | Target | Times |\n|---|---|---|---|---|")
     for name in sys.argv[1:] or cases:

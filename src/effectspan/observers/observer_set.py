@@ -51,7 +51,8 @@ class ObserverSet:
         owner.attach(Scope, scope)
         files = scope.files
         if files.watch or files.expect or files.forbid:
-            self._files = WatchedFiles(owner, files, outer._files if outer else None)
+            may_be_idle = tool is not None and not (files.forbid or scope.forbids_all)
+            self._files = WatchedFiles(owner, files, outer._files if outer else None, may_be_idle=may_be_idle)
             self._of_the_scope += self._started(self._files)
             if files.watch or files.forbid:
                 self._of_the_scope += self._started(WatchedCommits(owner, files, self._files))
@@ -71,6 +72,8 @@ class ObserverSet:
         """What has happened so far. With `doubt_a_zero`, finding nothing is worth a slower second look."""
         if self._last_look:
             self._last_look.doubts_a_zero = doubt_a_zero
+        if self._files:
+            self._files.doubts_a_zero = doubt_a_zero
         seen = self._blank
         for member in self._members():
             try:

@@ -44,7 +44,7 @@ class FileState(NamedTuple):
     stamp: int
     """A hash of the stat fields that any write changes, if the clock has moved."""
     settled: bool
-    """The last write was so long ago that another must change the stamp."""
+    """See `is_settled`."""
     sha256: str = ""
     blob_ids: tuple[str, ...] = ()
 
@@ -73,13 +73,18 @@ def stamp_of(status: os.stat_result) -> int:
     return hash((status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino, status.st_dev))
 
 
+def is_settled(status: os.stat_result, now_ns: int) -> bool:
+    """Whether the last write was so long ago that another must change the stamp."""
+    return now_ns - max(status.st_mtime_ns, status.st_ctime_ns) > _COARSEST_CLOCK_NS
+
+
 def from_stat(status: os.stat_result, blob_id: str | None = None, *, sha256: str = "") -> FileState | None:
     """A file's state, without reading it. Only regular files and links have one."""
     is_link = stat.S_ISLNK(status.st_mode)
     if not (is_link or stat.S_ISREG(status.st_mode)):
         return None
     executable = not is_link and bool(status.st_mode & 0o111)
-    settled = clock.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns) > _COARSEST_CLOCK_NS
+    settled = is_settled(status, clock.time_ns())
     return FileState(
         is_link, executable, status.st_size, stamp_of(status), settled, sha256, (blob_id,) if blob_id else ()
     )

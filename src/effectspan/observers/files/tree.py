@@ -109,6 +109,14 @@ class Tree:
         transitions, self._transitions = self._transitions, {}
         return transitions
 
+    def folders(self) -> Iterator[str]:
+        """Their paths, as of the last poll."""
+        pending = [folder for holder, _ in self._roots for folder in holder.folders.values()]
+        while pending:
+            folder = pending.pop()
+            yield folder.region.prefix
+            pending += folder.folders.values()
+
     def behind_links(self) -> dict[str, str]:
         """What may have changed where we don't watch, because a declared path leads through a link."""
         found = {led_to: "leads elsewhere now" for path, led_to in self.scope.anchors if resolve(path) != led_to}

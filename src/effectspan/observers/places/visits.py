@@ -7,6 +7,7 @@ from itertools import islice
 
 from effectspan import clock
 from effectspan.context.operations import Operation, current_call, muted
+from effectspan.faults import Guard
 from effectspan.model.values import GapCause
 from effectspan.observers.commands.footprint import Footprint
 from effectspan.observers.files import unseen, writes
@@ -14,6 +15,7 @@ from effectspan.observers.files.paths import is_within, resolve
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.state import FileState, compare, read_states
 from effectspan.observers.files.tree import Transitions
+from effectspan.observers.files.watch import FileWatch
 from effectspan.observers.git.repository import Repository
 from effectspan.observers.guards import observing
 from effectspan.observers.places.folders import BUDGET, Folders, FolderView
@@ -57,6 +59,9 @@ def _keeper(call: Operation) -> Operation:
 
 def look_at(call: Operation, footprint: Footprint) -> "Visit | None":
     """Take the before-images of where a call is about to send work. None if what it does there wouldn't count."""
+    for watch in filter(None, (each.find(FileWatch) for each in call.open_ancestry())):
+        with muted(), Guard("the file observer"):
+            watch.catch_up()
     scope = call.find(Scope)
     is_excused = any(each.only_reads for each in call.open_ancestry()) and not (scope and scope.forbids_all)
     if scope is None or scope.labels or is_excused or not call.is_open:
