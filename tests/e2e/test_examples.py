@@ -11,13 +11,15 @@ def example(name, *arguments):
     return done.stdout
 
 
-def test_the_demo(work):
-    output = example("demo.py", work)
+def test_the_demo_in_a_folder_that_git_ignores(work):
+    subprocess.run(["git", "init", "--quiet", work], check=True)
+    (work / ".gitignore").write_text("build/\n")
+    output = example("demo.py", work / "build")
     assert "scripted model" in output
     assert output.index("created  report.md") < output.index("zero_effect (flagged)")
     assert output.count("This job changed digests/*.md in 12 earlier runs") == 1
     assert 'expect = ["digests/*.md"]' in output
-    assert '"job":"nightly-report"' in (work / "effectspan-demo" / "report.html").read_text()
+    assert '"job":"nightly-report"' in (work / "build/effectspan-demo" / "report.html").read_text()
 
 
 def test_the_library_example(work):
