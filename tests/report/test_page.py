@@ -397,3 +397,24 @@ def test_the_curve_s_axis_labels_stay_apart_on_a_phone(report):
     labels = report(width=320).locator("#curves text[text-anchor=middle]").all()
     first, second = (label.bounding_box() for label in labels[:2])
     assert first["x"] + first["width"] + 3 < second["x"]
+
+
+def test_a_long_list_of_idle_calls_keeps_the_one_that_left_a_gap(report):
+    busy, idle = run("busy"), {"level": "tool", "expectation": "optional", "claim.status": "answered"}
+    calls = [run("look", effects=0, facts=idle, inside=busy, days_ago=0.01) for _ in range(230)]
+    gap = {"observation.status": "partial", "observation.gaps": ["ship started a subprocess"]}
+    keep(Store.default(), busy, *calls, run("ship", effects=0, facts=idle | gap, inside=busy))
+    assert "ship started a subprocess" in report(fragment="#" + busy.span_id).inner_text("dialog")
+
+
+def test_the_time_of_the_latest_silent_green_is_never_cut_off(report, fleet):
+    link = report().locator(".silents").first
+    link.evaluate("link => link.style.fontSize = '24px'")
+    assert link.evaluate("link => link.scrollWidth <= link.clientWidth")
+
+
+def test_a_digest_has_the_whole_width_of_a_phone(report, work):
+    wrote = {"artifact.uris": [work.as_uri()], "artifact.changes": ["created"], "artifact.digests": ["a" * 64]}
+    keep(Store.default(), writer := run(facts=wrote))
+    page = report(fragment="#" + writer.span_id, width=320)
+    assert page.locator("td.sha-256").bounding_box()["width"] == page.locator("td.where").bounding_box()["width"]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from effectspan.model import attributes as attr
 from effectspan.model.explanation import checks, location, strings
 from effectspan.model.text import counted
-from effectspan.model.values import Level
+from effectspan.model.values import Level, Verdict
 from effectspan.otlp.spans import SpanRecord
 from effectspan.review.delivery import Delivery
 from effectspan.store.history import History, count_of, job_name
@@ -79,9 +79,9 @@ def _whole_tables(history: History, run: SpanRecord) -> Iterator[Table]:
 
 
 def _call_table(run: SpanRecord, calls: list[SpanRecord]) -> Table:
-    """In order. Where there are too many, every flagged one is still kept."""
+    """In order. Where there are too many, every flagged one is still kept, and idle ones go first."""
     flagged = sum(bool(call.attributes.get(attr.FLAGGED)) for call in calls)
-    by_worth = sorted(range(len(calls)), key=lambda index: not calls[index].attributes.get(attr.FLAGGED))
+    by_worth = sorted(range(len(calls)), key=lambda index: _dullness(calls[index]))
     rows = [_call(calls[index]) for index in sorted(by_worth[: max(MAX_ROWS, flagged)])]
     made = count_of(run, attr.TOOL_CALL_COUNT)
     if made <= len(calls):
@@ -91,6 +91,10 @@ def _call_table(run: SpanRecord, calls: list[SpanRecord]) -> Table:
     else:
         note = f"The run counted {counted(made, 'tool call')}, and none was recorded."
     return Table(_CALLS, ("Verdict", "Tool", "Observed", "Took"), rows, len(calls) - len(rows), note)
+
+
+def _dullness(call: SpanRecord) -> tuple[bool, bool]:
+    return not call.attributes.get(attr.FLAGGED), call.attributes.get(attr.VERDICT) == Verdict.NO_CHANGE
 
 
 def _check_table(title: str, results: list[tuple[str, str, str]], left_out: int = 0) -> Table:
