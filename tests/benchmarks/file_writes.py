@@ -42,6 +42,11 @@ def in_a_run(function):
     return cpu_time(job)
 
 
+def outside_any_run(function):
+    libraries.install()
+    return cpu_time(function)
+
+
 def alone(function):
     libraries.uninstall()
     return cpu_time(function)
@@ -97,10 +102,10 @@ def cases(scratch):
 
     yield pair("a tool that writes 3,000 small files", 2.5, writing, in_a_run, 7)
     yield pair("a tool that removes a tree of 3,000 files", 5, removing, in_a_run, 7)
-    yield pair("`queue.Queue` beside an open tool call", 1.1, lambda how: how(use_a_queue), beside_a_tool, 15)
     large.write_bytes(bytes(100 << 20))
-    appends = partial(append, str(large), 2000)
-    yield pair("file writes beside an open tool call", 1.1, lambda how: how(appends), beside_a_tool, 15)
+    for name, work in (("`queue.Queue`", use_a_queue), ("file writes", partial(append, str(large), 2000))):
+        for where, ours in (("outside any run", outside_any_run), ("beside an open tool call", beside_a_tool)):
+            yield pair(f"{name} {where}", 1.1, lambda how, work=work: how(work), ours, 15)
     hundred, one = (partial(in_a_run, partial(append, large, times)) for times in (100, 1))
     yield "100 appends to a 100 MB file", "one append", 2, hundred, one, 3
 

@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, chdir, closing
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -119,16 +120,7 @@ def sqlite_inserts(scratch):
             for number in range(20_000):
                 connection.execute("INSERT INTO orders VALUES (?, ?)", (number, "new"))
 
-    def observed():
-        with effectspan.run("bench") as run:
-            seconds = per_call(effectspan.tool(insert), 1)()
-        assert run.verdict == "changed"
-        return seconds
-
-    def plain():
-        libraries.uninstall()
-        return per_call(insert, 1)()
-
+    observed, plain = partial(file_writes.in_a_run, insert), partial(file_writes.alone, insert)
     yield "a tool that makes 20,000 SQLite inserts", "no effectspan", 3, ratio(observed, plain, 11)
 
 
