@@ -211,5 +211,19 @@ def test_code_outside_any_run_reads_no_file_and_leaves_a_doubt(act, verdict, mon
     assert judged(lambda: contextvars.Context().run(act))["verdict"] == verdict
 
 
+def test_code_outside_any_run_can_write_from_a_folder_that_is_gone(work):
+    def write():
+        os.mkdir("gone")
+        os.chdir("gone")
+        os.rmdir("../gone")
+        try:
+            Path("../new.md").write_text("x")
+        finally:
+            os.chdir(work)
+
+    judged(lambda: contextvars.Context().run(write))
+    assert Path("new.md").read_text() == "x"
+
+
 def test_a_file_that_is_removed_and_put_back_is_no_effect():
     assert judged(lambda: (os.remove("notes.txt"), Path("notes.txt").write_text("alpha\n")))["verdict"] == "zero_effect"

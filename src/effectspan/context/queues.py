@@ -13,6 +13,8 @@ from effectspan.model.values import GapCause
 
 _PRODUCER, _CONSUMER = "_effectspan_producer", "_effectspan_consumer"
 _user = operations.active.get
+_entered, _relay = operations.entered, operations.relay.get
+"""With neither there is no `_user`. They are C functions, and so cost every queue in the process less."""
 
 
 def install(patches: Patches) -> None:
@@ -35,20 +37,20 @@ def install_asyncio(patches: Patches) -> None:
 
 
 def _put(self: Any, item: object) -> None:
-    if _user():
+    if _entered() or _relay():
         _note(self, _PRODUCER)
     self.queue.append(item)
 
 
 def _put_by_priority(self: Any, item: Any) -> None:
-    if _user():
+    if _entered() or _relay():
         _note(self, _PRODUCER)
     heappush(self.queue, item)
 
 
 def _qsize(self: Any) -> int:
     """`get` asks this before it waits, so a worker is known before its first job comes."""
-    if _user() and sys._getframe(1).f_code.co_name == "get":
+    if (_entered() or _relay()) and sys._getframe(1).f_code.co_name == "get":
         _note(self, _CONSUMER)
     return len(self.queue)
 

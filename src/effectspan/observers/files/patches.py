@@ -9,6 +9,7 @@ import pkgutil
 import shutil
 from collections.abc import Callable
 from functools import partial
+from pathlib import PosixPath
 from types import BuiltinFunctionType
 from typing import Any
 
@@ -27,7 +28,8 @@ from effectspan.observers.places import visits
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _READ_MODES = frozenset({"r", "rb", "rt", "br", "tr"})
 _WRITTEN, _REPLACED, _REMOVED = "written", "replaced", "removed"
-_active = operations.active.get
+_PLAIN_PATHS = (str, PosixPath)
+_active, _entered, _relay = operations.active.get, operations.entered, operations.relay.get
 
 _Target = tuple[Any, int | None, str]
 """A path as it was given, the descriptor of the folder that it starts from, and what happens to it."""
@@ -63,12 +65,14 @@ def _opening(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
     mode = args[1] if len(args) > 1 else kwargs.get("mode", "r")
     if type(mode) is str and mode in _READ_MODES:
         return wrapped(*args, **kwargs)
-    if _active() is None and args and type(path := args[0]) is str and path[:1] == "/":
-        file = wrapped(*args, **kwargs)
-        if not operations.is_muted():
-            recent.jot("", path)
-        return file
-    return _changing(_open, wrapped, None, args, kwargs)
+    if _entered() or _relay() or not args or type(args[0]) not in _PLAIN_PATHS or operations.is_muted():
+        return _changing(_open, wrapped, None, args, kwargs)
+    file, path = wrapped(*args, **kwargs), str(args[0])
+    try:
+        recent.jot("" if path[0] == "/" else os.getcwd(), path)
+    except OSError:
+        pass_on()  # The working directory has been removed.
+    return file
 
 
 def _changing(
