@@ -72,7 +72,7 @@ def _has_moved(path: str, existed: bool, owner: Operation) -> bool:
     return existed if status is None else status.st_ctime_ns >= owner.started - CLOCK_TICK_NS
 
 
-class _Finding(NamedTuple):
+class _KnownChange(NamedTuple):
     image: FileState | None
     scope: FileScope
     change: FileChange
@@ -83,15 +83,15 @@ class _Finding(NamedTuple):
         return image is self.image and scope is self.scope and (status and stamp_of(status)) == (after and after.stamp)
 
 
-class _Findings(dict[str, _Finding]):
+class _KnownChanges(dict[str, _KnownChange]):
     """The files that a run's tool calls created or deleted. No verdict rests on their contents, so it reuses these."""
 
 
 def _changes(owner: Operation, scope: FileScope) -> dict[str, FileChange]:
-    images, findings = owner.state(Writes).before.copy(), (owner, *owner.ancestors)[-1].state(_Findings)
+    images, earlier = owner.state(Writes).before.copy(), (owner, *owner.ancestors)[-1].state(_KnownChanges)
     records, found, unread = noise.Records(), {}, {}
     for path, status in statuses_of(images).items():
-        known = None if owner.is_tool else findings.get(path)
+        known = None if owner.is_tool else earlier.get(path)
         if known and known.stands(images[path], scope, status):
             found[path] = known.change
         elif not is_noise(path, scope, records):
@@ -100,7 +100,7 @@ def _changes(owner: Operation, scope: FileScope) -> dict[str, FileChange]:
         if change := compare(images[path], after):
             found[path] = FileChange(path, change, after)
             if change in _COMES_OR_GOES:
-                findings[path] = _Finding(images[path], scope, found[path])
+                earlier[path] = _KnownChange(images[path], scope, found[path])
             else:
-                findings.pop(path, None)
+                earlier.pop(path, None)
     return found

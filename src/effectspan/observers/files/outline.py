@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from effectspan.observers.files import state
 
 
-class Outline:
+class TreeOutline:
     """It holds for as long as no file has been created, removed or replaced. An edit in place doesn't show."""
 
     def __init__(self, paths: Iterable[str], listed_ns: int) -> None:

@@ -9,7 +9,7 @@ from effectspan.context.operations import Operation
 from effectspan.model.gaps import Gap
 from effectspan.model.values import GapCause
 from effectspan.observers.files import noise, scratch
-from effectspan.observers.files.outline import Outline
+from effectspan.observers.files.outline import TreeOutline
 from effectspan.observers.files.paths import is_within
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.state import Change, FileChange, FileState, compare
@@ -43,7 +43,7 @@ class SharedTree:
         self.lock = threading.RLock()
         self.watches: set[FileWatch] = set()
         self.is_broken = False
-        self._outline: Outline | None = None
+        self._outline: TreeOutline | None = None
 
     def has_the_same_files(self) -> bool:
         """Whether none has come or gone since the last scan. False with inotify, which needs no such shortcut."""
@@ -56,7 +56,7 @@ class SharedTree:
         started = clock.time_ns()
         transitions = self.tree.poll(thorough=thorough)
         if not self.tree.has_events:
-            self._outline = Outline([*self.tree.scope.roots(), *self.tree.folders()], started)
+            self._outline = TreeOutline([*self.tree.scope.roots(), *self.tree.folders()], started)
         for watch in self.watches:
             watch.record(transitions)
         self.is_broken = False

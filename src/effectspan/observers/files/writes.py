@@ -58,7 +58,7 @@ def made_by(operation: Operation, path: str) -> bool | None:
 
 
 @dataclass(slots=True, eq=False)
-class Write:
+class FileWrite:
     """A write that is about to be made, with the before-images of its files."""
 
     writer: Operation
@@ -114,10 +114,10 @@ class Write:
                         theirs.foreign.add(path)
 
 
-_removals = runtime.add("removals under way", set[Write](), reset=set.clear, after_fork=set.clear)
+_removals = runtime.add("removals under way", set[FileWrite](), reset=set.clear, after_fork=set.clear)
 
 
-def before_write(paths: list[str], *, removes: bool = False) -> Write | None:
+def before_write(paths: list[str], *, removes: bool = False) -> FileWrite | None:
     """Take the before-images of files that are about to be written. None if the write is nobody's work."""
     now = clock.time_ns()
     images: _Images = {}
@@ -136,7 +136,7 @@ def before_write(paths: list[str], *, removes: bool = False) -> Write | None:
     if writer.is_tool:
         writer.did_io = True  # Also if the write fails.
         _take_images(images, writer, ancestry[0].state(Writes).before, removes)
-    return Write(writer, ancestry, images)
+    return FileWrite(writer, ancestry, images)
 
 
 def _take_images(images: _Images, call: Operation, known: _Images, removes: bool) -> None:

@@ -38,7 +38,7 @@ class ToolUse(ToolCall):
         super().__init__(FRAMEWORK, self.name, read_only=read_only, outside=span or False, parent=parent)
         self.request = McpRequest(self.name, self.recorder)
         self._has_returned = False
-        self._write: writes.Write | None = None
+        self._write: writes.FileWrite | None = None
 
     def take_before_image(self) -> None:
         if self._path:
