@@ -19,6 +19,13 @@ GO_ATTRIBUTES = (
     *("artifact.uris", "artifact.dropped_count", "check.passed_count", "check.failed_count", "check.unknown_count"),
     *("verdict", "flagged", "verdict_source", "explanation"),
 )
+# The reference page links to these, in place of a second list of the same values.
+VALUES_IN_THE_MANUAL = {
+    "claim.status": "claims.md",
+    "warning.code": "warnings.md",
+    "effect.evidence": "glossary.md",
+    "acceptance.status": "report.md#effectspan-review",
+}
 
 Entry = dict[str, Any]
 Registry = dict[str, list[Entry]]
@@ -115,20 +122,21 @@ def reference_page(registry: Registry) -> Iterator[str]:
     yield f"<!-- {NOTICE} -->\n\n# The `gen_ai.work.*` convention\n"
     yield "The namespace is a [proposal](../semconv/README.md), and not part of OpenTelemetry.\n"
     yield f"## Attributes\n\nEach name starts with `{PREFIX}`.\n\n| Attribute | Type | Meaning |\n|---|---|---|"
-    enums = [attribute for attribute in registry["attributes"] if isinstance(attribute["type"], dict)]
-    for attribute in registry["attributes"]:
-        name = attribute["key"].removeprefix(PREFIX)
-        kind = f"[enum](#{name.replace('.', '')})" if attribute in enums else attribute["type"]
-        yield f"| `{name}` | {kind} | {one_line(attribute['brief'] + ' ' + attribute.get('note', ''))} |"
-    for attribute in enums:
-        yield f"\n### `{attribute['key'].removeprefix(PREFIX)}`\n\n| Value | Meaning |\n|---|---|"
-        yield from (f"| `{member['value']}` | {one_line(member['brief'])} |" for member in attribute["type"]["members"])
+    by_name = {attribute["key"].removeprefix(PREFIX): attribute for attribute in registry["attributes"]}
+    for name, attribute in by_name.items():
+        meaning = one_line(f"{attribute['brief']} {attribute.get('note', '')}")
+        yield f"| `{name}` | {linked_type(attribute)} | {meaning} |"
+    for name, attribute in by_name.items():
+        if isinstance(attribute["type"], dict) and name not in VALUES_IN_THE_MANUAL:
+            yield f"\n### `{name}`\n"
+            yield from (f"- `{each['value']}`: {one_line(each['brief'])}" for each in attribute["type"]["members"])
     yield "\n## Metrics\n\n| Metric | Instrument | Unit | Labels | Meaning |\n|---|---|---|---|---|"
     for metric in registry["metrics"]:
         labels = ", ".join(f"`{reference['ref']}`" for reference in references(registry, metric))
         cells = (f"`{metric['name']}`", metric["instrument"], f"`{metric['unit']}`", labels, one_line(metric["brief"]))
         yield f"| {' | '.join(cells)} |"
-    yield "\n## Spans and events"
+    yield "\n## Spans and events\n"
+    yield "[The registry](../semconv/model) also lists the recommended and conditional attributes of each."
     for section in ("span_refinements", "spans", "event_refinements"):
         for signal in registry.get(section, ()):
             yield from signal_section(registry, signal)
@@ -137,16 +145,18 @@ def reference_page(registry: Registry) -> Iterator[str]:
 def signal_section(registry: Registry, signal: Entry) -> Iterator[str]:
     refines = f" It refines upstream's `{signal['ref']}`." if "ref" in signal else ""
     yield f"\n### `{signal.get('id') or signal['type']}`\n\n{one_line(signal['brief'])}{refines}\n"
-    yield "| Requirement | Attributes |\n|---|---|"
-    by_level: dict[str, list[str]] = {}
-    for reference in references(registry, signal):
-        level = reference.get("requirement_level", "recommended")
-        if isinstance(level, dict):
-            ((name, condition),) = level.items()
-            level = f"{name}: {condition}"
-        note = f" ({reference['note']})" if "note" in reference else ""
-        by_level.setdefault(level.replace("_", " "), []).append(f"`{reference['ref'].removeprefix(PREFIX)}`{note}")
-    yield from (f"| {level} | {', '.join(names)} |" for level, names in by_level.items())
+    required = [each for each in references(registry, signal) if each.get("requirement_level") == "required"]
+    names = (
+        f"`{each['ref'].removeprefix(PREFIX)}`" + (f" ({each['note']})" if "note" in each else "") for each in required
+    )
+    yield f"It must have {', '.join(names)}."
+
+
+def linked_type(attribute: Entry) -> str:
+    name = attribute["key"].removeprefix(PREFIX)
+    if isinstance(attribute["type"], str):
+        return attribute["type"]
+    return f"[enum]({VALUES_IN_THE_MANUAL.get(name, '#' + name.replace('.', ''))})"
 
 
 def outputs() -> dict[Path, str]:
