@@ -1,4 +1,4 @@
-"""Follows the README and the tutorial: saves each file, runs each command, and compares its output."""
+"""Follows the pages that show a session: saves each file, runs each command, and compares its output."""
 
 import os
 import re
@@ -44,7 +44,10 @@ def follow(session, folder):
 
 @pytest.mark.slow
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize(("page", "folder", "sessions"), [("README.md", ".", 2), ("docs/tutorial.md", "new", 5)])
+@pytest.mark.parametrize(
+    ("page", "folder", "sessions"),
+    [("README.md", ".", 2), ("docs/tutorial.md", "new", 5), ("docs/trials.md", "new", 1)],
+)
 def test_the_commands_print_what_is_shown(tmp_path, page, folder, sessions):
     (tmp_path / "docs").symlink_to(ROOT / "docs")
     (tmp_path / folder).mkdir(exist_ok=True)
