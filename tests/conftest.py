@@ -1,10 +1,12 @@
 import os
 import signal
+import time
 
 import pytest
 
 from effectspan import faults
 from effectspan.checks import readback
+from effectspan.observers.files.state import CLOCK_TICK_NS
 from effectspan.runtime import runtime
 from effectspan.settings import settings
 from tests.support.telemetry import Telemetry
@@ -42,6 +44,7 @@ def work(tmp_path, monkeypatch):
     (folder / "notes.txt").write_text("alpha\n")
     (folder / "out" / "old.md").write_text("old\n")
     monkeypatch.chdir(folder)
+    time.sleep(CLOCK_TICK_NS / 1e9)  # Files any newer could have been written by the test's first run.
     return folder
 
 
