@@ -2,9 +2,8 @@
 
 python -m tests.benchmarks.check_speed [--spans N] [--rounds N] [SHAPE...]
 
-Times are CPU seconds, the lower of two interleaved rounds. With messages, the time is 38% the claim reader, 20% parsing
-and freeing the JSON, 13% the rest of reading each span's meaning, 19% picking out attributes and indexing, and 10%
-judging and printing.
+Times are CPU seconds, the lower of two interleaved rounds. The target is 4x. What `messages` takes beyond `repeated` is
+the cost of reading each run's claim.
 """
 
 import argparse
@@ -26,6 +25,7 @@ PARSE = "import orjson, sys\nfor line in open(sys.argv[1], 'rb'): orjson.loads(l
 SHAPES = {
     "stock": "upstream's conventions, with message capture off",
     "messages": "the same with messages, and a different final message in each run",
+    "repeated": "the same with one final message in all runs, which is read once",
     "judged": "the first, with effectspan's facts on each run and tool call",
 }
 MODEL = {
@@ -54,12 +54,13 @@ def run_template(shape, writes):
     """The names and attributes of one run's spans: three tool calls, four model calls, and the agent."""
     prompt = messages("user", {"type": "text", "content": "Summarise this week's orders in the report. " * 12})
     answer = messages("assistant", {"type": "text", "content": "I wrote the report. It covers @ orders, by region."})
-    spans = []
+    answer = answer.replace("@", "1234") if shape == "repeated" else answer
+    has_messages, spans = shape in ("messages", "repeated"), []
     for name in ("list_orders", "read_notes", "write_report" if writes else "read_notes", None):
         model = MODEL | {"gen_ai.response.finish_reasons": ["tool_calls" if name else "stop"]}
         call = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name, "gen_ai.tool.type": "function"}
         call |= {"gen_ai.tool.call.id": "call_4be1f09c", "gen_ai.tool.description": "Works on the weekly report."}
-        if shape == "messages":
+        if has_messages:
             request = messages("assistant", {"type": "tool_call", "name": name, "arguments": {"path": "report.md"}})
             model |= {"gen_ai.input.messages": prompt, "gen_ai.output.messages": request if name else answer}
             call |= {"gen_ai.tool.call.arguments": '{"path": "report.md"}', "gen_ai.tool.call.result": "ok"}
@@ -67,7 +68,7 @@ def run_template(shape, writes):
             call |= facts("tool", name, name == "write_report")
         spans += [("chat gpt-4o-mini", model)] + [(f"execute_tool {name}", call)] * bool(name)
     agent = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": "reporter", "gen_ai.provider.name": "openai"}
-    if shape == "messages":
+    if has_messages:
         agent |= {"gen_ai.input.messages": prompt, "gen_ai.output.messages": answer}
     if shape == "judged":
         agent |= facts("run", "reporter", writes)
