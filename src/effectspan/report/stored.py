@@ -29,10 +29,10 @@ _NO_RESOURCE: Mapping[str, Any] = {}
 
 def recent_history(store: Store, selection: Selection, limit: int, on_damage: OnDamage) -> History:
     """Every run and review, with the details of the latest `limit` selected runs and of what is inside them."""
-    return History(_Reader(selection, limit).newest_first(store, on_damage), str(store.folder))
+    return History(_DayByDay(selection, limit).newest_first(store, on_damage), str(store.folder))
 
 
-class _Reader:
+class _DayByDay:
     """Goes back day by day. A run's parts end before it does, so it has been read by the time that they are."""
 
     def __init__(self, selection: Selection, limit: int) -> None:
