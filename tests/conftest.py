@@ -61,6 +61,7 @@ def telemetry():
     recorded = Telemetry()
     settings.tracer_provider = recorded.provider
     yield recorded
+    recorded.print_gaps()
     recorded.assert_names_are_registered()
 
 

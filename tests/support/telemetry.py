@@ -53,6 +53,12 @@ class Telemetry:
     def verdicts(self, level):
         return [(each["name"], each["verdict"]) for each in self.facts(level)]
 
+    def print_gaps(self):
+        """pytest shows these if the test has failed, and they say why a verdict was `unknown`."""
+        for each in self.facts("run"):
+            for gap in each.get("observation.gaps", ()):
+                print(f"a gap of {each['name']}: {gap}")
+
     def assert_names_are_registered(self):
         for span in self.spans():
             assert_registered(span.attributes)

@@ -39,6 +39,7 @@ def traces(work):
     _traces.exporter.clear()
     effectspan.instrument()
     yield _traces
+    _traces.print_gaps()
     left_open = [each.name for each in tuple(open_operations)]
     open_operations.clear()
     assert not left_open
