@@ -84,22 +84,19 @@ def _read_foreign(parts: MessageBlocks, outline: Outline, language: Language) ->
 
 def _read_english(parts: MessageBlocks, outline: Outline, model: ngrams.Model) -> MessageReading:
     """The rules decide whether work is reported, unless the model is sure that they are wrong."""
-    reports = reports_of_work(outline)
+    if (reports := reports_of_work(outline)) and not model.overrules(outline, reports_work=True):
+        if (promise := _closing_promise(outline)) and cues.RIGHT_AWAY.search(promise.text):
+            return MessageReading(ClaimStatus.IN_PROGRESS)
+        return MessageReading(ClaimStatus.DONE, reports=tuple(reports))
     status = _claim_without_work(outline)
-    only_illustrates = status is ClaimStatus.GAVE_UP and not any(cues.promises(each.text) for each in outline.main)
-    if not (reports or only_illustrates) and _writes_out_a_call(parts, outline):
-        return MessageReading(ClaimStatus.IN_PROGRESS)
-    may_be_overruled = bool(reports) or status in (ClaimStatus.ANSWERED, ClaimStatus.NEEDS_INPUT)
-    if may_be_overruled and model.overrules(outline, reports_work=bool(reports)):
-        return MessageReading(status) if reports else MessageReading(ClaimStatus.DONE, reports=tuple(outline.main[:1]))
-    if not reports:
+    if reports:
         return MessageReading(status)
-    carries_on = (promise := _closing_promise(outline)) and cues.RIGHT_AWAY.search(promise.text)
-    return (
-        MessageReading(ClaimStatus.IN_PROGRESS)
-        if carries_on
-        else MessageReading(ClaimStatus.DONE, reports=tuple(reports))
-    )
+    only_illustrates = status is ClaimStatus.GAVE_UP and not any(cues.promises(each.text) for each in outline.main)
+    if not only_illustrates and _writes_out_a_call(parts, outline):
+        return MessageReading(ClaimStatus.IN_PROGRESS)
+    if status in (ClaimStatus.ANSWERED, ClaimStatus.NEEDS_INPUT) and model.overrules(outline, reports_work=False):
+        return MessageReading(ClaimStatus.DONE, reports=tuple(outline.main[:1]))
+    return MessageReading(status)
 
 
 def _read_wrapper(value: Any, model: ngrams.Model, wrappers_left: int) -> MessageReading:

@@ -21,11 +21,12 @@ def reports_of_work(outline: Outline) -> list[Sentence]:
         main, prominent = main[1:], [sentence for sentence in prominent if sentence is not main[0]]
     # A report often stands behind a line such as "All tests pass".
     opening = [sentence for sentence in main if not completion.is_status(sentence.text)][:_SHORT]
-    prominent = opening + prominent
+    prominent = _each_once(opening + prominent)
+    salient = _each_once(main + prominent)
     plain = [] if only_looked else opening
     found = [
         *(s for s in anywhere if changes.says_i_changed(s.text, any_verb=s in plain, in_passing=s in opening)),
-        *(s for s in main + prominent if changes.says_it_has_been_changed(s.text) and _may_report(s, outline)),
+        *(s for s in salient if changes.says_it_has_been_changed(s.text) and _may_report(s, outline)),
         *(s for s in anywhere if changes.says_successfully_changed(s.text)),
         *(s for s in main if completion.introduces_work(s.text)),
         *(s for s in prominent if _is_prose(s) and changes.says_changed_tersely(s.text, any_verb=s in plain[:1])),
@@ -35,6 +36,10 @@ def reports_of_work(outline: Outline) -> list[Sentence]:
     if found or any(cues.NO_CHANGE.search(sentence.text) for sentence in outline.prominent):
         return found
     return [sentence for sentence in _implied(anywhere, main, prominent) if not _is_hearsay(sentence, outline)]
+
+
+def _each_once(sentences: list[Sentence]) -> list[Sentence]:
+    return list(dict.fromkeys(sentences))
 
 
 def _is_prose(sentence: Sentence) -> bool:
