@@ -21,8 +21,6 @@ def effectspan(*arguments):
 
 shutil.rmtree(SCRATCH, ignore_errors=True)
 WORK.mkdir(parents=True)
-# What git ignores is not work, and the clone around this folder ignores build/.
-subprocess.run(["git", "init", "--quiet", WORK], check=True)
 print("A real Pydantic AI agent, with a scripted model (no key, no network). Both runs say done and exit 0.")
 statuses = []
 for path in ("report.md", "missing/report.md"):

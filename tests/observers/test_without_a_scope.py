@@ -91,6 +91,18 @@ def test_these_are_not(body):
     assert judged(body)["verdict"] == "zero_effect"
 
 
+@pytest.mark.parametrize("rule", ["out", "out/", "/out/*", "*"])
+@pytest.mark.parametrize("in_a_child", [False, True])
+def test_git_never_ignores_the_working_directory(rule, in_a_child, monkeypatch):
+    def write(name):
+        return sh(f"echo x > {name}") if in_a_child else Path(name).write_text("x")
+
+    sh(f"git init -q; printf '%s\\n*.bak\\n' '{rule}' > .gitignore; sleep 0.02")
+    monkeypatch.chdir("out")
+    assert judged(write, "a.bak")["verdict"] == "zero_effect"
+    assert judged(write, "report.md")["verdict"] == "changed"
+
+
 def test_only_tool_calls_count():
     with effectspan.run("job") as run:
         Path("checkpoint.json").write_text("{}")

@@ -24,7 +24,7 @@ from effectspan.observers.files.state import (
     statuses_of,
 )
 from effectspan.observers.files.writes import NOT_FILES, Writes, is_noise, made_by
-from effectspan.observers.git.ignore import IgnoreRules
+from effectspan.observers.git.ignore import IgnoredFrom
 
 _TEMPORARY = Gap(GapCause.TEMPORARY_FILE, "was left behind, and may be only a temporary file")
 _STRAY = Gap(GapCause.OVERLAP, "was written by a thread that belongs to no tool call")
@@ -36,10 +36,12 @@ def observe(owner: Operation, scope: FileScope) -> Observation:
     writes, strays = owner.find(Writes), owner.find(Strays)
     if not (strays or (writes and writes.before)):
         return Observation()
-    writes, ignored = owner.state(Writes), IgnoreRules().ignores_path
+    writes, ignored = owner.state(Writes), IgnoredFrom(scope.cwd)
     suspects = (path for path, existed in sorted((strays or {}).copy().items()) if _has_moved(path, existed, owner))
     gaps = [
-        _STRAY.about(path) for path in suspects if not (path in writes.before or is_noise(path, scope) or ignored(path))
+        _STRAY.about(path)
+        for path in suspects
+        if not (path in writes.before or is_noise(path, scope) or path in ignored)
     ]
     changes, uncounted, found = [], [], _changes(owner, scope)
     for each in (owner, *owner.open_ancestry()) if owner.is_tool else ():
@@ -47,7 +49,7 @@ def observe(owner: Operation, scope: FileScope) -> Observation:
     for path in sorted(found):
         if not (path in writes.own or made_by(owner, path)):
             continue
-        if ignored(path):
+        if path in ignored:
             uncounted.append(file_uri(path))
         elif not scratch.only_ignores_an_agent(path, writes.before[path]):
             changes.append(found[path])
@@ -88,7 +90,7 @@ class _KnownChanges(dict[str, _KnownChange]):
 
 
 def _changes(owner: Operation, scope: FileScope) -> dict[str, FileChange]:
-    images, earlier = owner.state(Writes).before.copy(), (owner, *owner.ancestors)[-1].state(_KnownChanges)
+    images, earlier = owner.state(Writes).before.copy(), owner.root.state(_KnownChanges)
     records, found, unread = noise.Records(), {}, {}
     for path, status in statuses_of(images).items():
         known = None if owner.is_tool else earlier.get(path)

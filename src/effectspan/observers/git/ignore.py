@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from effectspan.observers.git.patterns import Patterns
 from effectspan.observers.git.repository import Repository, read_text
@@ -84,6 +85,23 @@ class IgnoreRules:
             everything = IgnoreRules(self.repository, Patterns.parse(folder + "/", "*"))
             return self.descend(folder) if Repository.at(folder) else everything
         return None
+
+
+class IgnoredFrom:
+    """What git ignores, for code that works in `cwd` with no scope. Like a watched folder, `cwd` is never ignored."""
+
+    def __init__(self, cwd: str) -> None:
+        self._cwd = cwd
+        self._elsewhere = IgnoreRules()
+
+    def __contains__(self, path: str) -> bool:
+        if not self._elsewhere.ignores_path(path):
+            return False
+        return not path.startswith(self._cwd + "/") or self._here.ignores_path(path, below=self._cwd)
+
+    @cached_property
+    def _here(self) -> IgnoreRules:
+        return IgnoreRules.for_root(self._cwd)
 
 
 def _gitignore(prefix: str, repository: Repository) -> Patterns:

@@ -22,7 +22,7 @@ from effectspan.observers.files.paths import file_uri, resolve
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.state import Change, FileChange, read_states, stamp_of
 from effectspan.observers.files.survey import WAL
-from effectspan.observers.git.ignore import IgnoreRules
+from effectspan.observers.git.ignore import IgnoredFrom
 from effectspan.observers.places.folders import BUDGET
 from effectspan.observers.state import snapshots
 from effectspan.runtime import runtime
@@ -93,7 +93,7 @@ def observe(periods: list[WritingPeriod], since_ns: int, scope: FileScope, compa
     named = list(mentioned_paths((text for period in periods for text in period.texts), [scope.cwd]))
     nearby = chain(*map(unseen.files_under, named), unseen.files_under(scope.cwd))
     changes: dict[str, Change] = {}
-    gaps, uncounted, ignored = [], [], IgnoreRules().ignores_path
+    gaps, uncounted, ignored = [], [], IgnoredFrom(scope.cwd)
     for candidate in chain(named, held, islice(nearby, _MAX_ENTRIES)):
         status = _status(candidate)
         period = status and next((each for each in periods if each.holds(status.st_ctime_ns)), None)
@@ -101,7 +101,7 @@ def observe(periods: list[WritingPeriod], since_ns: int, scope: FileScope, compa
             continue
         if path in compared:
             continue
-        if ignored(path):
+        if path in ignored:
             uncounted.append(file_uri(path))
         elif change := _proven_change(path, status, period, is_a_store=path in held and held[path].is_read_too):
             changes[path] = change
