@@ -12,7 +12,7 @@ from effectspan.observers.base import SystemObserver
 from effectspan.observers.files import unseen
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.places import native, removals
-from effectspan.observers.places.counters import WriteCounts
+from effectspan.observers.places.counters import WriteCounts, searching
 from effectspan.observers.places.visits import Visit, places_of
 
 _NOTHING = Observation()
@@ -51,7 +51,8 @@ class LastLook(SystemObserver):
         if self._periods:
             seen += self._look(self._periods)
         if self._quiet_calls and not (seen.effects or seen.gaps):
-            gap = removals.doubt(self._quiet_calls, owner.root.started, self._scope)
+            with searching():
+                gap = removals.doubt(self._quiet_calls, owner.root.started, self._scope)
             if gap:
                 return seen.with_gaps(gap)
         if owner.is_tool or seen.effects or seen.gaps or not (path := unseen.buffered_file(owner.started, self._scope)):
@@ -97,7 +98,8 @@ class LastLook(SystemObserver):
 
     def _look(self, periods: list[native.WritingPeriod]) -> Observation:
         places = places_of(self._owner)
-        return native.observe(periods, self._owner.root.started, self._scope, places.compared if places else ())
+        with searching():
+            return native.observe(periods, self._owner.root.started, self._scope, places.compared if places else ())
 
 
 def _with_new(seen: Observation, found: Observation) -> Observation:

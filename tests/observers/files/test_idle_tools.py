@@ -51,7 +51,7 @@ def after_idle_calls(telemetry, scans):
 def no_counts(monkeypatch):
     """As on a Mac."""
     monkeypatch.setattr(counters._OwnCounters, "read", lambda self: [])
-    monkeypatch.setattr(counters, "blocks_written", lambda: 0)
+    monkeypatch.setattr(counters, "blocks_written", lambda **_: 0)
 
 
 def nothing():

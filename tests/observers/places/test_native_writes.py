@@ -1,8 +1,10 @@
 """Files that C code writes, which no patch sees."""
 
 import ctypes
+import itertools
 import logging
 import os
+import subprocess
 import threading
 import time
 from dataclasses import dataclass
@@ -11,7 +13,8 @@ from pathlib import Path
 import pytest
 
 import effectspan
-from effectspan.observers.places import counters
+from effectspan.observers.commands import lasting
+from effectspan.observers.places import counters, removals
 
 libc = ctypes.CDLL(None)
 
@@ -95,7 +98,7 @@ def test_output_to_a_pipe_is_no_native_write_if_another_runs_file_is_all_that_re
     judged, monkeypatch, blocks, verdict
 ):
     # The real count sometimes includes the file system's own records.
-    monkeypatch.setattr(counters, "blocks_written", lambda: blocks * os.path.exists("theirs.txt"))
+    monkeypatch.setattr(counters, "blocks_written", lambda **_: blocks * os.path.exists("theirs.txt"))
     reading, writing = os.pipe()
     go, written = threading.Event(), threading.Event()
 
@@ -112,6 +115,31 @@ def test_output_to_a_pipe_is_no_native_write_if_another_runs_file_is_all_that_re
     (other := threading.Thread(target=judged, args=[save])).start()
     assert judged(log)["verdict"] == verdict
     other.join()
+    os.close(reading), os.close(writing)
+
+
+def test_what_is_sent_to_a_child_is_no_native_write(judged, monkeypatch):
+    """Any read may move the count of blocks. Here it always moves."""
+    moving = itertools.count(step=8)
+    monkeypatch.setattr(counters, "blocks_written", lambda **_: next(moving))
+    effectspan.instrument()
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as child:
+        lasting.children[child.pid].is_announced = True
+        assert judged(lambda: os.write(child.stdin.fileno(), b"x" * 500))["verdict"] == "zero_effect"
+
+
+def test_nor_is_an_access_time_that_our_own_search_sets(judged, monkeypatch):
+    searches, search = [], removals.doubt
+    monkeypatch.setattr(removals, "doubt", lambda *arguments: searches.append(1) or search(*arguments))
+    monkeypatch.setattr(counters, "blocks_written", lambda **_: 8 * len(searches))
+    reading, writing = os.pipe()
+
+    def log_around_a_write_tool():
+        effectspan.tool(lambda: None, effects="required")()
+        os.write(writing, b"x" * 500)
+
+    assert judged(log_around_a_write_tool)["verdict"] == "zero_effect"
+    assert searches
     os.close(reading), os.close(writing)
 
 

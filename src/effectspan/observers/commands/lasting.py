@@ -206,12 +206,14 @@ def _write(reference: "weakref.ref[Any]", child: LastingChild, data: Any, /) -> 
     return type(pipe).write(pipe, data)
 
 
-def note_write(descriptor: object, data: object) -> None:
-    """For `os.write`, through which asyncio, `communicate` and terminals send their input."""
-    if isinstance(descriptor, int) and isinstance(data, bytes | bytearray | memoryview):
-        for child in tuple(children.values()):
-            if child.is_fed_by(descriptor):
-                child.hear(data)
+def note_write(descriptor: object, data: object) -> bool:
+    """For `os.write`, through which asyncio, `communicate` and terminals send input. Tells whether a child gets it."""
+    if not (isinstance(descriptor, int) and isinstance(data, bytes | bytearray | memoryview)):
+        return False
+    fed = [child for child in tuple(children.values()) if child.is_fed_by(descriptor)]
+    for child in fed:
+        child.hear(data)
+    return bool(fed)
 
 
 class Intake:

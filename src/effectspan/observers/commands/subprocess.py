@@ -18,7 +18,7 @@ from effectspan.observers.commands import children, footprint, lasting
 from effectspan.observers.commands.footprint import Footprint
 from effectspan.observers.commands.receipt import Receipt, add_receipt
 from effectspan.observers.guards import observing
-from effectspan.observers.places import visits
+from effectspan.observers.places import counters, visits
 
 _INSTALLED = re.compile(r"[/\\](?:site-packages|dist-packages|lib[/\\]python3[.\d]*t?)[/\\]|^<frozen ")
 _AROUND_A_CALL = ("effectspan.runs.", "effectspan.integrations.")
@@ -78,10 +78,14 @@ def _running_a_line(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[st
 
 
 def _writing(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    feeds_a_child = False
     if lasting.children and operations.open_operations and len(args) == 2:
         with Guard("following a child"):
-            lasting.note_write(*args)
-    return wrapped(*args, **kwargs)
+            feeds_a_child = lasting.note_write(*args)
+    written = wrapped(*args, **kwargs)
+    if feeds_a_child:
+        counters.excuse_piped(written)
+    return written
 
 
 def hand_over(call: Operation, what_it_did: str) -> None:

@@ -21,12 +21,15 @@ _FileIO = io.FileIO
 if sys.platform == "linux":
     import resource
 
-    def blocks_written() -> int:
-        """Moves when this process dirties a page of a file on a disk, and not for pipes, terminals or sockets."""
-        return resource.getrusage(resource.RUSAGE_SELF).ru_oublock
+    def blocks_written(*, by_this_thread: bool = False) -> int:
+        """Moves when this process dirties a page on a disk, and not for pipes, terminals or sockets.
+
+        Reading can move it too, by setting an access time.
+        """
+        return resource.getrusage(resource.RUSAGE_THREAD if by_this_thread else resource.RUSAGE_SELF).ru_oublock
 else:
 
-    def blocks_written() -> int:
+    def blocks_written(*, by_this_thread: bool = False) -> int:
         return 0
 
 
@@ -49,7 +52,7 @@ class _OwnCounters:
         self.latest: tuple[list[bytes], WriteCounts] | None = None
         """The last reading, and the counts that were taken with it."""
         self.excused_blocks = self.excused_characters = 0
-        """What was written inside `excused()`."""
+        """What is known to be no native write."""
 
     def read(self) -> list[bytes]:
         """Its `wchar` and `write_bytes`, or nothing without /proc."""
@@ -88,6 +91,22 @@ def excused() -> Iterator[None]:
         _own.excused_blocks += blocks_written() - blocks
         if before and (after := _own.read()):
             _own.excused_characters += int(after[0]) - int(before[0])
+
+
+@contextmanager
+def searching() -> Iterator[None]:
+    """Leave out the access times that a search of ours sets, which other open calls would take for a write."""
+    blocks = blocks_written(by_this_thread=True)
+    try:
+        yield
+    finally:
+        _own.excused_blocks += blocks_written(by_this_thread=True) - blocks
+
+
+def excuse_piped(count: object) -> None:
+    """Leave out the bytes that were sent to a child."""
+    if type(count) is int:
+        _own.excused_characters += count
 
 
 class WriteCounts(NamedTuple):
