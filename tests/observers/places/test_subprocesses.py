@@ -61,7 +61,7 @@ def test_what_the_run_does_between_calls_does_not_count(work):
     look = effectspan.tool(shell("rm -f out/*.none"), name="act")
     with effectspan.run("job") as run:
         look()
-        sh("echo x > out/checkpoint")
+        sh("sleep 0.02; echo x > out/checkpoint; sleep 0.02")  # File times are coarse.
         look()
     assert run.verdict == "zero_effect"
 
