@@ -4,7 +4,7 @@ import io
 import os
 import stat
 import weakref
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, KeysView
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -71,7 +71,7 @@ class FileWrite:
             _note_handle(next(iter(self.images)), cast(IO[Any], result), self.writer.state(Writes))
         self._tell_own_work()
         if not operations.open_operations.issubset(self.ancestry):
-            self._tell_other_work(self.images)
+            self._tell_other_work(self.images.keys())
 
     @contextmanager
     def removing(self) -> Iterator[None]:
@@ -104,11 +104,14 @@ class FileWrite:
     def _tell_what_has_gone(self) -> None:
         if not operations.open_operations.issubset(self.ancestry):
             with Guard("observing the removal of a tree"):
-                self._tell_other_work([path for path, status in statuses_of(self.images).items() if not status])
+                gone = {path: None for path, status in statuses_of(self.images).items() if not status}
+                self._tell_other_work(gone.keys())
 
-    def _tell_other_work(self, paths: Collection[str]) -> None:
+    def _tell_other_work(self, paths: KeysView[str]) -> None:
         for other in tuple(operations.open_operations):
-            if (theirs := other.find(Writes)) and self.is_foreign_to(other):
+            theirs = other.find(Writes)
+            # Thousands may be open, and few have to do with these paths, so the cheap question comes first.
+            if theirs and (theirs.scope or not paths.isdisjoint(theirs.before.keys())) and self.is_foreign_to(other):
                 for path in paths:
                     if path in theirs.before or (theirs.scope and theirs.scope.reaches(path)):
                         theirs.foreign.add(path)
