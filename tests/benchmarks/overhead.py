@@ -108,7 +108,7 @@ def subprocesses(scratch):
         def command(line=line):
             subprocess.run(line, shell=True, capture_output=True)
 
-        with effectspan.run("bench"):
+        with effectspan.run("bench", effects="optional"):
             result = ratio(per_call(effectspan.tool(command), 3), per_call(command, 3), 21)
         yield f"a tool that runs `{line}` among 10,000 files", "the command alone", 1.5, result
 
@@ -204,7 +204,7 @@ if __name__ == "__main__":
     chosen = (whole_run, hook_call, tool_call, large_tree, subprocesses, sqlite_inserts, outside_tools)
     chosen += (files, without_inotify)
     cases = {case.__name__: case for case in chosen}
-    print("| Recorder | Beside | Ratio | Target | Times |\n|---|---|---|---|---|")
+    print("| Work | Beside | Ratio | Target | Times |\n|---|---|---|---|---|")
     for name in sys.argv[1:] or cases:
         with ExitStack() as stack:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
