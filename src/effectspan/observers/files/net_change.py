@@ -18,6 +18,7 @@ from effectspan.observers.files.state import (
     FileChange,
     FileState,
     compare,
+    from_stat,
     read_again,
     stamp_of,
     status_of,
@@ -89,16 +90,24 @@ class _KnownChanges(dict[str, _KnownChange]):
     """The files that a run's tool calls created or deleted. No verdict rests on their contents, so it reuses these."""
 
 
+def _has_grown_unread(image: FileState | None, status: os.stat_result) -> bool:
+    return image is not None and not (image.sha256 or image.blob_ids) and status.st_size > image.size
+
+
 def _changes(owner: Operation, scope: FileScope) -> dict[str, FileChange]:
     images, earlier = owner.state(Writes).before.copy(), owner.root.state(_KnownChanges)
-    records, found, unread = noise.Records(), {}, {}
+    records, found, unread, unhashed = noise.Records(), {}, {}, {}
     for path, status in statuses_of(images).items():
         known = None if owner.is_tool else earlier.get(path)
         if known and known.stands(images[path], scope, status):
             found[path] = known.change
-        elif not is_noise(path, scope, records):
+        elif is_noise(path, scope, records):
+            continue
+        elif status and owner.is_tool and owner is not owner.root and _has_grown_unread(images[path], status):
+            unhashed[path] = from_stat(status)  # Its size shows the change, and its run will take its digest.
+        else:
             unread[path] = status
-    for path, after in read_again(unread, images).items():
+    for path, after in (unhashed | read_again(unread, images)).items():
         if change := compare(images[path], after):
             found[path] = FileChange(path, change, after)
             if change in _COMES_OR_GOES:

@@ -27,7 +27,7 @@ from effectspan.observers.places import visits
 
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _READ_MODES = frozenset({"r", "rb", "rt", "br", "tr"})
-_WRITTEN, _REPLACED, _REMOVED = "written", "replaced", "removed"
+_WRITTEN, _APPENDED, _REPLACED, _REMOVED = "written", "appended", "replaced", "removed"
 _PLAIN_PATHS = (str, PosixPath)
 _active, _entered, _relay = operations.active.get, operations.entered, operations.relay.get
 
@@ -106,7 +106,7 @@ def _before_write(
             return None
         if context is None or not (context.is_open or context.open_ancestry()):
             return partial(_jot, [(os.fspath(path), dir_fd, how) for path, dir_fd, how in targets])
-        paths = [resolve(path, dir_fd=dir_fd, follow=how is _WRITTEN) for path, dir_fd, how in targets]
+        paths = [resolve(path, dir_fd=dir_fd, follow=how in (_WRITTEN, _APPENDED)) for path, dir_fd, how in targets]
     except (TypeError, ValueError):
         pass_on()
         return None  # The call itself is about to raise the same error.
@@ -114,7 +114,7 @@ def _before_write(
         paths = _with_what_moves_along(*paths)
     if paths and "/.git/" in paths[-1]:
         visits.look_at_repository(paths[-1].rpartition("/.git/")[0])
-    write = writes.before_write(paths, removes=find is _removal)
+    write = writes.before_write(paths, removes=find is _removal, appends=targets[0][2] is _APPENDED)
     return write.succeeded if write else None
 
 
@@ -156,6 +156,8 @@ def _jot(targets: list[_Target], _: object) -> None:
 
 
 def _open(file: Any, mode: str = "r", *_: Any, **__: Any) -> list[_Target]:
+    if "a" in mode and "+" not in mode and not isinstance(file, int):
+        return [(file, None, _APPENDED)]
     return _target(file) if "w" in mode or "a" in mode or "x" in mode or "+" in mode else []
 
 

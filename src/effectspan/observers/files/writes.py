@@ -22,11 +22,13 @@ from effectspan.observers.files.paths import is_within, names_below
 from effectspan.observers.files.recent import note_stray
 from effectspan.observers.files.recent import recent as recent
 from effectspan.observers.files.scope import FileScope
-from effectspan.observers.files.state import FileState, read_before_write, status_of, statuses_of
+from effectspan.observers.files.state import FileState, from_stat, read_before_write, status_of, statuses_of
 from effectspan.runtime import runtime
 
 NOT_FILES = ("/dev/null", "/dev/pts/", "/dev/tty", "/proc/", "/sys/")
 CONTESTED = Gap(GapCause.OVERLAP, "changed while other work overlapped, and can't be attributed")
+
+_LARGE_FILE = 1 << 20
 
 _Images = dict[str, FileState | None]
 
@@ -120,7 +122,7 @@ class FileWrite:
 _removals = runtime.add("removals under way", set[FileWrite](), reset=set.clear, after_fork=set.clear)
 
 
-def before_write(paths: list[str], *, removes: bool = False) -> FileWrite | None:
+def before_write(paths: list[str], *, removes: bool = False, appends: bool = False) -> FileWrite | None:
     """Take the before-images of files that are about to be written. None if the write is nobody's work."""
     now = clock.time_ns()
     images: _Images = {}
@@ -138,22 +140,32 @@ def before_write(paths: list[str], *, removes: bool = False) -> FileWrite | None
         return None
     if writer.is_tool:
         writer.did_io = True  # Also if the write fails.
-        _take_images(images, writer, ancestry[0].state(Writes).before, removes)
+        _take_images(images, writer, ancestry, removes, appends)
     return FileWrite(writer, ancestry, images)
 
 
-def _take_images(images: _Images, call: Operation, known: _Images, removes: bool) -> None:
-    """Only the first image counts, so one that is `known` is not read again."""
-    unread = {}
+def _take_images(images: _Images, call: Operation, ancestry: list[Operation], removes: bool, appends: bool) -> None:
+    """Only the first image counts, so none is taken twice. Contents are left unread where no verdict needs them."""
+    known, unread = ancestry[0].state(Writes).before, {}
     for path in images:
         if path in known:
             images[path] = known[path]
         elif status := status_of(path):
-            unread[path] = status
+            if status.st_size >= _LARGE_FILE and _size_will_do(path, ancestry[1:], appends):
+                images[path] = from_stat(status)
+            else:
+                unread[path] = status
             if not removes and stat.S_ISFIFO(status.st_mode):
                 call.add_gap(GapCause.SUBPROCESS, f"wrote to the named pipe {path}")
     if unread:
         images |= read_before_write(unread, removes=removes)
+
+
+def _size_will_do(path: str, around: list[Operation], appends: bool) -> bool:
+    """A log is never compared. An append shows in the size, but a run needs contents to see that it was undone."""
+    if noise.is_noise("", path.rpartition("/")[2]):
+        return True
+    return appends and bool(around) and all(path in each.state(Writes).before for each in around)
 
 
 def _note_handle(path: str, file: IO[Any], writes: Writes) -> None:
