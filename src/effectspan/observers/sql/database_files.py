@@ -26,6 +26,7 @@ _SIDE_FILES = (WAL, "-shm", "-journal")
 _EXTENSIONS = (".db", ".db3", ".sqlite", ".sqlite3")
 _BESIDE_SESSIONS = b"beside sessions:"
 _SHARED_WITH_SESSIONS = Gap(GapCause.UNCONFIRMED_WRITE, "changed, but a framework keeps its sessions there too")
+_SCHEMA_VERSION, _SCHEMA_ROOT = slice(40, 44), slice(100, 4096)
 _LOG_HEADER, _FRAME_HEADER = struct.Struct(">8xI4x8s8x"), struct.Struct(">II8s8x")
 
 
@@ -61,12 +62,26 @@ class DatabaseFiles:
 
 def _leave_out_sessions(changes: dict[str, FileChange], found: FileChanges, path: str) -> None:
     """For a database whose earlier content is not known. A framework's sessions may be all that changed."""
-    digest = _digest(path) if changes[path].after else None
+    digest = _digest(path) if changes[path].after and _may_hold_sessions(path) else None
     if digest == session_tables.NOTHING_ELSE:
         del changes[path]
     elif digest and digest.startswith(_BESIDE_SESSIONS) and changes[path].change is Change.MODIFIED:
         del changes[path]
         found.unseen[path] = _SHARED_WITH_SESSIONS
+
+
+def _may_hold_sessions(path: str) -> bool:
+    """To find out is to read the whole database, so the answer is kept for as long as its schema is the same."""
+    with suppress(OSError):
+        if not os.path.exists(path + WAL) and (start := reader.content(path, _SCHEMA_ROOT.stop)).startswith(_MAGIC):
+            return _schema_has_sessions(path, start[_SCHEMA_VERSION] + start[_SCHEMA_ROOT])
+    return True
+
+
+@lru_cache(maxsize=64)
+def _schema_has_sessions(path: str, _schema: bytes) -> bool:
+    digest = _digest(path)
+    return digest is None or digest == session_tables.NOTHING_ELSE or digest.startswith(_BESIDE_SESSIONS)
 
 
 def _database_beside(path: str) -> str | None:
