@@ -17,7 +17,7 @@ from typing import NamedTuple
 from effectspan.interruptions import pass_on
 from effectspan.model.gaps import Gap
 from effectspan.model.values import GapCause
-from effectspan.observers.files import progress, state
+from effectspan.observers.files import mapped, progress, state
 from effectspan.observers.files.inotify import ExhaustedError, Inotify, open_inotify
 from effectspan.observers.files.paths import is_within, resolve
 from effectspan.observers.files.scope import FileScope, Region
@@ -78,6 +78,7 @@ class Tree:
         self._git_algorithms: dict[str, str] = {}
         self._link_targets: dict[str, int | None] = {}
         self._saw_hard_link = False
+        self._mapped: set[str] = set()
         self._least_left_unread = state.MAX_HASHED_FILE
         """The size from which the first scan left files unread."""
         self._progress = progress.Progress()
@@ -96,6 +97,7 @@ class Tree:
         """Inotify misses writes through a memory map or another hard link. A `thorough` poll doesn't."""
         nominated = self._inotify.drain() if self._inotify else None
         self._saw_hard_link, self._listed = False, 0
+        self._mapped = mapped.writable_files() if thorough and not self._first_scan else set()
         for folder, name in nominated or ():
             if folder.is_live and name:
                 self._refresh(folder, name, nominated=True)
@@ -225,7 +227,7 @@ class Tree:
         known = folder.files.get(name)
         if known and known.stamp == state.stamp_of(status):
             has_no_contents = not (known.sha256 or known.blob_ids)  # so there is nothing to compare them with
-            if has_no_contents or (known.settled and not nominated):
+            if has_no_contents or (known.settled and not (nominated or path in self._mapped)):
                 return
         self._saw_hard_link |= status.st_nlink > 1 and nominated
         if known or folder.region.includes(name):
