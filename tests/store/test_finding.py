@@ -1,6 +1,7 @@
 """A command reads only the days that it needs, and gets what it would from the whole store."""
 
 import os
+import re
 import shutil
 from dataclasses import replace
 
@@ -80,6 +81,15 @@ def test_a_file_that_was_renamed_or_saved_otherwise_is_still_searched(store):
     assert stored_run(store, "odd")[1] == stored_run(store, old.span_id)[1] == old
     path.rename(store.folder / "copied.jsonl")
     assert stored_run(store, "odd")[1] == old
+
+
+def test_ids_in_capitals_are_found(store):
+    old = run("odd", days_ago=100)
+    inner, _ = keep(store, call(old, 100), old)
+    path = store.files()[0]
+    path.write_bytes(re.sub(rb'(?<=Id":")\w+', lambda found: found[0].upper(), path.read_bytes()))
+    history, found = stored_run(store, old.span_id)
+    assert (found, history.descendants(found)) == (old, [(1, inner)])
 
 
 def test_pruning_takes_the_index_with_it(store):

@@ -71,7 +71,8 @@ def _candidates(store: Store, index: StoreIndex, wanted: str | None) -> list[Spa
 
 def _mentioning(store: Store, index: StoreIndex, start: str, since: int | None = None) -> Iterator[SpanRecord]:
     """Spans, among which are all that have or link to an id that starts like this."""
-    return store.spans(files=sorted(index.with_id(start, since)), marks=[b'"' + start.encode(errors="replace")])
+    mark = b'"' + start.encode(errors="replace")
+    return store.spans(files=sorted(index.with_id(start, since)), marks=[mark, mark.upper()])  # OTLP allows either.
 
 
 def _newest(
