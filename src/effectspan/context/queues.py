@@ -3,12 +3,12 @@
 import sys
 import weakref
 from collections.abc import Callable
+from functools import wraps
 from heapq import heappush
 from typing import Any
 
 from effectspan.context import operations
 from effectspan.context.patching import Patches
-from effectspan.context.stand_ins import Wrapper
 from effectspan.model.values import GapCause
 
 _PRODUCER, _CONSUMER = "_effectspan_producer", "_effectspan_consumer"
@@ -31,9 +31,24 @@ def install(patches: Patches) -> None:
 
 
 def install_asyncio(patches: Patches) -> None:
+    """These have the originals' own parameters, since to pass on `*args` costs more than a queue does."""
     queue = sys.modules["asyncio.queues"].Queue
-    patches.wrap(queue, "put_nowait", _using(_PRODUCER))
-    patches.wrap(queue, "get_nowait", _using(_CONSUMER))  # `get` ends by calling it, in the worker's context.
+    put, get = queue.put_nowait, queue.get_nowait
+
+    @wraps(put)
+    def put_nowait(self: Any, item: object) -> Any:
+        if (_entered() or _relay()) and type(self).__name__ != "LifoQueue":
+            _note(self, _PRODUCER)
+        return put(self, item)
+
+    @wraps(get)
+    def get_nowait(self: Any) -> Any:
+        if (_entered() or _relay()) and type(self).__name__ != "LifoQueue":
+            _note(self, _CONSUMER)
+        return get(self)
+
+    patches.replace(queue, "put_nowait", put_nowait)
+    patches.replace(queue, "get_nowait", get_nowait)  # `get` ends by calling it, in the worker's context.
 
 
 def _put(self: Any, item: object) -> None:
@@ -53,15 +68,6 @@ def _qsize(self: Any) -> int:
     if (_entered() or _relay()) and sys._getframe(1).f_code.co_name == "get":
         _note(self, _CONSUMER)
     return len(self.queue)
-
-
-def _using(role: str) -> Wrapper:
-    def wrapper(wrapped: Any, queue: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if _user() and type(queue).__name__ != "LifoQueue":
-            _note(queue, role)
-        return wrapped(*args, **kwargs)
-
-    return wrapper
 
 
 def _note(queue: object, role: str) -> None:
