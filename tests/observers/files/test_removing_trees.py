@@ -137,3 +137,20 @@ def test_another_runs_removal_is_not_ours(monkeypatch, ends_first):
         with effectspan.run("job", watch=".") as run, slow_removal(monkeypatch) as start:
             start(in_another_run)
     assert run.verdict == "zero_effect"
+
+
+@pytest.mark.parametrize(
+    ("script", "tidy", "changed"),
+    [
+        ("cp -r out copy", lambda: shutil.rmtree("copy"), []),
+        ("cp -r out copy", lambda: shutil.rmtree("copy", onerror=print), []),
+        ("cp out/old.md copy.md", lambda: os.unlink("copy.md"), []),
+        ("cp out/old.md copy.md", lambda: os.replace("copy.md", "out/old.md"), []),
+        ("cp out/old.md copy.md", lambda: os.replace("copy.md", "new.md"), ["new.md"]),
+        ("echo b > out/deep/er/a; echo b > out/deep/b", lambda: shutil.rmtree("out/deep"), ["a"]),
+    ],
+)
+def test_removing_what_a_command_of_the_same_call_made_is_no_effect(script, tidy, changed):
+    seen = judged(lambda: (sh(script), tidy()))
+    assert sorted(map(os.path.basename, seen.get("artifact.uris", ()))) == changed
+    assert seen["verdict"] == ("changed" if changed else "zero_effect")

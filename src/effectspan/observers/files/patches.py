@@ -110,6 +110,8 @@ def _before_write(
     except (TypeError, ValueError):
         pass_on()
         return None  # The call itself is about to raise the same error.
+    if targets[0][2] is _REMOVED:
+        visits.catch_up()
     if find is _rename:
         paths = _with_what_moves_along(*paths)
     if paths and "/.git/" in paths[-1]:
@@ -124,6 +126,7 @@ def _removing_a_tree(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[s
     if context and context.is_tool and os.name == "posix" and not (operations.is_muted() or faked_files.are_in_use()):
         with Guard("observing the removal of a tree"), suppress(OSError, TypeError, ValueError):
             paths = _files_in_tree(*args, **kwargs)
+            visits.catch_up()
             for top in {path.rpartition("/.git/")[0] for path in paths if "/.git/" in path}:
                 visits.look_at_repository(top)
             write = writes.before_write(paths, removes=True)

@@ -78,6 +78,13 @@ def look_at_repository(top: str) -> None:
         look_at(call, Footprint(repositories={top}))
 
 
+def catch_up() -> None:
+    """Before a removal: what the call's commands have made so far was not there before the call."""
+    if (call := current_call()) and (visit := call.find(Visit)):
+        with muted(), observing("a subprocess's files", "handed work to another process", call):
+            visit.catch_up()
+
+
 class Visit:
     """The before-images of one tool call."""
 
@@ -93,6 +100,7 @@ class Visit:
         self._folders: list[FolderView] = []
         self.repositories: dict[str, RepositoryView] = {}
         self._tries_to_commit = False
+        self._is_behind = False
         self._rivals: set[Visit] = set()
 
     def extend(self, call: Operation, scope: FileScope, footprint: Footprint) -> None:
@@ -112,6 +120,15 @@ class Visit:
             paths = {each for path in footprint.paths for each in (resolve(path), resolve(path, follow=False))}
             self._named |= paths
             self._take_images(sorted({*paths, *tops}))
+            self._is_behind = True
+
+    def catch_up(self) -> None:
+        """Credit the call with the files that have changed so far, at most once for each piece of work."""
+        with self._lock:
+            if self._is_behind:
+                self._is_behind = False
+                if written := self._written_files(thorough=False):
+                    self._credit_files(written)
 
     def conclude(self) -> None:
         """Credit the call with what has changed, and report what can't be told."""
