@@ -118,6 +118,13 @@ def test_a_mock_is_left_as_the_test_made_it(work):
     assert (mocked.verdict, real.verdict) == ("unknown", "changed")
 
 
+def test_watching_a_repository_never_calls_the_mock(work):
+    subprocess.run("git init -q; echo dist > .gitignore; git add -A", shell=True, check=True)
+    with mock.patch("builtins.open", mock.mock_open()) as fake, effectspan.run("job", watch=".") as run:
+        pass
+    assert (run.verdict, fake.call_args_list) == ("zero_effect", [])
+
+
 def test_a_mock_is_no_trouble_while_a_child_is_running(work):
     libraries.uninstall()
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE), mock.patch("builtins.open", mock.mock_open()):

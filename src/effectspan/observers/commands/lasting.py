@@ -241,13 +241,13 @@ def descendants(pid: int) -> list[int]:
 
 
 def _arguments_of(pid: int) -> list[str]:
-    with suppress(OSError), open(f"/proc/{pid}/cmdline", "rb") as file:
+    with suppress(OSError), io.FileIO(f"/proc/{pid}/cmdline") as file:
         return os.fsdecode(file.read()).split("\0")[:-1]
     return []
 
 
 def state_of(pid: int) -> str:
     """The letter that Linux gives it, such as S for sleeping. Empty without /proc."""
-    with suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:
+    with suppress(OSError), io.FileIO(f"/proc/{pid}/stat") as file:
         return chr(file.read().rpartition(b") ")[2][0])
     return ""

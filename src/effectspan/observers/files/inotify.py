@@ -100,7 +100,7 @@ def _libc() -> ctypes.CDLL:
 @cache
 def _watch_limit() -> int:
     try:
-        with open("/proc/sys/fs/inotify/max_user_watches", "rb") as file:
+        with io.FileIO("/proc/sys/fs/inotify/max_user_watches") as file:
             return int(int(file.read()) * _SHARE_OF_WATCHES)
     except (OSError, ValueError):
         pass_on()

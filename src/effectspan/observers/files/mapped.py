@@ -3,6 +3,7 @@
 Only the first write to a page moves a file's times. Until that page has reached the disk, later ones leave no sign.
 """
 
+import io
 import os
 import re
 
@@ -13,6 +14,6 @@ _SHARED_AND_WRITABLE = re.compile(rb"^\S+ .w.s [^/\n]*(/.*)$", re.MULTILINE)
 
 def writable_files() -> set[str]:
     """Without /proc, there are none."""
-    with suppress(OSError), open("/proc/self/maps", "rb") as maps:
+    with suppress(OSError), io.FileIO("/proc/self/maps") as maps:  # A host's test may have mocked `open`.
         return set(map(os.fsdecode, _SHARED_AND_WRITABLE.findall(maps.read())))
     return set()

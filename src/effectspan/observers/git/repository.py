@@ -1,5 +1,6 @@
 """A work tree's settings and index, read from its files."""
 
+import io
 import os
 import re
 import stat
@@ -113,7 +114,7 @@ def _read(path: str, limit: int) -> tuple[bytes, int]:
     try:
         status = os.stat(path)
         if stat.S_ISREG(status.st_mode) and status.st_size <= limit:
-            with open(path, "rb") as file:
+            with io.FileIO(path) as file:  # A host's test may have mocked `open`.
                 return file.read(), status.st_mtime_ns
     except OSError:
         pass_on()
