@@ -6,6 +6,7 @@ import pytest
 
 from effectspan.context.operations import Operation
 from effectspan.declarations.declaration import Declaration
+from effectspan.observers.files import reader
 from effectspan.observers.files.watch import FileWatch, SharedTree
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linux's")
@@ -48,3 +49,16 @@ def observe(request, work):
     for watching in started:
         watching.watch.close()
         watching.operation.close()
+
+
+@pytest.fixture
+def hashed(monkeypatch):
+    """A path from the working directory for each time that a file was hashed."""
+    paths, digests = [], reader.digests
+
+    def noting(requests):
+        paths.extend(os.path.relpath(each[0]) for each in requests)
+        return digests(requests)
+
+    monkeypatch.setattr(reader, "digests", noting)
+    return paths

@@ -8,7 +8,7 @@ import pytest
 
 import effectspan
 from effectspan.model.values import GapCause
-from effectspan.observers.files import reader, state, tree
+from effectspan.observers.files import state, tree
 from tests.support.commands import COMMIT_ALL, sh
 
 LAYOUTS = {
@@ -25,19 +25,6 @@ def no_repository(work):
     sh("rm -rf .git")
 
 
-@pytest.fixture
-def read(monkeypatch):
-    """The files that have been hashed."""
-    paths, digests = [], reader.digests
-
-    def noting(requests):
-        paths.extend(os.path.relpath(each[0]) for each in requests)
-        return digests(requests)
-
-    monkeypatch.setattr(reader, "digests", noting)
-    return paths
-
-
 def install(top):
     for name in filter(None, (LAYOUTS[top], ".lock", "pkg/main.js", "pkg/.babelrc")):
         Path(top, name).parent.mkdir(parents=True, exist_ok=True)
@@ -50,14 +37,14 @@ def outcome(watching):
 
 
 @pytest.mark.parametrize("top", LAYOUTS)
-def test_it_is_never_hashed_and_its_bookkeeping_is_nothing(observe, read, top):
+def test_it_is_never_hashed_and_its_bookkeeping_is_nothing(observe, hashed, top):
     install(top)
     watching = observe()
     sh("echo 22 > .lock; mkdir .cache pkg/__pycache__; echo > .cache/a; echo > pkg/__pycache__/a.pyc", cwd=top)
     assert watching.changes(thorough=True) == {}
     assert outcome(watching) == ({}, [])
-    assert read
-    assert not [path for path in read if path.startswith(top)]
+    assert hashed
+    assert not [path for path in hashed if path.startswith(top)]
 
 
 @pytest.mark.parametrize(
@@ -145,7 +132,7 @@ def test_a_commit_in_a_checkout_inside_one_is_work():
     assert run.verdict == "changed"
 
 
-def test_the_first_scan_reads_the_smallest_files_and_the_declared_ones(observe, read, monkeypatch):
+def test_the_first_scan_reads_the_smallest_files_and_the_declared_ones(observe, hashed, monkeypatch):
     monkeypatch.setattr(tree, "MAX_HASHED_UNASKED", 1 << 20)
     sizes = {"small": 1 << 19, "large": 1 << 20, "grows": 1 << 20, "named": 1 << 21, "huge": state.MAX_HASHED_FILE + 1}
     sh("mkdir set")
@@ -154,7 +141,7 @@ def test_the_first_scan_reads_the_smallest_files_and_the_declared_ones(observe, 
             file.truncate(size)
     watching = observe(expect="set/named")
     assert (watching.changes(thorough=True), watching.unseen()) == ({}, {})
-    assert {path for path in read if path.startswith("set/")} == {"set/small", "set/named"}
+    assert {path for path in hashed if path.startswith("set/")} == {"set/small", "set/named"}
 
     for name in sizes:
         with open(f"set/{name}", "ab" if name == "grows" else "r+b") as file:

@@ -17,19 +17,6 @@ SIZE = 2 << 20
 act = effectspan.tool(lambda step: step(), name="act")
 
 
-@pytest.fixture
-def hashed(monkeypatch):
-    """A name for each time that a file was hashed."""
-    names, digests = [], reader.digests
-
-    def noting(requests):
-        names.extend(os.path.basename(each[0]) for each in requests)
-        return digests(requests)
-
-    monkeypatch.setattr(reader, "digests", noting)
-    return names
-
-
 def appending(name, text="x"):
     def append():
         with open(name, "a") as file:
