@@ -68,8 +68,7 @@ class ToolRecorder(Recorder):
         self._arguments, self._tool = arguments, tool
         declared = self._declared = self._runs[0].declaration if self._runs else settings.defaults
         self.operation.read_routes, self.operation.write_routes = declared.read_routes, declared.write_routes
-        if read_only:
-            self.operation.access = ToolAccess.READ
+        self.operation.access = ToolAccess.hinted(read_only)
         if effects or declared.read_tools or declared.write_tools:
             self.declare(name, effects)
         self.attributes |= {

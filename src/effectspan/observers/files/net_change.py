@@ -91,7 +91,7 @@ class _KnownChanges(dict[str, _KnownChange]):
 
 
 def _has_grown_unread(image: FileState | None, status: os.stat_result) -> bool:
-    return image is not None and not (image.sha256 or image.blob_ids) and status.st_size > image.size
+    return image is not None and image.is_unread and status.st_size > image.size
 
 
 def _changes(owner: Operation, scope: FileScope) -> dict[str, FileChange]:

@@ -48,6 +48,11 @@ class FileState(NamedTuple):
     sha256: str = ""
     blob_ids: tuple[str, ...] = ()
 
+    @property
+    def is_unread(self) -> bool:
+        """Whether there is no id of its contents to compare with."""
+        return not (self.sha256 or self.blob_ids)
+
 
 def status_of(path: str) -> os.stat_result | None:
     """None if it is missing or out of reach. A link is not followed."""

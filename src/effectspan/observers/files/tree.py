@@ -226,8 +226,8 @@ class Tree:
             return
         known = folder.files.get(name)
         if known and known.stamp == state.stamp_of(status):
-            has_no_contents = not (known.sha256 or known.blob_ids)  # so there is nothing to compare them with
-            if has_no_contents or (known.settled and not (nominated or path in self._mapped)):
+            is_trusted = known.settled and not (nominated or path in self._mapped)
+            if is_trusted or known.is_unread:
                 return
         self._saw_hard_link |= status.st_nlink > 1 and nominated
         if known or folder.region.includes(name):

@@ -8,6 +8,7 @@ import hashlib
 import os
 import struct
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 
 from effectspan.interruptions import pass_on, suppress
@@ -57,7 +58,7 @@ class DatabaseFiles:
                 changes[path] = own or FileChange(path, Change.MODIFIED, state.read_states([path])[path])
         for path in [path for path in changes.keys() - compared if path.endswith(_EXTENSIONS)]:
             _leave_out_sessions(changes, found, path)
-        return FileChanges([changes[path] for path in sorted(changes)], found.unseen, found.installed)
+        return replace(found, changes=[changes[path] for path in sorted(changes)])
 
 
 def _leave_out_sessions(changes: dict[str, FileChange], found: FileChanges, path: str) -> None:
