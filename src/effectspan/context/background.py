@@ -1,10 +1,10 @@
 """Work of our own that talks to the network. It runs on a thread, and the host waits for it for a bounded time."""
 
-import sys
 import threading
 from collections.abc import Callable
 
 from effectspan import clock
+from effectspan.context.imports import imported
 from effectspan.context.operations import muted
 from effectspan.faults import Guard
 from effectspan.interruptions import pass_on
@@ -45,7 +45,7 @@ class Patience:
 
 def _would_hold_up_tasks() -> bool:
     """A loop with one task is only how a synchronous caller runs its agent."""
-    asyncio = sys.modules.get("asyncio")
+    asyncio = imported("asyncio")
     return bool(asyncio and asyncio._get_running_loop() and asyncio.all_tasks() != {asyncio.current_task()})
 
 

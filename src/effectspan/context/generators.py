@@ -8,7 +8,9 @@ import inspect
 import sys
 import threading
 from types import FrameType
-from typing import Any, TypeVar
+from typing import TypeVar
+
+from effectspan.context.imports import current_task
 
 Key = TypeVar("Key")
 
@@ -37,6 +39,4 @@ class GeneratorRuns(dict[Key, tuple[int, object]]):
 
 
 def _place() -> object:
-    asyncio: Any = sys.modules.get("asyncio")
-    task = asyncio.current_task() if asyncio and asyncio._get_running_loop() else None
-    return threading.get_ident(), id(task)
+    return threading.get_ident(), id(current_task())

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from effectspan import clock
 from effectspan.context.generators import GeneratorRuns
+from effectspan.context.imports import current_task
 from effectspan.interruptions import pass_on
 from effectspan.model.access import ToolAccess
 from effectspan.model.effects import Effect
@@ -237,8 +238,7 @@ def is_bookkeeping() -> bool:
 
 def _is_in_a_detached_task() -> bool:
     """Whether this is an asyncio task that nobody waits for, and that is not the body of a run or a tool call."""
-    asyncio = sys.modules.get("asyncio")
-    task = asyncio.current_task() if asyncio and asyncio._get_running_loop() else None
+    task = current_task()
     if task is None or getattr(task, "_callbacks", True):
         return False
     frame: FrameType | None = sys._getframe(1)

@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from effectspan import faked_files
+from effectspan.context.imports import after_import
 from effectspan.faults import Guard
 from effectspan.runtime import runtime
 
@@ -69,14 +70,13 @@ class Patches:
 
     def when_imported(self, module_name: str, install: Callable[[], object]) -> None:
         """Call `install` now if the module is loaded, and otherwise once it is."""
-        import wrapt
 
-        def hook(_: ModuleType) -> None:
+        def hook() -> None:
             if self._live:
                 with Guard(f"instrumenting {module_name}"):
                     install()
 
-        wrapt.register_post_import_hook(hook, module_name)
+        after_import(module_name, hook)
 
     def undo(self) -> None:
         self._live = False

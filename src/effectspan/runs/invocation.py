@@ -1,11 +1,11 @@
 """One call of the host's code, and how it starts and ends its recorder."""
 
 import asyncio
-import sys
 from typing import Any
 
 import effectspan.context.patch  # noqa: F401 (a host loads wrapt at start-up, and not under the mocks of its first run)
 from effectspan.context import operations
+from effectspan.context.imports import imported
 from effectspan.interruptions import pass_on
 from effectspan.model.values import FinishReason
 from effectspan.runs.recorder import Recorder, finish_reason_of
@@ -79,7 +79,7 @@ class Invocation:
 
 def _running_trio() -> Any:
     """The module, if this code is in one of its tasks."""
-    trio: Any = sys.modules.get("trio")
+    trio = imported("trio")
     try:
         return trio and trio.lowlevel.current_task() and trio
     except RuntimeError:

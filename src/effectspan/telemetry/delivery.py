@@ -1,6 +1,5 @@
 """Gets a run's span out of the process when the run ends, since the process may never get to its exit handlers."""
 
-import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from opentelemetry import trace
 
 from effectspan import faked_files
 from effectspan.context.background import Background, Patience
+from effectspan.context.imports import imported
 from effectspan.context.operations import muted
 from effectspan.faults import Guard, warn_once
 from effectspan.interruptions import pass_on
@@ -126,7 +126,7 @@ def _is_held_back(span: trace.Span) -> bool:
 
 
 def _is_a_worker() -> bool:
-    multiprocessing = sys.modules.get("multiprocessing")
+    multiprocessing = imported("multiprocessing")
     return _ancestry.was_forked or bool(multiprocessing and multiprocessing.parent_process()) or _forked_before_import()
 
 

@@ -1,10 +1,10 @@
 """Reads copies of bodies. Nothing here touches a connection."""
 
 import re
-import sys
 import zlib
 from typing import Any
 
+from effectspan.context.imports import imported
 from effectspan.interruptions import suppress
 from effectspan.parsing.json_text import parsed
 
@@ -49,4 +49,4 @@ def decompressed(body: bytes, encoding: str) -> bytes:
 
 
 def _loaded(*names: str) -> Any:
-    return next((sys.modules[name] for name in names if name in sys.modules), None)
+    return next(filter(None, map(imported, names)), None)
