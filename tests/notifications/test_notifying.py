@@ -3,6 +3,7 @@ import email.policy
 import logging
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -67,6 +68,28 @@ def test_a_storm_of_jobs_is_bounded_too_and_is_counted_without_an_exit(hooks, mo
     while len(hooks.messages()) < 6:
         time.sleep(0.01)
     assert hooks.messages()[5]["title"] == "1 more flagged run"
+
+
+def test_a_message_that_is_submitted_while_the_sender_starts_is_waited_for_too(monkeypatch):
+    line, start = lines.AddressLine("CHAT", ""), threading.Thread.start
+    overtaken, began, go_on = (threading.Event() for _ in range(3))
+
+    def send_slowly():
+        began.set()
+        go_on.wait()
+
+    def start_and_be_overtaken(thread):
+        start(thread)
+        line._submit(send_slowly)
+
+    monkeypatch.setattr(threading.Thread, "start", start_and_be_overtaken)
+    line._submit(lambda: overtaken.wait() and None)
+    overtaken.set()
+    began.wait()
+    seemed_sent = line.last.is_set()
+    go_on.set()
+    assert not seemed_sent
+    assert line.last.wait(60)
 
 
 def job_in_a_new_process(name="report", **options):

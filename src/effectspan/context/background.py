@@ -61,11 +61,14 @@ class Background:
     def _forget(self) -> None:
         self._jobs: dict[Callable[[], object], threading.Event] = {}
         self._is_working = False
+        self.last: threading.Event | None = None
+        """Set once all the jobs so far have ended."""
 
     def submit(self, job: Callable[[], object]) -> threading.Event:
         """Gives an event that is set when the job has ended. A job that is already waiting is done only once."""
         with self._lock:
             done = self._jobs.setdefault(job, threading.Event())
+            self.last = next(reversed(self._jobs.values()))
             was_working, self._is_working = self._is_working, True
         if not was_working:
             try:

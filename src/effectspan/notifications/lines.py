@@ -37,8 +37,11 @@ class AddressLine:
     def __init__(self, label: str, url: str) -> None:
         self._label, self._url = label, url
         self._background = Background(f"sending to {label}")
-        self.last: threading.Event | None = None
+
+    @property
+    def last(self) -> threading.Event | None:
         """Set once all that was submitted has been sent, or has failed."""
+        return self._background.last
 
     def close(self) -> None:
         """Submit what is held back."""
@@ -56,7 +59,7 @@ class AddressLine:
                 if on_failure:
                     on_failure()
 
-        self.last = self._background.submit(job)
+        self._background.submit(job)
 
 
 class ServiceLine(AddressLine):
