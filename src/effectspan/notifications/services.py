@@ -1,10 +1,15 @@
 """Sends a message through Apprise, which knows Slack, mail, webhooks and many more."""
 
 import inspect
+import threading
 from functools import cache
+from importlib import import_module
 from importlib.util import find_spec
+from operator import call
 from typing import Any
 
+from effectspan.context.patching import Patches
+from effectspan.interruptions import pass_on
 from effectspan.model.errors import InputError
 from effectspan.notifications.message import Message
 
@@ -17,9 +22,27 @@ def require_apprise() -> None:
 @cache
 def load() -> None:
     """Apprise imports all its services at the first address that it reads, which can take seconds."""
+    _import_thread_pools()
     import apprise
 
     apprise.Apprise.instantiate("json://localhost")
+
+
+def _import_thread_pools() -> None:
+    """Apprise imports this module, which can't register its exit handler once the main thread has ended.
+
+    The handler is then run at once, so that the module is as it would be if it had been imported in time.
+    """
+    try:
+        import_module("concurrent.futures.thread")
+    except RuntimeError:
+        pass_on()
+        patches = Patches()
+        patches.replace(threading, "_register_atexit", call)
+        try:
+            import_module("concurrent.futures.thread")
+        finally:
+            patches.undo()
 
 
 def send(url: str, message: Message) -> str | None:

@@ -1,6 +1,9 @@
 """One call of the host's code, and how it starts and ends its recorder."""
 
 import asyncio
+import threading
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import effectspan.context.patch  # noqa: F401 (a host loads wrapt at start-up, and not under the mocks of its first run)
@@ -51,7 +54,7 @@ class Invocation:
             with trio.CancelScope(shield=True):
                 await trio.to_thread.run_sync(self.start)
             return
-        starting = asyncio.ensure_future(asyncio.to_thread(self.start))
+        starting = asyncio.ensure_future(_off_the_loop(self.start))
         try:
             await asyncio.shield(starting)
         except asyncio.CancelledError:
@@ -66,7 +69,7 @@ class Invocation:
             with trio.CancelScope(shield=True):
                 await trio.to_thread.run_sync(self.end, error)
         else:
-            await asyncio.shield(asyncio.to_thread(self.end, error))
+            await asyncio.shield(_off_the_loop(partial(self.end, error)))
 
     def may_block(self) -> bool:
         """Whether scans or checks could hold up an event loop."""
@@ -75,6 +78,23 @@ class Invocation:
         except RuntimeError:
             pass_on()
             return False
+
+
+async def _off_the_loop(step: Callable[[], None]) -> None:
+    """Take a step on a thread, or here if there is none to be had, as when the main thread has ended."""
+    taken = threading.Lock()  # A pool that could not start a thread has the step in its queue all the same.
+
+    def take() -> None:
+        if taken.acquire(blocking=False):
+            step()
+
+    try:
+        await asyncio.to_thread(take)
+    except RuntimeError:
+        pass_on()
+        if taken.locked():
+            raise
+        take()
 
 
 def _running_trio() -> Any:

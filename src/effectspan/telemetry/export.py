@@ -6,11 +6,12 @@ import time
 from functools import cached_property, partial
 from typing import Any
 
-from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.resources import OTELResourceDetector, Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.sampling import DEFAULT_ON, Sampler
 
 from effectspan.faults import Guard
+from effectspan.interruptions import pass_on
 from effectspan.settings import settings
 from effectspan.telemetry.bad_settings import despite_bad_settings
 from effectspan.telemetry.batching import Batching, Ledger, warn_undelivered
@@ -97,7 +98,11 @@ class Pipeline:
 def own_resource(default_service: str | None) -> Resource:
     named = os.environ.get("OTEL_SERVICE_NAME") or "service.name=" in os.environ.get("OTEL_RESOURCE_ATTRIBUTES", "")
     service = {"service.name": default_service} if default_service and not named else {}
-    return despite_bad_settings(lambda: Resource.create(service))
+    try:
+        return despite_bad_settings(lambda: Resource.create(service))
+    except RuntimeError:  # It needs a thread pool, and Python has none once the main thread has ended.
+        pass_on()
+        return Resource({"service.name": "unknown_service", **OTELResourceDetector().detect().attributes, **service})
 
 
 def _sampler() -> Sampler | None:
