@@ -158,3 +158,39 @@ def test_a_framework_is_hooked_at_the_end_of_its_import(work):
         Agent("test", tools=[save]).run_sync("Write the report.")
     """
     assert output_of(script) == ["changed"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("ends", "verdicts"), [("before", ["changed"] * 2), ("during", ["unknown", "changed"])])
+def test_a_library_that_was_found_but_not_yet_listed_is_observed_too(work, ends, verdicts):
+    script = f"""
+        found, go_on = threading.Event(), threading.Event()
+
+        def create_module(loader, spec):
+            if spec.name == "duckdb":
+                found.set()
+                go_on.wait()
+
+        def end_the_import():
+            go_on.set()
+            thread.join()
+
+        importlib.machinery.SourceFileLoader.create_module = create_module
+        thread = threading.Thread(target=importlib.import_module, args=("duckdb",), daemon=True)
+        thread.start()
+        found.wait()
+        effectspan.instrument()
+        if {ends == "before"}:
+            end_the_import()
+
+        @effectspan.tool
+        def save(table):
+            sys.modules["duckdb"].connect("../shop.duckdb").execute(f"CREATE TABLE {{table}} AS SELECT 1")
+
+        for table in ("orders", "refunds"):
+            with effectspan.run("job") as run:
+                end_the_import()
+                save(table)
+            print(run.verdict)
+    """
+    assert output_of(script) == verdicts

@@ -1,7 +1,7 @@
 """A patch that somebody has removed or replaced sees nothing. That is a gap, and the patch is put back."""
 
 from effectspan import faked_files
-from effectspan.context import patching
+from effectspan.context import imports, patching
 from effectspan.context.operations import Operation, open_operations
 from effectspan.model.gaps import Gap, Reach
 from effectspan.model.values import GapCause
@@ -16,6 +16,11 @@ def check(starting: Operation | None = None) -> None:
         for operation in tuple(open_operations):
             operation.note_gap(_FAKED)
         return
+    for name in imports.catch_up():
+        gap = Gap(GapCause.NOT_OBSERVED, f"{name} was imported as patching began, so its calls were not observed")
+        for operation in tuple(open_operations):
+            if operation is not starting:
+                operation.note_gap(gap)
     displaced = [each for patches in patching.in_effect for each in patches.wrapped if not each.is_in_effect()]
     for patch in displaced:
         with runtime.lock:

@@ -11,7 +11,11 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
+from effectspan.runtime import runtime
+
 _UNDER_WAY = "_initializing"  # The import system's own flag, on the module's spec.
+
+_doubtful = runtime.add("hooks that an import may have passed by", dict[Callable[[], bool], str](), reset=dict.clear)
 
 
 def imported(name: str) -> Any:
@@ -27,7 +31,30 @@ def current_task() -> Any:
 
 
 def after_import(name: str, then: Callable[[], object]) -> None:
-    """Call `then` now if the module has been imported, and otherwise in the importing thread as the import ends."""
+    """Call `then` now if the module has been imported, and otherwise in the importing thread as the import ends.
+
+    An import that has found its module, and has yet to put it in `sys.modules`, calls no hook. See `catch_up`.
+    """
+    first = threading.Lock()
+
+    def once() -> bool:
+        if is_first := first.acquire(blocking=False):
+            then()
+        return is_first
+
+    _register(name, once)
+    has_begun = name in getattr(sys.modules["_frozen_importlib"], "_module_locks", ()) or name in sys.modules
+    if has_begun and not first.locked():
+        _doubtful[once] = name
+
+
+def catch_up() -> list[str]:
+    """Call the hooks that an import has passed by. Gives the modules that could be used without them."""
+    ended = [(hook, name) for hook, name in _doubtful.copy().items() if imported(name)]
+    return [name for hook, name in ended if _doubtful.pop(hook, None) and hook()]
+
+
+def _register(name: str, then: Callable[[], object]) -> None:
     import wrapt
 
     registering: int | None = threading.get_ident()
@@ -36,7 +63,7 @@ def after_import(name: str, then: Callable[[], object]) -> None:
         # wrapt calls at once for whatever is in `sys.modules`.
         spec = getattr(module, "__spec__", None) if registering == threading.get_ident() else None
         if getattr(spec, _UNDER_WAY, False):
-            _at_the_end(spec, partial(after_import, name, then))  # If the import fails, that awaits the next.
+            _at_the_end(spec, partial(_register, name, then))  # If the import fails, that awaits the next.
         else:
             then()
 
