@@ -1,8 +1,8 @@
 """One run of a framework's agent."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 
 from opentelemetry import trace
 
@@ -22,7 +22,7 @@ from effectspan.model.explanation import finding_of
 from effectspan.model.gaps import Gap, Reach, fault_gap
 from effectspan.model.values import ClaimSource, Expectation, FinishReason, GapCause, Verdict
 from effectspan.runs.conversation import ConversationTurn
-from effectspan.runs.invocation import Invocation
+from effectspan.runs.invocation import Invocation, off_the_loop
 from effectspan.runs.recorder import Recorder, current_recorder
 from effectspan.runs.run_recorder import RunRecorder, enclosing_runs, observing_run
 from effectspan.runs.run_spec import RunSpec
@@ -189,7 +189,7 @@ class AgentRun(Invocation):
     async def send_back_async(self, message: object) -> str | None:
         """Keeps scans and checks off the event loop."""
         if self.may_send_back and self.may_block():
-            return await asyncio.to_thread(self.send_back, message)
+            return await off_the_loop(partial(self.send_back, message))
         return self.send_back(message)
 
     def end(self, error: BaseException | None) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import effectspan.context.patch  # noqa: F401 (a host loads wrapt at start-up, and not under the mocks of its first run)
 from effectspan.context import operations
@@ -12,6 +12,8 @@ from effectspan.context.imports import imported
 from effectspan.interruptions import pass_on
 from effectspan.model.values import FinishReason
 from effectspan.runs.recorder import Recorder, finish_reason_of
+
+Result = TypeVar("Result")
 
 
 class Invocation:
@@ -54,7 +56,7 @@ class Invocation:
             with trio.CancelScope(shield=True):
                 await trio.to_thread.run_sync(self.start)
             return
-        starting = asyncio.ensure_future(_off_the_loop(self.start))
+        starting = asyncio.ensure_future(off_the_loop(self.start))
         try:
             await asyncio.shield(starting)
         except asyncio.CancelledError:
@@ -69,7 +71,7 @@ class Invocation:
             with trio.CancelScope(shield=True):
                 await trio.to_thread.run_sync(self.end, error)
         else:
-            await asyncio.shield(_off_the_loop(partial(self.end, error)))
+            await asyncio.shield(off_the_loop(partial(self.end, error)))
 
     def may_block(self) -> bool:
         """Whether scans or checks could hold up an event loop."""
@@ -80,21 +82,20 @@ class Invocation:
             return False
 
 
-async def _off_the_loop(step: Callable[[], None]) -> None:
+async def off_the_loop(step: Callable[[], Result]) -> Result:
     """Take a step on a thread, or here if there is none to be had, as when the main thread has ended."""
     taken = threading.Lock()  # A pool that could not start a thread has the step in its queue all the same.
 
-    def take() -> None:
-        if taken.acquire(blocking=False):
-            step()
+    def take() -> Result | None:
+        return step() if taken.acquire(blocking=False) else None
 
     try:
-        await asyncio.to_thread(take)
+        return cast(Result, await asyncio.to_thread(take))
     except RuntimeError:
         pass_on()
-        if taken.locked():
+        if not taken.acquire(blocking=False):
             raise
-        take()
+        return step()
 
 
 def _running_trio() -> Any:

@@ -5,6 +5,7 @@ Neither instrumentation has a span for `akickoff`, and OpenLLMetry has none for 
 
 import asyncio
 import inspect
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -16,6 +17,7 @@ from effectspan.integrations.teams import TeamRun, bookkeeping, doubt_if_mcp, st
 from effectspan.integrations.tool_calls import ToolCall
 from effectspan.model.values import FinishReason, GapCause
 from effectspan.runs import wrapping
+from effectspan.runs.invocation import off_the_loop
 from effectspan.settings import settings
 
 _NAME = "crewai"
@@ -165,7 +167,7 @@ def _looping(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
 async def _looping_async(wrapped: Any, _: Any, args: Arguments, kwargs: Keywords) -> Any:
     run = _new_attempt()
     result = await wrapped(*args, **kwargs)
-    while run and settings.send_back and (inputs := await asyncio.to_thread(_sent_back, run, args, kwargs, result)):
+    while run and settings.send_back and (inputs := await off_the_loop(partial(_sent_back, run, args, kwargs, result))):
         result = await wrapped(inputs)
     return result
 

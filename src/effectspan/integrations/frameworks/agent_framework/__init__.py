@@ -4,7 +4,6 @@ With `send_back`, the verdict is on a span of ours around the attempts' native s
 middleware calls the agent twice, it is on the first attempt's span.
 """
 
-import asyncio
 import warnings
 from functools import partial
 from importlib import import_module
@@ -19,6 +18,7 @@ from effectspan.integrations.hooks import Arguments, Keywords
 from effectspan.integrations.teams import TeamRun, current_run, note_session_files, step
 from effectspan.integrations.tool_calls import ToolCall
 from effectspan.model.values import FinishReason
+from effectspan.runs.invocation import off_the_loop
 from effectspan.settings import settings
 
 _NAME = "agent_framework"
@@ -166,7 +166,7 @@ def _send_back_middleware() -> Any:
         with agent_runs.guarded("sending an Agent Framework run back"):
             run = current_run(_NAME)
             if isinstance(run, _AgentFrameworkAgentRun) and run.may_send_back:
-                return await asyncio.to_thread(run.ask_again, **state)
+                return await off_the_loop(partial(run.ask_again, **state))
         return False, None
 
     def next_message(*, feedback: str, messages: Any, last_result: Any, session: Any, **_: Any) -> Any:
