@@ -74,7 +74,7 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'effectspan' has no attribute {name!r}")
     from importlib import import_module
 
-    with import_module("effectspan.faked_files").paused():
+    with import_module("effectspan.faked_files").paused(), import_module("effectspan.context.forks").put_off():
         value = globals()[name] = getattr(import_module(f"effectspan.{_HOMES[name]}"), name)
     return value
 

@@ -8,4 +8,5 @@ reports effects and gaps to it, through provisional.py where the outcome comes l
 patching.py and sealed.py make the reversible patches, out of patch.py and stand_ins.py, and hiding.py has those for I/O
 that is never work. As runs start and end, displacement.py asks whether each patch is still called, which chains.py
 finds out. What mocks.py recognises is never patched, and imports.py says when a module of the host's is ready.
+forks.py keeps a fork from copying a lock that another thread holds.
 """

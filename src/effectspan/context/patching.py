@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from effectspan import faked_files
+from effectspan.context import forks
 from effectspan.context.imports import after_import
 from effectspan.faults import Guard
 from effectspan.runtime import runtime
@@ -73,7 +74,7 @@ class Patches:
 
         def hook() -> None:
             if self._live:
-                with Guard(f"instrumenting {module_name}"):
+                with forks.put_off(), Guard(f"instrumenting {module_name}"):
                     install()
 
         after_import(module_name, hook)

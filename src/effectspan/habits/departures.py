@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from itertools import pairwise
 
+from effectspan.context.forks import cached_property
 from effectspan.habits.places import COMMIT, is_file
 from effectspan.habits.summary import Amount, RunSummary
 from effectspan.habits.usual import LEARNED_AFTER, Range, always, usual_range

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from effectspan.context import forks
 from effectspan.declarations.addresses import Address
 from effectspan.faults import logger, warn_once
 from effectspan.model import attributes as attr
@@ -37,7 +38,8 @@ def notify(run: SpanRecord, addresses: Iterable[Address], heartbeat: Address | N
 
     An address that can't work is reported after a good run too, so that it is mended before it is needed.
     """
-    from effectspan.notifications import lines, services
+    with forks.put_off():
+        from effectspan.notifications import lines, services
 
     opened: dict[lines.ServiceLine, None] = {}
     for address in addresses:

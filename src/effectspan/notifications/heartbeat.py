@@ -2,6 +2,7 @@
 
 from urllib.parse import urlsplit
 
+from effectspan.context import forks
 from effectspan.model import attributes as attr
 from effectspan.model.values import Verdict
 from effectspan.notifications.message import Message
@@ -25,7 +26,8 @@ def suffix_for(run: SpanRecord) -> str:
 
 def ping(url: str, suffix: str, message: Message) -> str | None:
     """None if the server took it, and otherwise why not."""
-    import requests
+    with forks.put_off():
+        import requests
 
     try:
         parts = urlsplit(url)

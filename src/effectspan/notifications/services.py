@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from operator import call
 from typing import Any
 
+from effectspan.context import forks
 from effectspan.context.patching import Patches
 from effectspan.interruptions import pass_on
 from effectspan.model.errors import InputError
@@ -20,6 +21,7 @@ def require_apprise() -> None:
 
 
 @cache
+@forks.put_off()
 def load() -> None:
     """Apprise imports all its services at the first address that it reads, which can take seconds."""
     _import_thread_pools()

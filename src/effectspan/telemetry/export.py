@@ -3,21 +3,26 @@
 import os
 import threading
 import time
-from functools import cached_property, partial
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from opentelemetry.sdk.resources import OTELResourceDetector, Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.sampling import DEFAULT_ON, Sampler
 
+from effectspan.context import forks
 from effectspan.faults import Guard
 from effectspan.interruptions import pass_on
+from effectspan.runtime import runtime
 from effectspan.settings import settings
 from effectspan.telemetry.bad_settings import despite_bad_settings
 from effectspan.telemetry.batching import Batching, Ledger, warn_undelivered
 from effectspan.telemetry.environment import SAMPLERS_THAT_KEEP_RUNS, exporter_names
 from effectspan.telemetry.exporters import NO_ANSWER, SpanDestination, exporters
 from effectspan.telemetry.sampler import KeepRunsSampler
+
+_lock = runtime.new_lock("making our meter and logger providers")
 
 
 class Pipeline:
@@ -30,11 +35,26 @@ class Pipeline:
             lambda: TracerProvider(_sampler(), self._resource, shutdown_on_exit=False)
         )
         self._providers: list[Any] = [self.tracer_provider]
+        self._made: dict[str, Any] = {}
         for ledger in self.ledgers:
             self.tracer_provider.add_span_processor(despite_bad_settings(partial(Batching, ledger)))
 
-    @cached_property
+    @property
     def meter_provider(self) -> Any:
+        return self._made_once("metrics", self._new_meter_provider)
+
+    @property
+    def logger_provider(self) -> Any:
+        return self._made_once("logs", self._new_logger_provider)
+
+    def _made_once(self, signal: str, make: Callable[[], Any]) -> Any:
+        if signal not in self._made:
+            with forks.put_off(), _lock:
+                if signal not in self._made:
+                    self._made[signal] = make()
+        return self._made[signal]
+
+    def _new_meter_provider(self) -> Any:
         if not (chosen := exporters("metrics")):
             return None
         from opentelemetry.sdk.metrics import MeterProvider
@@ -50,8 +70,7 @@ class Pipeline:
         self._providers.append(provider)
         return provider
 
-    @cached_property
-    def logger_provider(self) -> Any:
+    def _new_logger_provider(self) -> Any:
         if not (chosen := exporters("logs")):
             return None
         from effectspan.telemetry.sdk_internals import logs_module
@@ -73,8 +92,7 @@ class Pipeline:
         for ledger in self.ledgers:
             ledger.forget()
         del self._providers[1:]
-        for name in ("meter_provider", "logger_provider"):
-            vars(self).pop(name, None)
+        self._made.clear()
 
     def close(self, patience: float) -> None:
         """Send what is left, for at most so many seconds, and warn if a span was not delivered."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from opentelemetry import metrics, trace
 
 from effectspan import faked_files
-from effectspan.context import green_threads
+from effectspan.context import forks, green_threads
 from effectspan.context.background import Patience
 from effectspan.model import attributes as attr
 from effectspan.otlp.spans import SCOPE_NAME
@@ -78,9 +78,10 @@ def own_pipeline(default_service: str | None = None) -> "Pipeline":
     """Our own providers, which are made at the first call."""
     with _lock:
         if _own.pipeline is None:
-            from effectspan.telemetry.export import Pipeline
+            with forks.put_off():
+                from effectspan.telemetry.export import Pipeline
 
-            _own.pipeline = Pipeline(default_service)
+                _own.pipeline = Pipeline(default_service)
             atexit.register(close_own_pipeline)
         return _own.pipeline
 

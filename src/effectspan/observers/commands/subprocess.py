@@ -8,7 +8,7 @@ from functools import partial
 from types import FrameType
 from typing import Any
 
-from effectspan.context import operations
+from effectspan.context import forks, operations
 from effectspan.context.hiding import hidden
 from effectspan.context.operations import Operation
 from effectspan.context.patching import Patches
@@ -44,7 +44,7 @@ def install_os(patches: Patches) -> None:
     patches.wrap(os, "write", _writing)
     for name in ("fork", "forkpty", "posix_spawn", "posix_spawnp", "startfile"):
         if hasattr(os, name):
-            patches.wrap(os, name, _spawning)
+            patches.wrap(os, name, _forking if name.startswith("fork") else _spawning)
 
 
 def install_platform(patches: Patches) -> None:
@@ -53,6 +53,12 @@ def install_platform(patches: Patches) -> None:
     for owner, name in ((getattr(platform, "_Processor", None), "get"), (platform, "_syscmd_file")):
         if hasattr(owner, name):
             patches.wrap(owner, name, hidden)
+
+
+def _forking(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """It waits here, since by the time of a fork hook other hooks have taken locks that a loading thread needs."""
+    forks.wait_until_safe()
+    return _spawning(wrapped, None, args, kwargs)
 
 
 def _spawning(wrapped: Any, _: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -2,8 +2,8 @@
 
 import os
 from dataclasses import dataclass, field
-from functools import cached_property
 
+from effectspan.context.forks import cached_property
 from effectspan.observers.git.patterns import Patterns
 from effectspan.observers.git.repository import Repository, read_text
 

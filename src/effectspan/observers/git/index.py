@@ -4,8 +4,8 @@ import hashlib
 import os
 import struct
 from collections.abc import Callable
-from functools import cached_property
 
+from effectspan.context.forks import cached_property
 from effectspan.interruptions import pass_on
 
 _HEADER = struct.Struct(">4sII")

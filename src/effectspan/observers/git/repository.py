@@ -6,8 +6,8 @@ import re
 import stat
 import subprocess
 from collections.abc import Iterator
-from functools import cached_property
 
+from effectspan.context.forks import cached_property
 from effectspan.interruptions import pass_on
 from effectspan.observers.git.command import git
 from effectspan.observers.git.index import Index

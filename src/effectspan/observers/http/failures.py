@@ -7,9 +7,9 @@ no failure, so an order whose status was set to "rejected" counts. A mere hint, 
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
 
+from effectspan.context.forks import cached_property
 from effectspan.observers.http.bodies import fields_of
 from effectspan.observers.http.counts import by_counts
 from effectspan.observers.http.intent import operation_of

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cached_property
 from typing import Any
 
+from effectspan.context.forks import cached_property
 from effectspan.observers.http import bodies
 
 ENVELOPES = ("data", "result", "response")

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
+from effectspan.context.forks import cached_property
 from effectspan.observers import uris
 from effectspan.observers.http import bodies
 from effectspan.parsing.routes import Route

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from effectspan.context.forks import cached_property
 from effectspan.model.effects import Effect
 from effectspan.model.values import EffectKind, Evidence
 from effectspan.observers.http.bodies import fields_of

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from contextvars import ContextVar
-from functools import cached_property, partial
+from functools import partial
 from importlib import import_module
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from effectspan.context.forks import cached_property
 from effectspan.context.operations import Operation, muted
 from effectspan.context.patching import Patches
 from effectspan.faults import Guard
