@@ -20,7 +20,8 @@ def upload():
 def save(really):
     time.sleep(0.01)  # Others get their turn in the middle of the call.
     if really:
-        Path(f"{uuid.uuid4()}.md").write_text("Total: 3")
+        # In the working directory, another worker's file could pass for a native write of a silent run's.
+        Path(f"../{uuid.uuid4()}.md").write_text("Total: 3")
     return "saved"
 
 

@@ -7,6 +7,7 @@ import os
 import subprocess
 import threading
 import time
+from contextvars import Context
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import pytest
 
 import effectspan
 from effectspan.observers.commands import lasting
+from effectspan.observers.files import unseen
 from effectspan.observers.places import counters, removals
 
 libc = ctypes.CDLL(None)
@@ -116,6 +118,27 @@ def test_output_to_a_pipe_is_no_native_write_if_another_runs_file_is_all_that_re
     assert judged(log)["verdict"] == verdict
     other.join()
     os.close(reading), os.close(writing)
+
+
+@pytest.mark.parametrize(
+    ("write", "has_company", "verdict"),
+    [(Path.touch, True, "zero_effect"), (Path.touch, False, "unknown"), (write_from_c, True, "unknown")],
+)
+def test_a_file_from_just_before_a_call_is_no_suspect_if_python_wrote_it_and_other_runs_move_the_counts(
+    monkeypatch, write, has_company, verdict
+):
+    """The counts always move here, by as much as waking an event loop takes."""
+    moving = itertools.count(step=8)
+    monkeypatch.setattr(counters.WriteCounts, "now", lambda: counters.WriteCounts(next(moving), next(moving), 0, 0))
+    monkeypatch.setattr(counters.WriteCounts, "unexplained_since", lambda *_: 8)
+    monkeypatch.setattr(unseen, "CLOCK_TICK_NS", 600 * 10**9)  # However slow the machine, it was just before.
+    Path("empty").mkdir()
+    monkeypatch.chdir("empty")
+    effectspan.run("earlier")(effectspan.tool(write))(Path("earlier.md"))
+    other = effectspan.run("other")(effectspan.tool(lambda: None, name="idle"))
+    with effectspan.run("job") as run:
+        effectspan.tool(lambda: has_company and Context().run(other), name="act")()
+    assert run.verdict == verdict, run.attributes["gen_ai.work.explanation"]
 
 
 def test_what_is_sent_to_a_child_is_no_native_write(judged, monkeypatch):

@@ -17,7 +17,7 @@ from effectspan.model.effects import Observation
 from effectspan.model.gaps import Gap
 from effectspan.model.values import GapCause
 from effectspan.observers.commands.footprint import mentioned_paths
-from effectspan.observers.files import net_change, unseen
+from effectspan.observers.files import net_change, unseen, writes
 from effectspan.observers.files.paths import file_uri, resolve
 from effectspan.observers.files.scope import FileScope
 from effectspan.observers.files.state import Change, FileChange, read_states, stamp_of
@@ -99,7 +99,7 @@ def observe(periods: list[WritingPeriod], since_ns: int, scope: FileScope, compa
         period = status and next((each for each in periods if each.holds(status.st_ctime_ns)), None)
         if not (status and period) or not unseen.is_unaccounted(path := resolve(candidate), since_ns, scope):
             continue
-        if path in compared:
+        if path in compared or _is_a_neighbours(path, status, period):
             continue
         if path in ignored:
             uncounted.append(file_uri(path))
@@ -145,6 +145,18 @@ def _proven_change(path: str, status: os.stat_result, period: WritingPeriod, *, 
     if period.holds(birth_ns(path, status)) and not path.endswith(WAL):
         return Change.CREATED
     return Change.MODIFIED if is_a_store and period.holds(status.st_mtime_ns) else None
+
+
+def _is_a_neighbours(path: str, status: os.stat_result, period: WritingPeriod) -> bool:
+    """Whether Python code wrote it just before the call, in a process where other runs work at the same time.
+
+    Their writes move the counts, which makes every file of the last clock tick a suspect.
+    """
+    if status.st_ctime_ns > period.start_ns:
+        return False
+    beside = (each for each in tuple(_latest) if each.start_ns <= period.end_ns and each.end_ns >= period.start_ns)
+    has_company = any(each.run_id != period.run_id for each in beside) or _overlapped(period, period.end_ns)
+    return has_company and writes.recent.was_opened(path, status.st_ctime_ns - unseen.CLOCK_TICK_NS)
 
 
 def _overlapped(period: WritingPeriod, moment_ns: int) -> bool:
