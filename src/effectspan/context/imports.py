@@ -72,12 +72,14 @@ def _register(name: str, then: Callable[[], object]) -> None:
 
 
 def _at_the_end(spec: Any, then: Callable[[], object]) -> None:
-    """An import that has begun can't be given a hook, so this listens for its flag to be cleared."""
+    """An import that has begun can't be given a hook, so this listens for its flag to be cleared.
+
+    If the import ends just now, both threads may call `then`.
+    """
     kind: Any = type(spec)
-    first = threading.Lock()
 
     def finish_if_ended() -> None:
-        if not getattr(spec, _UNDER_WAY) and first.acquire(blocking=False):
+        if not getattr(spec, _UNDER_WAY):
             then()
 
     def set_attribute(_: object, name: str, value: object) -> None:
